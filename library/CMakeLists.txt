@@ -1,0 +1,16 @@
+# Three layers, so that the reference can use the first two and see nothing of the kernels.
+add_subdirectory(src/types)    # gemmprof_types: types, problems, architectures
+add_subdirectory(src/runtime)  # gemmprof_runtime: devices, run-time compilation
+
+add_library(gemmprof_library STATIC)
+add_library(gemmprof::gemmprof ALIAS gemmprof_library)
+target_include_directories(gemmprof_library PRIVATE src kernels)
+target_link_libraries(gemmprof_library PUBLIC gemmprof_runtime PRIVATE fmt::fmt)
+
+file(GLOB_RECURSE kernel_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/kernels
+     kernels/*.hpp)
+gemmprof_embed(gemmprof_library kernel_headers ${CMAKE_CURRENT_SOURCE_DIR}/kernels ${kernel_files})
+
+add_subdirectory(src/catalog)
+add_subdirectory(src/launch)
+add_subdirectory(src/providers)

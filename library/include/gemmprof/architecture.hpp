@@ -1,0 +1,70 @@
+// What each GPU generation has, from Volta to Blackwell.
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "gemmprof/enums.hpp"
+#include "gemmprof/numeric_type.hpp"
+
+namespace gemmprof {
+
+struct Shape {
+  int m = 1;
+  int n = 1;
+  int k = 1;
+
+  auto operator<=>(const Shape&) const = default;
+};
+
+/// "128x256x64".
+std::string to_string(Shape shape);
+
+enum class Family { kCpu, kVolta, kTuring, kAmpere, kAda, kHopper, kBlackwell };
+
+EnumTable<Family> enum_table(Family);
+
+struct Architecture {
+  std::string name;            // "h100"; "cpu" for the host.
+  int compute_capability = 0;  // 90 for sm_90; 0 for the host.
+  int sm_count = 0;            // The host counts its threads.
+  double clock_ghz = 0;        // The clock that peak rates assume.
+  double bandwidth_gbs = 0;
+  std::int64_t l2_bytes = 0;  // The host gives its last-level cache.
+  int shared_bytes_per_sm = 0;
+  int shared_bytes_per_block = 0;
+  int registers_per_sm = 0;
+  int blocks_per_sm = 0;
+  int transaction_bytes = 0;
+};
+
+/// One well-known GPU for each compute capability, oldest first.
+std::span<const Architecture> known_architectures();
+
+/// Takes "h100", "sm_90", "sm_90a", "sm90", "90" or "cpu", in any case.
+std::optional<Architecture> find_architecture(std::string_view text);
+
+Architecture host_architecture();
+
+Family family(const Architecture& architecture);
+
+/// NVRTC's name for the architecture, such as "sm_90a".
+std::string compile_target(const Architecture& architecture);
+
+/// Whether tensor cores multiply `input` into `accum` at full speed.
+bool has_tensor_cores(const Architecture& architecture, NumericType input, NumericType accum);
+
+/// The shapes of an atom's instruction for `input`, smallest first; empty if there is none.
+std::vector<Shape> instruction_shapes(const Architecture& architecture, Atom atom,
+                                      NumericType input);
+
+/// Dense peak in TFLOP/s at `clock_ghz`, by the fastest unit for the pair; empty if unknown.
+std::optional<double> peak_tflops(const Architecture& architecture, NumericType input,
+                                  NumericType accum);
+
+}  // namespace gemmprof

@@ -1,0 +1,74 @@
+// The choices that describe a GEMM and the ways of running one.
+#pragma once
+
+#include "gemmprof/enum_table.hpp"
+
+namespace gemmprof {
+
+enum class Provider { kGemmprof, kCublas, kCublasTuned };
+
+enum class GemmKind { kGemm, kBatched, kArray, kPlanarComplex, kPlanarComplexBatched };
+
+enum class ComplexTransform { kNone, kConjugate };
+
+/// An integer accumulator wraps under kMultiplyAdd and clamps under kMultiplyAddSaturate.
+/// b1 takes only the population counts.
+enum class MathOperation { kMultiplyAdd, kMultiplyAddSaturate, kXorPopc, kAndPopc };
+
+/// The registry of fused epilogues. Each entry's pretty text is its formula.
+enum class Activation {
+  kIdentity,
+  kRelu,
+  kLeakyRelu,  // The slope below zero is 0.01.
+  kGelu,
+  kGeluTanh,
+  kSilu,
+  kSigmoid,
+  kTanh,
+  kHardswish,
+};
+
+enum class ScalarPointerMode { kHost, kDevice };
+
+enum class OpcodeClass { kSimt, kWmmaTensorOp, kTensorOp };
+
+/// The instruction that a kernel multiplies with.
+enum class Atom { kCpu, kFma, kWmma, kMma, kWgmma };
+
+/// How the consumer warpgroups of a wgmma kernel share its tiles.
+enum class Schedule {
+  kCooperative,  // All work on one tile, then store it.
+  kOverlapped,   // As kCooperative, but a tile is stored while the next is multiplied.
+  kPingPong,     // Each owns a tile: one stores while the other multiplies.
+};
+
+enum class SplitKMode { kNone, kSerial, kParallel, kParallelSerial };
+
+enum class RasterOrder { kHeuristic, kAlongM, kAlongN };
+
+/// The registry of block swizzles. Each entry's pretty text says what it does.
+enum class BlockSwizzle { kIdentity, kGroup2, kGroup4, kGroup8, kHorizontal, kStreamK };
+
+EnumTable<Provider> enum_table(Provider);
+EnumTable<GemmKind> enum_table(GemmKind);
+EnumTable<ComplexTransform> enum_table(ComplexTransform);
+EnumTable<MathOperation> enum_table(MathOperation);
+EnumTable<Activation> enum_table(Activation);
+EnumTable<ScalarPointerMode> enum_table(ScalarPointerMode);
+EnumTable<OpcodeClass> enum_table(OpcodeClass);
+EnumTable<Atom> enum_table(Atom);
+EnumTable<Schedule> enum_table(Schedule);
+EnumTable<SplitKMode> enum_table(SplitKMode);
+EnumTable<RasterOrder> enum_table(RasterOrder);
+EnumTable<BlockSwizzle> enum_table(BlockSwizzle);
+
+constexpr bool is_planar(GemmKind kind) {
+  return kind == GemmKind::kPlanarComplex || kind == GemmKind::kPlanarComplexBatched;
+}
+
+constexpr OpcodeClass opcode_class(Atom atom) {
+  if (atom == Atom::kCpu || atom == Atom::kFma) return OpcodeClass::kSimt;
+  return atom == Atom::kWmma ? OpcodeClass::kWmmaTensorOp : OpcodeClass::kTensorOp;
+}
+
+}  // namespace gemmprof

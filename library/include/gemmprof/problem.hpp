@@ -1,0 +1,130 @@
+// Everything that defines a product:
+//   D = activation(alpha * scale_a * scale_b * A * B + beta * C + bias)
+// A is m x k, B is k x n, C and D are m x n.
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <optional>
+
+#include "gemmprof/cast.hpp"
+#include "gemmprof/enums.hpp"
+#include "gemmprof/layout.hpp"
+#include "gemmprof/numeric_type.hpp"
+#include "gemmprof/status.hpp"
+
+namespace gemmprof {
+
+/// The largest m, n, k or batch count: the hardware's tile coordinates are signed 32-bit.
+inline constexpr std::int64_t kMaxExtent = (std::int64_t{1} << 31) - 1;
+
+struct TensorType {
+  NumericType element = NumericType::kF16;
+  Layout layout = Layout::kColumn;
+
+  auto operator<=>(const TensorType&) const = default;
+};
+
+/// "bf16:row".
+std::string to_string(TensorType type);
+
+/// The part of a problem that a kernel is compiled for.
+///
+/// The epilogue converts the accumulator and C to `compute`, works there, and rounds to nearest
+/// even into D. An integer or fp8 D saturates.
+struct Signature {
+  TensorType a{NumericType::kF16, Layout::kRow};
+  TensorType b;
+  TensorType c;  // May be void.
+  TensorType d;
+  NumericType accum = NumericType::kF32;
+  NumericType compute = NumericType::kF32;  // Also the type of alpha and beta.
+  GemmKind kind = GemmKind::kGemm;
+  ComplexTransform transform_a = ComplexTransform::kNone;
+  ComplexTransform transform_b = ComplexTransform::kNone;
+  MathOperation math_op = MathOperation::kMultiplyAdd;
+  bool fast_accum = false;  // fp8 only: sums stay in the tensor cores, which keep fewer bits.
+  Activation activation = Activation::kIdentity;
+  /// A vector of `bias_type`, shared by all batches, that lies along D's contiguous dimension:
+  /// one entry for each column of a row-major D, for each row of a column-major one.
+  bool bias = false;
+
+  auto operator<=>(const Signature&) const = default;
+};
+
+/// The usual signature for inputs of one type: TN, with that type's accumulator and output.
+Signature default_signature(NumericType input);
+
+/// One kernel serves a kind with and without batches; this is the form that it is listed under.
+Signature unbatched(Signature signature);
+
+/// D's type, except that a D of 8 bits or fewer takes bf16 (fp8) or the compute type (integers).
+NumericType bias_type(const Signature& signature);
+
+/// In elements; a planar operand counts real parts.
+struct Strides {
+  std::int64_t leading = 0;
+  std::int64_t batch = 0;      // Unused by the array kind. 0 shares an input among batches.
+  std::int64_t imaginary = 0;  // From the real plane to the imaginary one; planar kinds only.
+
+  bool operator==(const Strides&) const = default;
+};
+
+enum class Operand { kA, kB, kC, kD };
+
+/// "A" to "D".
+EnumTable<Operand> enum_table(Operand);
+
+/// One operand of a problem, as it lies in memory.
+struct Matrix {
+  TensorType type;
+  std::int64_t rows = 0;
+  std::int64_t columns = 0;
+  Strides strides;
+};
+
+struct Problem {
+  Signature signature;
+  std::int64_t m = 0;
+  std::int64_t n = 0;
+  std::int64_t k = 0;
+  std::int64_t batch_count = 1;
+  Strides a, b, c, d;
+  Scalar alpha = 1;
+  Scalar beta = 0;     // Where it is 0, C is not read.
+  double scale_a = 1;  // Per-tensor scales, for fp8 inputs only.
+  double scale_b = 1;
+  ScalarPointerMode scalar_pointer_mode = ScalarPointerMode::kHost;
+
+  bool operator==(const Problem&) const = default;
+};
+
+Matrix matrix(const Problem& problem, Operand operand);
+
+/// Strides that leave no gaps, apart from those of a `leading` dimension that is given.
+/// Each batch of a planar operand holds its real plane, then its imaginary one.
+Strides packed_strides(const Problem& problem, Operand operand,
+                       std::optional<std::int64_t> leading = std::nullopt);
+
+/// A problem with packed operands. More than one batch makes the kind a batched one.
+Problem make_problem(const Signature& signature, std::int64_t m, std::int64_t n, std::int64_t k,
+                     std::int64_t batch_count = 1);
+
+/// The largest power of two, up to 16 bytes' worth of elements, that divides the operand's
+/// contiguous extent and every stride in use. An interleave caps it.
+int alignment(const Problem& problem, Operand operand);
+
+/// Why no GEMM has this signature, whatever the device.
+Objection why_invalid(const Signature& signature);
+
+/// Why the problem means nothing: its signature, a size past a limit, a stride too short,
+/// outputs that overlap, a scalar that its type cannot hold, beta without a C.
+Objection why_invalid(const Problem& problem);
+
+/// 2mnk for each batch, 8mnk if complex. A valid problem's counts fit.
+std::int64_t flops(const Problem& problem);
+
+/// The least memory traffic: A, B and D, and C where beta is not 0.
+std::int64_t bytes(const Problem& problem);
+
+}  // namespace gemmprof

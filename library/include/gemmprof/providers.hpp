@@ -1,0 +1,37 @@
+// Where Operations come from. The device and the compiler must outlive them.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "gemmprof/compiler.hpp"
+#include "gemmprof/operation.hpp"
+
+namespace gemmprof {
+
+/// The CUDA source of a valid GPU kernel.
+Source kernel_source(const KernelConfig& config);
+
+/// One of our kernels, for a GPU or the CPU. Compilation starts at once, in the background.
+std::unique_ptr<Operation> make_operation(const KernelConfig& config, Device& device,
+                                          Compiler& compiler);
+
+/// cuBLASLt on one device, with the workspace that its documentation advises.
+class Cublas {
+ public:
+  explicit Cublas(Device& device);
+
+  /// The first heuristic for kCublas; up to 16 of them for kCublasTuned. Where cuBLAS has none
+  /// for the problem, the one operation returned says why it is unsupported.
+  std::vector<std::unique_ptr<Operation>> operations(const Problem& problem,
+                                                     Provider provider) const;
+
+  /// For checking others against: keeps every partial sum in the accumulator's type.
+  std::unique_ptr<Operation> verifier(const Problem& problem) const;
+
+ private:
+  struct State;
+  std::shared_ptr<State> state_;
+};
+
+}  // namespace gemmprof

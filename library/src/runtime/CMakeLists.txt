@@ -1,0 +1,2 @@
+add_library(gemmprof_runtime INTERFACE)
+target_link_libraries(gemmprof_runtime INTERFACE gemmprof_types)

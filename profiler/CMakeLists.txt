@@ -1,0 +1,11 @@
+# Everything but main, so that tests can link it.
+add_library(gemmprof_profiler STATIC run/record.hpp)
+set_target_properties(gemmprof_profiler PROPERTIES LINKER_LANGUAGE CXX)
+target_include_directories(gemmprof_profiler PUBLIC .)
+target_link_libraries(gemmprof_profiler PUBLIC gemmprof_library gemmprof_reference fmt::fmt
+                                               nlohmann_json::nlohmann_json)
+target_compile_definitions(gemmprof_profiler PRIVATE GEMMPROF_VERSION="${PROJECT_VERSION}")
+
+foreach(part cli workloads plan worker run measure report)
+  add_subdirectory(${part})
+endforeach()

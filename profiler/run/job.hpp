@@ -1,0 +1,49 @@
+// What the planner asks of the runner.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <vector>
+
+#include "gemmprof/kernel_config.hpp"
+
+namespace gemmprof::profiler {
+
+enum class Verifier { kHost, kDevice, kCublas };
+
+EnumTable<Verifier> enum_table(Verifier);
+
+struct VerificationSettings {
+  bool enabled = true;
+  std::vector<Verifier> verifiers;  // Empty: the reference on the device that is profiled.
+};
+
+struct TimingSettings {
+  bool enabled = true;
+  int warmup_iterations = 10;
+  std::int64_t iterations = 0;  // Timed launches of each kernel; 0 goes by `duration_ms`.
+  double duration_ms = 20;      // For each kernel, over all its rounds.
+  int buffer_sets = 0;          // 0 covers twice the L2.
+  bool use_graphs = true;
+  double sustain_seconds = 0;  // If set, each finalist runs alone for this long.
+};
+
+struct RunSettings {
+  std::vector<Provider> providers{Provider::kGemmprof, Provider::kCublas};
+  VerificationSettings verification;
+  TimingSettings timing;
+  std::uint64_t seed = 2019;
+  bool trace = false;  // Launch each kernel once, and neither verify nor time it.
+  std::optional<double> time_budget_seconds;  // For the search of one problem.
+  std::filesystem::path cache_directory;
+};
+
+struct Job {
+  Problem problem;
+  std::vector<KernelConfig> kernels;  // All supported; the most promising first.
+  /// Drop slow kernels early and report the finalists. Otherwise every kernel gets a row.
+  bool search = false;
+};
+
+}  // namespace gemmprof::profiler
