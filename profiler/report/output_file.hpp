@@ -1,0 +1,21 @@
+// Report files, which are never left half written.
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "report/report.hpp"
+
+namespace gemmprof::profiler {
+
+/// Why no report can be written to `path`, whose extension gives the format. It changes nothing.
+Objection why_unwritable(const std::filesystem::path& path);
+
+/// Writes each file whole or leaves it as it was. Returns a clause, naming the file and the
+/// cause, for each that failed; the others are still written.
+std::vector<std::string> write_outputs(const Report& report,
+                                       std::span<const std::filesystem::path> paths);
+
+}  // namespace gemmprof::profiler

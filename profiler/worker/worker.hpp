@@ -1,0 +1,43 @@
+// Runs jobs in a child process, so that a fault or a hang costs one row and not the run.
+//
+// The child is forked without exec. So the calling process must never initialise CUDA (not even
+// by `list_gpus` or `cuda_versions`), and must have no other threads while a Worker exists.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+
+#include "worker/backend.hpp"
+#include "worker/interrupt.hpp"
+
+namespace gemmprof::profiler {
+
+/// Every call that waits for the child may throw Interrupted.
+class Worker {
+ public:
+  /// Starts the child and waits for it to open its device, as in
+  /// `Worker(runner_backend(choice), settings)`. Throws the Error that stopped it, such as
+  /// kNoDevice. A step that outlasts `timeout_seconds` has hung; the default suits each job.
+  Worker(BackendFactory factory, RunSettings settings,
+         std::optional<double> timeout_seconds = std::nullopt);
+
+  /// Kills the child, whatever it is doing.
+  ~Worker();
+
+  const DeviceInfo& device() const;
+  const CudaVersions& versions() const;
+
+  /// Starts compiling kernels that later jobs will need, and returns at once.
+  void compile_ahead(std::span<const KernelConfig> kernels);
+
+  /// A kernel that faults, crashes or hangs gets a `failed` record, and a new child runs the job
+  /// without it. Where no kernel is to blame, the problem gets one failed record with no kernel.
+  Outcome run(const Job& job, const StageListener& listener = {});
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace gemmprof::profiler
