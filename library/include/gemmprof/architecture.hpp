@@ -11,6 +11,7 @@
 
 #include "gemmprof/enums.hpp"
 #include "gemmprof/numeric_type.hpp"
+#include "gemmprof/status.hpp"
 
 namespace gemmprof {
 
@@ -33,7 +34,7 @@ struct Architecture {
   std::string name;            // "h100"; "cpu" for the host.
   int compute_capability = 0;  // 90 for sm_90; 0 for the host.
   int sm_count = 0;            // The host counts its threads.
-  double clock_ghz = 0;        // The clock that peak rates assume.
+  double clock_ghz = 0;        // The boost clock; `peak_clock_ghz` says what a peak assumes.
   double bandwidth_gbs = 0;
   std::int64_t l2_bytes = 0;  // The host gives its last-level cache.
   int shared_bytes_per_sm = 0;
@@ -41,6 +42,8 @@ struct Architecture {
   int registers_per_sm = 0;
   int blocks_per_sm = 0;
   int transaction_bytes = 0;
+  double tensor_clock_ghz = 0;  // Data sheets rate tensor cores below boost from Hopper on.
+  bool geforce = false;         // Its tensor cores sum into f32 at half the rate.
 };
 
 /// One well-known GPU for each compute capability, oldest first.
@@ -49,7 +52,20 @@ std::span<const Architecture> known_architectures();
 /// Takes "h100", "sm_90", "sm_90a", "sm90", "90" or "cpu", in any case.
 std::optional<Architecture> find_architecture(std::string_view text);
 
+/// The figures of the nearest known GPU, under this compute capability.
+Architecture architecture_for(int compute_capability);
+
 Architecture host_architecture();
+
+/// The capabilities whose kernels the device runs, oldest first and ending with its own.
+std::vector<int> runnable_capabilities(const Architecture& device);
+
+/// The device as the kernels of capability `cc` see it: its own figures, and the smaller of the two
+/// shared-memory limits. For choosing kernels; they are still compiled for the device itself.
+Architecture as_capability(const Architecture& device, int cc);
+
+/// Why no kernel can be compiled for a GPU: CUDA 13 has dropped Volta.
+Objection why_cannot_compile(const Architecture& architecture);
 
 Family family(const Architecture& architecture);
 
@@ -63,7 +79,10 @@ bool has_tensor_cores(const Architecture& architecture, NumericType input, Numer
 std::vector<Shape> instruction_shapes(const Architecture& architecture, Atom atom,
                                       NumericType input);
 
-/// Dense peak in TFLOP/s at `clock_ghz`, by the fastest unit for the pair; empty if unknown.
+/// The clock that `peak_tflops` assumes for the pair.
+double peak_clock_ghz(const Architecture& architecture, NumericType input, NumericType accum);
+
+/// Dense peak in TFLOP/s at `peak_clock_ghz`, by the fastest unit for the pair; empty if unknown.
 std::optional<double> peak_tflops(const Architecture& architecture, NumericType input,
                                   NumericType accum);
 

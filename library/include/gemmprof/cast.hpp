@@ -3,6 +3,7 @@
 
 #include <complex>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -27,5 +28,11 @@ bool cast_from_scalar(std::vector<std::uint8_t>& bytes, NumericType type, Scalar
 std::string lexical_cast(std::span<const std::uint8_t> bytes, NumericType type);
 
 Scalar cast_to_scalar(std::span<const std::uint8_t> bytes, NumericType type);
+
+/// Takes "2", "1e-3", "-3i" or "1+2i".
+std::optional<Scalar> parse_scalar(std::string_view text);
+
+/// The shortest text that parses back to `value`; a real value has no imaginary part.
+std::string format_scalar(Scalar value);
 
 }  // namespace gemmprof

@@ -101,8 +101,19 @@ struct Problem {
 
 Matrix matrix(const Problem& problem, Operand operand);
 
+/// Bits in the unit that an operand's strides count: an element, or one part of it if planar.
+int stride_unit_bits(const Problem& problem, Operand operand);
+
+/// From an operand's first element to past its last, over every batch and plane, in the unit of
+/// its strides. For the array kind, that of one batch. 0 if it is empty or void.
+std::int64_t span_elements(const Problem& problem, Operand operand);
+
+/// The same in whole bytes: the size of a buffer that holds the operand.
+std::int64_t span_bytes(const Problem& problem, Operand operand);
+
 /// Strides that leave no gaps, apart from those of a `leading` dimension that is given.
-/// Each batch of a planar operand holds its real plane, then its imaginary one.
+/// Each batch of a planar operand holds its real plane, then its imaginary one. An interleaved
+/// extent is rounded up to whole groups.
 Strides packed_strides(const Problem& problem, Operand operand,
                        std::optional<std::int64_t> leading = std::nullopt);
 
@@ -111,7 +122,7 @@ Problem make_problem(const Signature& signature, std::int64_t m, std::int64_t n,
                      std::int64_t batch_count = 1);
 
 /// The largest power of two, up to 16 bytes' worth of elements, that divides the operand's
-/// contiguous extent and every stride in use. An interleave caps it.
+/// contiguous extent and every stride in use. An interleave caps it. A void C answers as D does.
 int alignment(const Problem& problem, Operand operand);
 
 /// Why no GEMM has this signature, whatever the device.
@@ -124,7 +135,8 @@ Objection why_invalid(const Problem& problem);
 /// 2mnk for each batch, 8mnk if complex. A valid problem's counts fit.
 std::int64_t flops(const Problem& problem);
 
-/// The least memory traffic: A, B and D, and C where beta is not 0.
+/// The least memory traffic: A, B and D, and C where beta is not 0. An input that batches share
+/// counts once.
 std::int64_t bytes(const Problem& problem);
 
 }  // namespace gemmprof

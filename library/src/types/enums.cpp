@@ -1,0 +1,173 @@
+#include "gemmprof/enums.hpp"
+
+#include <algorithm>
+#include <cctype>
+
+#include "gemmprof/status.hpp"
+
+namespace gemmprof {
+
+bool is_spelled_as(std::string_view text, std::string_view spellings) {
+  const auto fold = [](unsigned char c) { return c == '-' ? '_' : std::tolower(c); };
+  while (!spellings.empty()) {
+    const std::string_view word = spellings.substr(0, spellings.find(' '));
+    if (std::ranges::equal(text, word, {}, fold, fold)) return true;
+    spellings.remove_prefix(std::min(word.size() + 1, spellings.size()));
+  }
+  return false;
+}
+
+EnumTable<Provider> enum_table(Provider) {
+  using enum Provider;
+  static constexpr EnumEntry<Provider> kTable[] = {
+      {kGemmprof, "gemmprof", "gemmprof"},
+      {kCublas, "cublas", "cuBLAS", "cublaslt"},
+      {kCublasTuned, "cublas_tuned", "cuBLAS, tuned"},
+  };
+  return kTable;
+}
+
+EnumTable<GemmKind> enum_table(GemmKind) {
+  using enum GemmKind;
+  static constexpr EnumEntry<GemmKind> kTable[] = {
+      {kGemm, "gemm", "GEMM", "universal"},
+      {kBatched, "batched", "Strided batched"},
+      {kArray, "array", "Array of pointers"},
+      {kPlanarComplex, "planar_complex", "Planar complex"},
+      {kPlanarComplexBatched, "planar_complex_batched", "Planar complex, batched"},
+  };
+  return kTable;
+}
+
+EnumTable<ComplexTransform> enum_table(ComplexTransform) {
+  using enum ComplexTransform;
+  static constexpr EnumEntry<ComplexTransform> kTable[] = {
+      {kNone, "none", "None", "n"},
+      {kConjugate, "conjugate", "Conjugate", "conj c"},
+  };
+  return kTable;
+}
+
+EnumTable<MathOperation> enum_table(MathOperation) {
+  using enum MathOperation;
+  static constexpr EnumEntry<MathOperation> kTable[] = {
+      {kMultiplyAdd, "multiply_add", "Multiply-add"},
+      {kMultiplyAddSaturate, "multiply_add_saturate", "Saturating multiply-add"},
+      {kXorPopc, "xor_popc", "Population count of XOR"},
+      {kAndPopc, "and_popc", "Population count of AND"},
+  };
+  return kTable;
+}
+
+EnumTable<Activation> enum_table(Activation) {
+  using enum Activation;
+  static constexpr EnumEntry<Activation> kTable[] = {
+      {kIdentity, "identity", "x", "none"},
+      {kRelu, "relu", "max(x, 0)"},
+      {kLeakyRelu, "leaky_relu", "max(x, 0.01 x)"},
+      {kGelu, "gelu", "x (1 + erf(x / sqrt(2))) / 2"},
+      {kGeluTanh, "gelu_tanh", "x (1 + tanh(sqrt(2 / pi) (x + 0.044715 x^3))) / 2"},
+      {kSilu, "silu", "x / (1 + exp(-x))", "swish"},
+      {kSigmoid, "sigmoid", "1 / (1 + exp(-x))"},
+      {kTanh, "tanh", "tanh(x)"},
+      {kHardswish, "hardswish", "x min(max(x + 3, 0), 6) / 6"},
+  };
+  return kTable;
+}
+
+EnumTable<ScalarPointerMode> enum_table(ScalarPointerMode) {
+  using enum ScalarPointerMode;
+  static constexpr EnumEntry<ScalarPointerMode> kTable[] = {
+      {kHost, "host", "Host"},
+      {kDevice, "device", "Device"},
+  };
+  return kTable;
+}
+
+EnumTable<OpcodeClass> enum_table(OpcodeClass) {
+  using enum OpcodeClass;
+  static constexpr EnumEntry<OpcodeClass> kTable[] = {
+      {kSimt, "simt", "SIMT"},
+      {kWmmaTensorOp, "wmmatensorop", "WMMA tensor op", "wmma"},
+      {kTensorOp, "tensorop", "Tensor op"},
+  };
+  return kTable;
+}
+
+EnumTable<Atom> enum_table(Atom) {
+  using enum Atom;
+  static constexpr EnumEntry<Atom> kTable[] = {
+      {kCpu, "cpu", "CPU"},
+      {kFma, "fma", "FMA"},
+      {kWmma, "wmma", "WMMA"},
+      {kMma, "mma", "mma.sync"},
+      {kWgmma, "wgmma", "wgmma.mma_async"},
+  };
+  return kTable;
+}
+
+EnumTable<Schedule> enum_table(Schedule) {
+  using enum Schedule;
+  static constexpr EnumEntry<Schedule> kTable[] = {
+      {kCooperative, "cooperative", "Cooperative"},
+      {kOverlapped, "overlapped", "Overlapped"},
+      {kPingPong, "pingpong", "Ping-pong", "ping_pong"},
+  };
+  return kTable;
+}
+
+EnumTable<SplitKMode> enum_table(SplitKMode) {
+  using enum SplitKMode;
+  static constexpr EnumEntry<SplitKMode> kTable[] = {
+      {kNone, "none", "None"},
+      {kSerial, "serial", "Serial"},
+      {kParallel, "parallel", "Parallel"},
+      {kParallelSerial, "parallel_serial", "Parallel groups of serial slices"},
+  };
+  return kTable;
+}
+
+EnumTable<RasterOrder> enum_table(RasterOrder) {
+  using enum RasterOrder;
+  static constexpr EnumEntry<RasterOrder> kTable[] = {
+      {kHeuristic, "heuristic", "Heuristic", "h"},
+      {kAlongM, "along_m", "Along M", "m"},
+      {kAlongN, "along_n", "Along N", "n"},
+  };
+  return kTable;
+}
+
+EnumTable<BlockSwizzle> enum_table(BlockSwizzle) {
+  using enum BlockSwizzle;
+  static constexpr EnumEntry<BlockSwizzle> kTable[] = {
+      {kIdentity, "identity", "one line of tiles after another"},
+      {kGroup2, "group2", "bands 2 tiles wide, which share operands in L2"},
+      {kGroup4, "group4", "bands 4 tiles wide, which share operands in L2"},
+      {kGroup8, "group8", "bands 8 tiles wide, which share operands in L2"},
+      {kHorizontal, "horizontal", "one row of tiles after another, along n"},
+      {kStreamK, "stream_k", "every block takes an equal share of all k-tiles", "streamk"},
+  };
+  return kTable;
+}
+
+EnumTable<Status> enum_table(Status) {
+  using enum Status;
+  static constexpr EnumEntry<Status> kTable[] = {
+      {kSuccess, "success", "Success"},
+      {kMisalignedOperand, "misaligned_operand", "Misaligned operand"},
+      {kInvalidDataType, "invalid_data_type", "Invalid data type"},
+      {kInvalidLayout, "invalid_layout", "Invalid layout"},
+      {kInvalidProblem, "invalid_problem", "Invalid problem"},
+      {kInvalidKernel, "invalid_kernel", "Invalid kernel"},
+      {kNotSupported, "not_supported", "Not supported"},
+      {kArchMismatch, "arch_mismatch", "Architecture mismatch"},
+      {kNoDevice, "no_device", "No such device"},
+      {kOutOfMemory, "out_of_memory", "Out of memory"},
+      {kCompilationFailed, "compilation_failed", "Compilation failed"},
+      {kDeviceFault, "device_fault", "Device fault"},
+      {kInternal, "internal", "Internal error"},
+  };
+  return kTable;
+}
+
+}  // namespace gemmprof

@@ -1,0 +1,163 @@
+// Which combinations of types, layouts and epilogues make a GEMM.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "gemmprof/problem.hpp"
+
+namespace gemmprof {
+namespace {
+
+using enum NumericType;
+using Types = std::vector<NumericType>;
+
+Types input_types() {
+  return {kF16, kBF16, kTF32, kF32, kF64, kE4M3, kE5M2, kS8,
+          kU8,  kS4,   kU4,   kB1,  kS32, kCF16, kCF32, kCF64};
+}
+
+Types partner_types(NumericType a) {
+  if (is_fp8_type(a)) return {kE4M3, kE5M2};
+  if (a == kS8 || a == kU8) return {kS8, kU8};
+  if (a == kS4 || a == kU4) return {kS4, kU4};
+  return {a};
+}
+
+/// The usual one comes first.
+Types accumulator_types(NumericType input) {
+  if (is_integer_type(input)) return {kS32};
+  if (input == kF16) return {kF32, kF16};
+  if (input == kF64 || input == kCF64) return {input};
+  return {is_complex_type(input) ? kCF32 : kF32};
+}
+
+Types output_types(NumericType accum) {
+  if (accum == kF32 || accum == kF16) return {kF16, kBF16, kTF32, kF32, kE4M3, kE5M2};
+  if (accum == kS32) return {kS32, kS8, kU8, kS4, kU4, kF32, kF16, kBF16};
+  if (accum == kCF32) return {kCF32, kCF16};
+  return {accum};
+}
+
+Types compute_types(NumericType accum) {
+  if (accum == kF32 || accum == kF16) return {kF32, kF16};
+  if (accum == kS32) return {kS32, kF32};
+  return {accum};
+}
+
+Objection why_not_among(NumericType type, const Types& choices, std::string_view context,
+                        std::string_view role) {
+  if (std::ranges::find(choices, type) != choices.end()) return std::nullopt;
+  std::string list;
+  for (const NumericType choice : choices) {
+    if (!list.empty()) list += choice == choices.back() ? " or " : ", ";
+    list += to_string(choice);
+  }
+  return Refusal{Status::kInvalidDataType, fmt::format("no GEMM takes {} as {}{}; use {}",
+                                                       to_string(type), role, context, list)};
+}
+
+Objection why_invalid_types(const Signature& s) {
+  if (auto why = why_not_among(s.a.element, input_types(), "", "A")) return why;
+  const std::string with_a = fmt::format(" when A is {}", to_string(s.a.element));
+  if (auto why = why_not_among(s.b.element, partner_types(s.a.element), with_a, "B")) return why;
+  if (auto why = why_not_among(s.accum, accumulator_types(s.a.element), with_a, "the accumulator"))
+    return why;
+  const std::string with_accum = fmt::format(" when the accumulator is {}", to_string(s.accum));
+  if (auto why = why_not_among(s.d.element, output_types(s.accum), with_accum, "D")) return why;
+  if (s.c.element != kVoid) {
+    if (auto why = why_not_among(s.c.element, output_types(s.accum), with_accum, "C")) return why;
+  }
+  if (s.accum == kS32 && (is_float_type(s.c.element) || is_float_type(s.d.element))) {
+    return why_not_among(s.compute, {kF32}, " when C or D is a float", "the compute type");
+  }
+  return why_not_among(s.compute, compute_types(s.accum), with_accum, "the compute type");
+}
+
+Objection why_invalid_layouts(const Signature& s) {
+  for (const TensorType& type : {s.a, s.b, s.c, s.d}) {
+    if (type.element == kVoid) continue;
+    if (get_layout_stride_rank(type.layout) != 1) {
+      return Refusal{
+          Status::kInvalidLayout,
+          fmt::format("no GEMM takes the {} layout, which is for 4-D tensors; use row or column",
+                      to_string(type.layout))};
+    }
+    const bool may_interleave =
+        s.a.element == kS8 && s.b.element == kS8 && (type.element == kS8 || type.element == kS32);
+    if (interleave(type.layout) > 1 && !may_interleave) {
+      return Refusal{Status::kInvalidLayout,
+                     fmt::format("no GEMM takes {} here: interleaved layouts need s8 inputs, and "
+                                 "an operand of s8 or s32",
+                                 to_string(type))};
+    }
+  }
+  return std::nullopt;
+}
+
+/// The rule that an option breaks, if any.
+const char* broken_rule(const Signature& s) {
+  const NumericType input = s.a.element;
+  const bool counts_bits =
+      s.math_op == MathOperation::kXorPopc || s.math_op == MathOperation::kAndPopc;
+  const bool conjugates =
+      s.transform_a != ComplexTransform::kNone || s.transform_b != ComplexTransform::kNone;
+  const bool activates = s.activation != Activation::kIdentity;
+
+  if (is_planar(s.kind) && input != kCF16 && input != kCF32)
+    return "the planar kinds take only cf16 and cf32";
+  if (conjugates && !is_complex_type(input)) return "only complex inputs can be conjugated";
+  if (counts_bits != (input == kB1))
+    return "xor_popc and and_popc are the math operations of b1, and of no other type";
+  if (s.math_op == MathOperation::kMultiplyAddSaturate && !is_integer_type(input))
+    return "only integers take multiply_add_saturate";
+  if (s.fast_accum && !is_fp8_type(input)) return "only e4m3 and e5m2 take fast accumulation";
+  if (is_complex_type(input) && (activates || s.bias))
+    return "a complex GEMM takes no activation and no bias";
+  if (s.compute == kS32 && activates && s.activation != Activation::kRelu)
+    return "an activation other than relu needs the compute type f32";
+  return nullptr;
+}
+
+}  // namespace
+
+std::string to_string(TensorType type) {
+  return fmt::format("{}:{}", to_string(type.element), to_string(type.layout));
+}
+
+Signature default_signature(NumericType input) {
+  const NumericType accum = accumulator_types(input).front();
+  NumericType output = input;
+  if (input == kTF32 || is_integer_type(input)) output = accum;
+  if (is_fp8_type(input)) output = kBF16;
+  return {.a = {input, Layout::kRow},
+          .b = {input, Layout::kColumn},
+          .c = {output, Layout::kColumn},
+          .d = {output, Layout::kColumn},
+          .accum = accum,
+          .compute = accum,
+          .math_op = input == kB1 ? MathOperation::kXorPopc : MathOperation::kMultiplyAdd};
+}
+
+Signature unbatched(Signature signature) {
+  if (signature.kind == GemmKind::kBatched) signature.kind = GemmKind::kGemm;
+  if (is_planar(signature.kind)) signature.kind = GemmKind::kPlanarComplex;
+  return signature;
+}
+
+NumericType bias_type(const Signature& signature) {
+  if (sizeof_bits(signature.d.element) > 8) return signature.d.element;
+  return is_fp8_type(signature.d.element) ? kBF16 : signature.compute;
+}
+
+Objection why_invalid(const Signature& signature) {
+  if (auto why = why_invalid_types(signature)) return why;
+  if (auto why = why_invalid_layouts(signature)) return why;
+  if (const char* rule = broken_rule(signature)) {
+    return Refusal{Status::kInvalidProblem,
+                   fmt::format("{} (A is {})", rule, to_string(signature.a.element))};
+  }
+  return std::nullopt;
+}
+
+}  // namespace gemmprof
