@@ -16,7 +16,7 @@ struct EmbeddedFile {
   const char* text;
 };
 
-/// CUDA C++17 that includes nothing but `headers`.
+/// CUDA C++17 that includes nothing but `headers`, which must outlive the compilation.
 struct Source {
   std::string text;
   std::span<const EmbeddedFile> headers;
@@ -41,7 +41,8 @@ CompilerReport read_report(std::string_view log);
 /// $GEMMPROF_CACHE_DIR, else gemmprof in the user's cache folder.
 std::filesystem::path default_cache_directory();
 
-/// Safe to share between threads, and its cache between processes.
+/// Safe to share between threads, and its cache between processes. A damaged entry is compiled
+/// again, and a cache that cannot be written only costs time. Destruction drops queued work.
 class Compiler {
  public:
   /// `threads` = 0 uses every core.

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "gemmprof/architecture.hpp"
+#include "gemmprof/status.hpp"
 
 struct CUstream_st;
 
@@ -58,6 +59,7 @@ struct CudaVersions {
   std::string cublas;
 };
 
+/// Starts CUDA, which a forked child then cannot use. cuBLAS counts as absent with no driver.
 CudaVersions cuda_versions();
 
 }  // namespace gemmprof

@@ -1,0 +1,6 @@
+if(CUDAToolkit_FOUND)
+  target_sources(gemmprof_library PRIVATE cublaslt_api.cpp cuda_versions.cpp)
+  target_link_libraries(gemmprof_library PRIVATE ${CMAKE_DL_LIBS})
+else()
+  target_sources(gemmprof_library PRIVATE no_toolkit.cpp)
+endif()

@@ -1,2 +1,9 @@
-add_library(gemmprof_runtime INTERFACE)
-target_link_libraries(gemmprof_runtime INTERFACE gemmprof_types)
+add_library(gemmprof_runtime STATIC binary_cache.cpp compiler.cpp cpu_device.cpp)
+target_link_libraries(gemmprof_runtime PUBLIC gemmprof_types Threads::Threads
+                      PRIVATE fmt::fmt gemmprof_xxhash)
+if(CUDAToolkit_FOUND)
+  target_sources(gemmprof_runtime PRIVATE gpu_device.cpp module.cpp nvrtc.cpp)
+  target_link_libraries(gemmprof_runtime PUBLIC CUDA::cudart_static PRIVATE CUDA::nvrtc)
+else()
+  target_sources(gemmprof_runtime PRIVATE no_toolkit.cpp)
+endif()

@@ -1,0 +1,36 @@
+#include <cuda_runtime_api.h>
+#include <fmt/core.h>
+
+#include "cublaslt_api.hpp"
+#include "gemmprof/device.hpp"
+#include "runtime/nvrtc.hpp"
+
+namespace gemmprof {
+namespace {
+
+std::string cuda_version(int code) { return fmt::format("{}.{}", code / 1000, code % 1000 / 10); }
+
+std::string cublas_version() {
+  const CublasLtApi* api = load_cublaslt();
+  if (api == nullptr) return {};
+  const auto part = [&](libraryPropertyType which) {
+    int value = 0;
+    api->get_property(which, &value);
+    return value;
+  };
+  return fmt::format("{}.{}.{}", part(MAJOR_VERSION), part(MINOR_VERSION), part(PATCH_LEVEL));
+}
+
+}  // namespace
+
+CudaVersions cuda_versions() {
+  CudaVersions versions{.runtime = cuda_version(CUDART_VERSION), .nvrtc = nvrtc_version()};
+  int driver = 0;
+  if (cudaDriverGetVersion(&driver) == cudaSuccess && driver > 0) {
+    versions.driver = cuda_version(driver);
+    versions.cublas = cublas_version();
+  }
+  return versions;
+}
+
+}  // namespace gemmprof
