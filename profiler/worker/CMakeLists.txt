@@ -1,0 +1,2 @@
+target_sources(gemmprof_profiler PRIVATE
+  backend.cpp channel.cpp child_process.cpp deadline.cpp interrupt.cpp protocol.cpp worker.cpp)

@@ -18,11 +18,12 @@ class Worker {
  public:
   /// Starts the child and waits for it to open its device, as in
   /// `Worker(runner_backend(choice), settings)`. Throws the Error that stopped it, such as
-  /// kNoDevice. A step that outlasts `timeout_seconds` has hung; the default suits each job.
+  /// kNoDevice. A step that outlasts `timeout_seconds`, to which compiling adds its own allowance,
+  /// has hung; the default suits each job.
   Worker(BackendFactory factory, RunSettings settings,
          std::optional<double> timeout_seconds = std::nullopt);
 
-  /// Kills the child, whatever it is doing.
+  /// Ends the child, without waiting for the kernels that it is still compiling.
   ~Worker();
 
   const DeviceInfo& device() const;

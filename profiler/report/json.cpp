@@ -1,0 +1,141 @@
+#include "report/json.hpp"
+
+#include <limits>
+#include <nlohmann/json.hpp>
+#include <ostream>
+
+#include "report/columns.hpp"
+
+namespace gemmprof::profiler {
+namespace {
+
+constexpr int kFormatVersion = 1;
+
+/// An ordered object copies all that it holds whenever it grows.
+Json roomy_object() {
+  Json object = Json::object();
+  object.get_ref<Json::object_t&>().reserve(40);
+  return object;
+}
+
+void add_cells(Json& object, const Cells& cells) {
+  for (const Cell& cell : cells) {
+    std::visit(
+        [&]<class T>(const T& value) {
+          if constexpr (!std::is_same_v<T, Absent>) object[std::string(cell.name)] = value;
+        },
+        cell.value);
+  }
+}
+
+Value to_value(const Json& json) {
+  if (json.is_null()) return Absent{};
+  if (json.is_boolean()) return json.get<bool>();
+  const bool is_huge = json.is_number_unsigned() &&
+                       json.get<std::uint64_t>() > std::numeric_limits<std::int64_t>::max();
+  if (json.is_number_integer() && !is_huge) return json.get<std::int64_t>();
+  if (json.is_number()) return json.get<double>();
+  if (json.is_string()) return json.get<std::string>();
+  if (json.is_array() && json.size() == 2 && json[0].is_number() && json[1].is_number()) {
+    return json.get<Pair>();
+  }
+  return dump(json);
+}
+
+Json texts_object(const NamedTexts& texts) {
+  Json object = Json::object();
+  for (const auto& [name, text] : texts) object[name] = text;
+  return object;
+}
+
+template <NamedEnum Enum>
+Json names_array(const std::vector<Enum>& values) {
+  Json array = Json::array();
+  for (const Enum value : values) array.push_back(std::string(to_string(value)));
+  return array;
+}
+
+Json environment_object(const Environment& environment) {
+  Json object = to_object(to_cells(environment.device));
+  add_cells(object, to_cells(environment.cuda));
+  object["gemmprof_version"] = environment.version;
+  object["host"] = environment.host;
+  object["time"] = environment.time;
+  object["variables"] = texts_object(environment.variables);
+  return object;
+}
+
+Json settings_object(const Settings& settings) {
+  const RunSettings& run = settings.run;
+  Json object;
+  object["command"] = settings.command;
+  object["mode"] = settings.mode;
+  object["search"] = settings.search;
+  object["providers"] = names_array(run.providers);
+  object["verification_enabled"] = run.verification.enabled;
+  object["verifiers"] = names_array(run.verification.verifiers);
+  object["timing_enabled"] = run.timing.enabled;
+  object["warmup_iterations"] = run.timing.warmup_iterations;
+  object["iterations"] = run.timing.iterations;
+  object["duration_ms"] = run.timing.duration_ms;
+  object["buffer_sets"] = run.timing.buffer_sets;
+  object["use_graphs"] = run.timing.use_graphs;
+  object["sustain_seconds"] = run.timing.sustain_seconds;
+  object["seed"] = run.seed;
+  if (run.time_budget_seconds) object["time_budget_seconds"] = *run.time_budget_seconds;
+  return object;
+}
+
+Json workload_object(const Workload& workload) {
+  Json object = to_object(to_cells(workload.problem));
+  object["calls"] = workload.calls;
+  object["labels"] = texts_object(workload.labels);
+  return object;
+}
+
+Json row_object(const Result& result, const Row& row, const Architecture& architecture) {
+  Json object = roomy_object();
+  object["problem"] = workload_object(result.workload);
+  add_cells(object, to_cells(row.record));
+  add_cells(object, to_cells(rates(result.workload.problem, row.record, architecture)));
+  if (const auto config = config_of(row.record)) object["config"] = to_object(to_cells(config));
+  object["kernels_tried"] = result.kernels_tried;
+  object["rerun"] = row.rerun;
+  return object;
+}
+
+}  // namespace
+
+Json to_object(const Cells& cells) {
+  Json object = roomy_object();
+  add_cells(object, cells);
+  return object;
+}
+
+Lookup lookup_in(const Json& object) {
+  return [&object](std::string_view name) {
+    const auto found = object.find(std::string(name));
+    return found == object.end() ? Absent{} : to_value(*found);
+  };
+}
+
+std::string dump(const Json& json, int indent) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+void write_json(const Report& report, std::ostream& out) {
+  out << "{\n\"format_version\": " << kFormatVersion
+      << ",\n\"environment\": " << dump(environment_object(report.environment), 2)
+      << ",\n\"settings\": " << dump(settings_object(report.settings), 2)
+      << ",\n\"tags\": " << dump(texts_object(report.tags), 2) << ",\n\"results\": [";
+  const char* separator = "\n  ";
+  for (const Result& result : report.results) {
+    for (const Row& row : result.rows) {
+      out << std::exchange(separator, ",\n  ")
+          << dump(row_object(result, row, report.environment.device.architecture));
+    }
+  }
+  out << "\n]\n}\n";
+}
+
+}  // namespace gemmprof::profiler

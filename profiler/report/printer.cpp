@@ -1,0 +1,70 @@
+#include "report/printer.hpp"
+
+#include <ostream>
+
+#include "report/csv.hpp"
+#include "report/json.hpp"
+#include "report/table.hpp"
+#include "report/verdict.hpp"
+
+namespace gemmprof::profiler {
+namespace {
+
+class DocumentPrinter final : public Printer {
+ public:
+  using Write = void (*)(const Report&, std::ostream&);
+
+  DocumentPrinter(Write write, std::ostream& out) : write_(write), out_(out) {}
+
+  void finish(const Report& report) override {
+    write_(report, out_);
+    out_.flush();
+  }
+
+ private:
+  Write write_;
+  std::ostream& out_;
+};
+
+class TablePrinter final : public Printer {
+ public:
+  TablePrinter(std::ostream& out, Palette palette) : out_(out), palette_(palette) {}
+
+  void update(const Report& report) override {
+    for (; printed_ < report.results.size(); ++printed_) {
+      if (printed_ == 0) out_ << report_heading(report, palette_);
+      out_ << '\n'
+           << problem_table(report.results[printed_], report.environment.device.architecture,
+                            palette_);
+    }
+    out_.flush();
+  }
+
+  void finish(const Report& report) override {
+    update(report);
+    if (report.results.size() > 1) out_ << '\n' << sweep_summary(report, palette_) << std::flush;
+  }
+
+ private:
+  std::ostream& out_;
+  Palette palette_;
+  std::size_t printed_ = 0;
+};
+
+}  // namespace
+
+EnumTable<Format> enum_table(Format) {
+  static constexpr EnumEntry<Format> kTable[] = {
+      {Format::kTable, "table", "Table"},
+      {Format::kCsv, "csv", "CSV"},
+      {Format::kJson, "json", "JSON"},
+  };
+  return kTable;
+}
+
+std::unique_ptr<Printer> make_printer(Format format, std::ostream& out, bool colour) {
+  if (format == Format::kTable) return std::make_unique<TablePrinter>(out, Palette{colour});
+  return std::make_unique<DocumentPrinter>(format == Format::kCsv ? write_csv : write_json, out);
+}
+
+}  // namespace gemmprof::profiler

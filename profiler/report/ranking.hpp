@@ -1,0 +1,42 @@
+// The ranked rows of the terminal table.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "report/report.hpp"
+#include "report/terminal.hpp"
+
+namespace gemmprof::profiler {
+
+/// A problem's records that were timed and are not wrong, from the fastest down.
+struct Ranking {
+  explicit Ranking(const Result& result);
+
+  /// The index of a provider's fastest record.
+  std::optional<std::size_t> find(Provider provider) const;
+
+  /// cublas_tuned where it ran, else cublas where that did.
+  std::optional<Provider> baseline() const;
+
+  std::vector<const Record*> records;
+};
+
+/// Incorrect or failed.
+bool is_wrong(Disposition disposition);
+
+/// "not supported".
+std::string in_words(Disposition disposition);
+
+/// Over kCublas or kCublasTuned.
+const std::optional<Speedup>& speedup_over(Provider baseline, const Record& record);
+
+/// The kernel's name, less the signature that the problem's heading gives.
+std::string row_name(const Record& record, const Problem& problem);
+
+/// A header and a line for each record. A name that does not fit takes a line of its own.
+std::string ranking_text(const Ranking& ranking, const Problem& problem,
+                         const Architecture& architecture, Palette palette);
+
+}  // namespace gemmprof::profiler

@@ -1,0 +1,17 @@
+// The terminal table, piece by piece. Each piece is whole lines that fit the page.
+#pragma once
+
+#include <string>
+
+#include "report/report.hpp"
+#include "report/terminal.hpp"
+
+namespace gemmprof::profiler {
+
+/// The device, and whatever else holds for every problem.
+std::string report_heading(const Report& report, Palette palette);
+
+/// A heading, the ranked rows, the verdict, the regime, and what became of the other kernels.
+std::string problem_table(const Result& result, const Architecture& architecture, Palette palette);
+
+}  // namespace gemmprof::profiler

@@ -1,0 +1,60 @@
+#include "worker/channel.hpp"
+
+#include <fmt/core.h>
+#include <poll.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdint>
+
+#include "worker/interrupt.hpp"
+
+namespace gemmprof::profiler {
+
+Timeout::Timeout(double seconds)
+    : std::runtime_error(fmt::format("timed out after {:.4g} s", seconds)) {}
+
+Channel::~Channel() { close(socket_); }
+
+void Channel::send(std::string line, double timeout_seconds) const {
+  line += '\n';
+  for (std::string_view rest = line; !rest.empty();) {
+    wait_for(POLLOUT, timeout_seconds);
+    const ssize_t sent = ::send(socket_, rest.data(), rest.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
+    if (sent < 0 && errno != EAGAIN) return;
+    if (sent > 0) rest.remove_prefix(sent);
+  }
+}
+
+std::optional<std::string> Channel::receive(double timeout_seconds) {
+  std::size_t end = received_.find('\n');
+  while (end == std::string::npos) {
+    wait_for(POLLIN, timeout_seconds);
+    std::array<char, 16384> buffer;
+    const ssize_t size = recv(socket_, buffer.data(), buffer.size(), 0);
+    if (size <= 0) return std::nullopt;
+    received_.append(buffer.data(), size);
+    end = received_.find('\n', received_.size() - size);
+  }
+  std::string line = received_.substr(0, end);
+  received_.erase(0, end + 1);
+  return line;
+}
+
+void Channel::hang_up() const { shutdown(socket_, SHUT_RDWR); }
+
+// It counts slices and reads no clock, so time spent suspended by Ctrl-Z is not taken for a hang.
+void Channel::wait_for(short event, double timeout_seconds) const {
+  constexpr int kSliceMs = 50;
+  pollfd request{.fd = socket_, .events = event};
+  for (std::int64_t waited_ms = 0; static_cast<double>(waited_ms) < 1e3 * timeout_seconds;
+       waited_ms += kSliceMs) {
+    throw_if_interrupted();
+    if (poll(&request, 1, kSliceMs) > 0) return;
+  }
+  throw Timeout(timeout_seconds);
+}
+
+}  // namespace gemmprof::profiler
