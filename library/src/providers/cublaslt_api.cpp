@@ -1,9 +1,12 @@
 #include "cublaslt_api.hpp"
 
+#include <cuda_runtime_api.h>
 #include <dlfcn.h>
 
 #include <optional>
 #include <string>
+
+#include "gemmprof/module.hpp"
 
 namespace gemmprof {
 namespace {
@@ -44,6 +47,23 @@ std::optional<CublasLtApi> load() {
 const CublasLtApi* load_cublaslt() {
   static const std::optional<CublasLtApi> kApi = load();
   return kApi ? &*kApi : nullptr;
+}
+
+const CublasLtApi& cublaslt() {
+  const CublasLtApi* api = load_cublaslt();
+  if (api == nullptr)
+    throw Error(Status::kNotSupported, "the toolkit's libcublasLt cannot be loaded");
+  return *api;
+}
+
+void check_cublas(cublasStatus_t status, const char* call) {
+  if (status == CUBLAS_STATUS_SUCCESS) return;
+  // cuBLAS reports a GPU fault as a failure of its own.
+  check_cuda(cudaGetLastError(), call);
+  Status kind = Status::kInternal;
+  if (status == CUBLAS_STATUS_NOT_SUPPORTED) kind = Status::kNotSupported;
+  if (status == CUBLAS_STATUS_ALLOC_FAILED) kind = Status::kOutOfMemory;
+  throw Error(kind, std::string(call) + ": " + cublaslt().get_status_string(status));
 }
 
 }  // namespace gemmprof

@@ -3,6 +3,9 @@
 
 #include <cublasLt.h>
 
+#include <memory>
+#include <type_traits>
+
 namespace gemmprof {
 
 struct CublasLtApi {
@@ -26,5 +29,15 @@ struct CublasLtApi {
 
 /// Null if the library cannot be loaded.
 const CublasLtApi* load_cublaslt();
+
+/// Throws Error if the library cannot be loaded.
+const CublasLtApi& cublaslt();
+
+/// Throws Error, naming `call`, unless it succeeded.
+void check_cublas(cublasStatus_t status, const char* call);
+
+/// Owns one of cuBLASLt's handles or descriptors.
+template <class Handle>
+using CublasLtOwner = std::unique_ptr<std::remove_pointer_t<Handle>, cublasStatus_t (*)(Handle)>;
 
 }  // namespace gemmprof

@@ -1,0 +1,21 @@
+#include "arguments.hpp"
+
+namespace gemmprof {
+
+void check_arguments_suit(const Problem& problem, const Arguments& arguments) {
+  const bool arrays = problem.signature.kind == GemmKind::kArray;
+  if (std::holds_alternative<MatrixArrays>(arguments.operands) != arrays) {
+    throw Error(Status::kInvalidProblem,
+                "the array kind takes MatrixArrays, and every other kind Matrices");
+  }
+  const bool on_device = problem.scalar_pointer_mode == ScalarPointerMode::kDevice;
+  if (std::holds_alternative<DeviceScalars>(arguments.scalars) != on_device) {
+    throw Error(Status::kInvalidProblem,
+                "the scalars are not where the problem's scalar pointer mode says");
+  }
+  if (problem.signature.bias && arguments.bias == nullptr) {
+    throw Error(Status::kInvalidProblem, "the problem has a bias, but the arguments have none");
+  }
+}
+
+}  // namespace gemmprof

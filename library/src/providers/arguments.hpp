@@ -1,0 +1,12 @@
+// What a plan needs to know of its Arguments.
+#pragma once
+
+#include "gemmprof/operation.hpp"
+
+namespace gemmprof {
+
+/// Throws Error unless the arguments are the alternatives that the problem calls for, with a bias
+/// if it has one.
+void check_arguments_suit(const Problem& problem, const Arguments& arguments);
+
+}  // namespace gemmprof

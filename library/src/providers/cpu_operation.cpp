@@ -1,0 +1,298 @@
+// Each thread takes tiles of D in turn. For each block of k it converts A and B into panels of the
+// accumulator's arithmetic type, so one mainloop serves every storage type and layout.
+#include "cpu_operation.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <atomic>
+#include <limits>
+#include <thread>
+#include <vector>
+
+#include "arguments.hpp"
+#include "cpu_elements.hpp"
+#include "cpu_epilogue.hpp"
+#include "gemmprof/catalog.hpp"
+
+namespace gemmprof {
+namespace {
+
+using std::int32_t;
+using std::int64_t;
+
+// A patch of kPatchM x kPatchN sums stays in registers through a block of k.
+constexpr int kPatchM = 4;
+constexpr int kPatchN = 8;
+
+int64_t divide_up(int64_t x, int64_t y) { return (x + y - 1) / y; }
+
+template <class T>
+struct RealMath {
+  using Value = T;
+  static T multiply_add(T a, T b, T sum) { return sum + a * b; }
+};
+
+template <class T>
+struct ComplexMath {
+  using Value = std::complex<T>;
+  static Value multiply_add(Value a, Value b, Value sum) {
+    return {sum.real() + a.real() * b.real() - a.imag() * b.imag(),
+            sum.imag() + a.real() * b.imag() + a.imag() * b.real()};
+  }
+};
+
+/// Also and_popc: the product of two bits is their AND.
+struct WrappingMath {
+  using Value = int32_t;
+  static Value multiply_add(Value a, Value b, Value sum) {
+    return static_cast<Value>(sum + int64_t{a} * b);
+  }
+};
+
+struct SaturatingMath {
+  using Value = int32_t;
+  static Value multiply_add(Value a, Value b, Value sum) {
+    using Limits = std::numeric_limits<Value>;
+    return static_cast<Value>(
+        std::clamp<int64_t>(sum + int64_t{a} * b, Limits::min(), Limits::max()));
+  }
+};
+
+struct XorMath {
+  using Value = int32_t;
+  static Value multiply_add(Value a, Value b, Value sum) { return sum + (a ^ b); }
+};
+
+/// `a` holds kPatchM values for each k, `b` kPatchN; `sums` is one patch.
+template <class Math, class Value>
+void multiply_patch(const Value* a, const Value* b, int64_t depth, Value* sums) {
+  Value patch[kPatchM * kPatchN];
+  std::copy_n(sums, kPatchM * kPatchN, patch);
+  for (int64_t k = 0; k < depth; ++k, a += kPatchM, b += kPatchN) {
+#pragma GCC unroll 4
+    for (int i = 0; i < kPatchM; ++i) {
+#pragma GCC unroll 8
+      for (int j = 0; j < kPatchN; ++j) {
+        patch[i * kPatchN + j] = Math::multiply_add(a[i], b[j], patch[i * kPatchN + j]);
+      }
+    }
+  }
+  std::copy_n(patch, kPatchM * kPatchN, sums);
+}
+
+/// Lays `lines` x `depth` values out as panels of `kWidth` lines. The last panel's spare lines keep
+/// what they held, and feed only sums that are never stored.
+template <int kWidth, class Value, class Read>
+void pack(std::vector<Value>& panels, int64_t lines, int64_t depth, ComplexTransform transform,
+          const Read& read) {
+  for (int64_t line = 0; line < lines; ++line) {
+    Value* to = &panels[line / kWidth * kWidth * depth + line % kWidth];
+    for (int64_t k = 0; k < depth; ++k) {
+      const Scalar value = read(line, k);
+      if constexpr (std::is_arithmetic_v<Value>) {
+        to[k * kWidth] = static_cast<Value>(value.real());
+      } else {
+        to[k * kWidth] =
+            Value(transform == ComplexTransform::kConjugate ? std::conj(value) : value);
+      }
+    }
+  }
+}
+
+struct Tile {
+  Matrices data;
+  int64_t batch;
+  int64_t row, rows;
+  int64_t column, columns;
+
+  /// Where a sum is kept: patches lie one after another.
+  int64_t sum_index(int64_t i, int64_t j) const {
+    const int64_t patch = i / kPatchM * divide_up(columns, kPatchN) + j / kPatchN;
+    return (patch * kPatchM + i % kPatchM) * kPatchN + j % kPatchN;
+  }
+};
+
+template <class Math>
+class CpuPlan final : public Plan {
+ public:
+  CpuPlan(const Problem& problem, Shape block, int threads)
+      : problem_(problem),
+        block_(block),
+        tiles_m_(divide_up(problem.m, block.m)),
+        tiles_n_(divide_up(problem.n, block.n)),
+        tiles_(tiles_m_ * tiles_n_ * problem.batch_count),
+        threads_(std::clamp<int64_t>(tiles_, 1, std::max(threads, 1))) {}
+
+  std::string summary() const override {
+    return fmt::format("tiles {}, threads {}", tiles_, threads_);
+  }
+
+  void launch(const Arguments& arguments, Stream /*stream*/) const override {
+    check_arguments_suit(problem_, arguments);
+    if (tiles_ == 0) return;
+    const cpu::Coefficients coefficients = epilogue_.coefficients(arguments);
+    if (coefficients.beta != 0.0 && (problem_.signature.c.element == NumericType::kVoid ||
+                                     tile_at(0, arguments).data.c == nullptr)) {
+      throw Error(Status::kInvalidProblem, "beta is not 0, but there is no C");
+    }
+    std::vector<Scratch> scratches(threads_, make_scratch());
+    std::atomic<int64_t> next = 0;
+    const auto work = [&](Scratch& scratch) {
+      for (int64_t index = next++; index < tiles_; index = next++) {
+        const Tile tile = tile_at(index, arguments);
+        accumulate(tile, scratch);
+        store(tile, scratch.sums, coefficients, arguments.bias);
+      }
+    };
+    std::vector<std::jthread> others;
+    for (int64_t i = 1; i < threads_; ++i) others.emplace_back([&, i] { work(scratches[i]); });
+    work(scratches[0]);
+  }
+
+ private:
+  using Value = typename Math::Value;
+
+  struct Scratch {
+    std::vector<Value> a, b, sums;
+  };
+
+  Scratch make_scratch() const {
+    const int64_t m = divide_up(std::min<int64_t>(block_.m, problem_.m), kPatchM) * kPatchM;
+    const int64_t n = divide_up(std::min<int64_t>(block_.n, problem_.n), kPatchN) * kPatchN;
+    const int64_t k = std::min<int64_t>(block_.k, problem_.k);
+    return {std::vector<Value>(m * k), std::vector<Value>(n * k), std::vector<Value>(m * n)};
+  }
+
+  Tile tile_at(int64_t index, const Arguments& arguments) const {
+    Tile tile{.batch = index / (tiles_m_ * tiles_n_),
+              .row = index % tiles_m_ * block_.m,
+              .column = index / tiles_m_ % tiles_n_ * block_.n};
+    tile.rows = std::min<int64_t>(block_.m, problem_.m - tile.row);
+    tile.columns = std::min<int64_t>(block_.n, problem_.n - tile.column);
+    if (const auto* arrays = std::get_if<MatrixArrays>(&arguments.operands)) {
+      const auto pick = [&](const auto* array) { return array ? array[tile.batch] : nullptr; };
+      tile.data = {pick(arrays->a), pick(arrays->b), pick(arrays->c), pick(arrays->d)};
+    } else {
+      tile.data = std::get<Matrices>(arguments.operands);
+    }
+    return tile;
+  }
+
+  void accumulate(const Tile& tile, Scratch& scratch) const {
+    const Signature& signature = problem_.signature;
+    std::ranges::fill(scratch.sums, Value{});
+    for (int64_t start = 0; start < problem_.k; start += block_.k) {
+      const int64_t depth = std::min<int64_t>(block_.k, problem_.k - start);
+      pack<kPatchM>(scratch.a, tile.rows, depth, signature.transform_a, [&](int64_t i, int64_t k) {
+        return a_.read(tile.data.a, a_.offset(tile.batch, tile.row + i, start + k));
+      });
+      pack<kPatchN>(
+          scratch.b, tile.columns, depth, signature.transform_b, [&](int64_t j, int64_t k) {
+            return b_.read(tile.data.b, b_.offset(tile.batch, start + k, tile.column + j));
+          });
+      for (int64_t i = 0; i < tile.rows; i += kPatchM) {
+        for (int64_t j = 0; j < tile.columns; j += kPatchN) {
+          multiply_patch<Math>(&scratch.a[i * depth], &scratch.b[j * depth], depth,
+                               &scratch.sums[tile.sum_index(i, j)]);
+        }
+      }
+      // As in a tensor core, an f16 accumulator is rounded after each group of products.
+      if constexpr (std::is_same_v<Value, float>) {
+        if (signature.accum != NumericType::kF16) continue;
+        for (float& sum : scratch.sums) sum = static_cast<float>(accum_.round(sum));
+      }
+    }
+  }
+
+  void store(const Tile& tile, const std::vector<Value>& sums,
+             const cpu::Coefficients& coefficients, const void* bias) const {
+    const bool bias_by_column = runs_along_rows(problem_.signature.d.layout);
+    for (int64_t j = 0; j < tile.columns; ++j) {
+      for (int64_t i = 0; i < tile.rows; ++i) {
+        const int64_t row = tile.row + i;
+        const int64_t column = tile.column + j;
+        const Scalar c =
+            coefficients.beta == 0.0 ? 0 : c_.read(tile.data.c, c_.offset(tile.batch, row, column));
+        const double shift =
+            problem_.signature.bias ? bias_.read(bias, bias_by_column ? column : row) : 0;
+        const Scalar value = epilogue_(coefficients, Scalar(sums[tile.sum_index(i, j)]), c, shift);
+        d_.write(tile.data.d, d_.offset(tile.batch, row, column), value);
+      }
+    }
+  }
+
+  Problem problem_;
+  Shape block_;
+  int64_t tiles_m_;
+  int64_t tiles_n_;
+  int64_t tiles_;
+  int64_t threads_;
+  cpu::Elements a_{problem_, Operand::kA};
+  cpu::Elements b_{problem_, Operand::kB};
+  cpu::Elements c_{problem_, Operand::kC};
+  cpu::Elements d_{problem_, Operand::kD};
+  cpu::Codec accum_{get_real_type(problem_.signature.accum)};
+  cpu::Codec bias_{get_real_type(bias_type(problem_.signature))};
+  cpu::Epilogue epilogue_{problem_.signature};
+};
+
+class CpuOperation final : public Operation {
+ public:
+  CpuOperation(const KernelConfig& config, Architecture architecture)
+      : config_(config),
+        architecture_(std::move(architecture)),
+        description_{kernel_name(config), Provider::kGemmprof, config.signature, config} {}
+
+  const Description& description() const override { return description_; }
+
+  Objection why_unsupported(const Problem& problem) const override {
+    return gemmprof::why_unsupported(config_, problem, architecture_);
+  }
+
+  std::unique_ptr<Plan> configure(const Problem& problem) const override {
+    if (const Objection why = why_unsupported(problem)) throw Error(*why);
+    switch (problem.signature.accum) {
+      case NumericType::kF64:
+        return plan<RealMath<double>>(problem);
+      case NumericType::kCF32:
+        return plan<ComplexMath<float>>(problem);
+      case NumericType::kCF64:
+        return plan<ComplexMath<double>>(problem);
+      case NumericType::kS32:
+        return integer_plan(problem);
+      default:
+        return plan<RealMath<float>>(problem);
+    }
+  }
+
+ private:
+  template <class Math>
+  std::unique_ptr<Plan> plan(const Problem& problem) const {
+    return std::make_unique<CpuPlan<Math>>(problem, config_.tile, architecture_.sm_count);
+  }
+
+  std::unique_ptr<Plan> integer_plan(const Problem& problem) const {
+    switch (problem.signature.math_op) {
+      case MathOperation::kMultiplyAddSaturate:
+        return plan<SaturatingMath>(problem);
+      case MathOperation::kXorPopc:
+        return plan<XorMath>(problem);
+      default:
+        return plan<WrappingMath>(problem);
+    }
+  }
+
+  KernelConfig config_;
+  Architecture architecture_;
+  Description description_;
+};
+
+}  // namespace
+
+std::unique_ptr<Operation> make_cpu_operation(const KernelConfig& config,
+                                              const Architecture& architecture) {
+  return std::make_unique<CpuOperation>(config, architecture);
+}
+
+}  // namespace gemmprof

@@ -1,0 +1,152 @@
+// cuBLASLt's heuristics as Operations.
+#include <fmt/core.h>
+
+#include <mutex>
+#include <utility>
+
+#include "cublas_rules.hpp"
+#include "cublaslt_algorithm.hpp"
+#include "cublaslt_matmul.hpp"
+#include "gemmprof/providers.hpp"
+
+namespace gemmprof {
+namespace {
+
+constexpr int kTunedAlgorithms = 16;
+
+class Context {
+ public:
+  explicit Context(Architecture architecture) : architecture_(std::move(architecture)) {}
+
+  const Architecture& architecture() const { return architecture_; }
+
+  /// Created on first use, so a run that never needs cuBLAS does not load it.
+  cublasLtHandle_t handle() {
+    const std::scoped_lock lock(mutex_);
+    if (!handle_) {
+      cublasLtHandle_t created = nullptr;
+      check_cublas(cublaslt().create(&created), "cublasLtCreate");
+      handle_ = {created, cublaslt().destroy};
+    }
+    return handle_.get();
+  }
+
+ private:
+  Architecture architecture_;
+  std::mutex mutex_;
+  CublasLtOwner<cublasLtHandle_t> handle_{nullptr, nullptr};
+};
+
+class CublasPlan final : public Plan {
+ public:
+  CublasPlan(std::shared_ptr<Context> context, CublasLtMatmul matmul,
+             const cublasLtMatmulAlgo_t& algorithm)
+      : context_(std::move(context)), matmul_(std::move(matmul)), algorithm_(algorithm) {}
+
+  std::int64_t workspace_bytes() const override { return kCublasWorkspaceBytes; }
+  int output_type_partials() const override { return partials_in_output_type(algorithm_); }
+  std::string summary() const override { return describe_algorithm(algorithm_); }
+
+  void launch(const Arguments& arguments, Stream stream) const override {
+    matmul_.launch(context_->handle(), algorithm_, arguments, stream);
+  }
+
+ private:
+  std::shared_ptr<Context> context_;
+  CublasLtMatmul matmul_;
+  cublasLtMatmulAlgo_t algorithm_;
+};
+
+/// Entry `rank` of the list that the heuristics give when asked for `count`.
+struct Choice {
+  int rank = 0;
+  int count = 1;
+  PartialSums partial_sums = PartialSums::kAnyType;
+};
+
+/// cuBLAS caches its heuristics, so each question is put to it afresh.
+class CublasOperation final : public Operation {
+ public:
+  CublasOperation(std::shared_ptr<Context> context, Description description, Choice choice)
+      : context_(std::move(context)), description_(std::move(description)), choice_(choice) {}
+
+  const Description& description() const override { return description_; }
+
+  Objection why_unsupported(const Problem& problem) const override {
+    if (auto why = why_not_offered(problem)) return why;
+    if (std::cmp_less(choice_.rank,
+                      algorithms(CublasLtMatmul(problem, choice_.partial_sums)).size()))
+      return std::nullopt;
+    return no_algorithm(problem);
+  }
+
+  std::unique_ptr<Plan> configure(const Problem& problem) const override {
+    if (const Objection why = why_unsupported(problem)) throw Error(*why);
+    CublasLtMatmul matmul(problem, choice_.partial_sums);
+    const cublasLtMatmulAlgo_t algorithm = algorithms(matmul).at(choice_.rank);
+    return std::make_unique<CublasPlan>(context_, std::move(matmul), algorithm);
+  }
+
+ private:
+  std::vector<cublasLtMatmulAlgo_t> algorithms(const CublasLtMatmul& matmul) const {
+    return matmul.heuristics(context_->handle(), choice_.count);
+  }
+
+  Objection why_not_offered(const Problem& problem) const {
+    if (unbatched(problem.signature) != description_.signature) {
+      return Refusal{Status::kNotSupported, "this cuBLAS operation was made for another signature"};
+    }
+    if (auto why = why_cublas_refuses(problem, context_->architecture())) return why;
+    if (load_cublaslt() == nullptr)
+      return Refusal{Status::kNotSupported, "the toolkit's libcublasLt cannot be loaded"};
+    return std::nullopt;
+  }
+
+  Refusal no_algorithm(const Problem& problem) const {
+    if (choice_.rank > 0)
+      return {
+          Status::kNotSupported,
+          fmt::format("cuBLAS has fewer than {} algorithms for this problem", choice_.rank + 1)};
+    const bool integer = is_integer_type(problem.signature.a.element);
+    return {Status::kNotSupported,
+            fmt::format(
+                "cuBLAS has no algorithm for this problem ({})",
+                integer ? "s8 may need a row-major A, a column-major B, and sizes that 4 divides"
+                        : "CUBLASLT_LOG_LEVEL=1 makes it say why")};
+  }
+
+  std::shared_ptr<Context> context_;
+  Description description_;
+  Choice choice_;
+};
+
+}  // namespace
+
+struct Cublas::State : Context {
+  using Context::Context;
+};
+
+Cublas::Cublas(Device& device) : state_(std::make_shared<State>(device.info().architecture)) {}
+
+std::vector<std::unique_ptr<Operation>> Cublas::operations(const Problem& problem,
+                                                           Provider provider) const {
+  const bool tuned = provider == Provider::kCublasTuned;
+  const int count = tuned ? kTunedAlgorithms : 1;
+  std::vector<std::unique_ptr<Operation>> operations;
+  for (int rank = 0; rank < count; ++rank) {
+    auto operation = std::make_unique<CublasOperation>(
+        state_, Description{cublas_name(provider, rank), provider, unbatched(problem.signature)},
+        Choice{rank, count});
+    if (rank > 0 && operation->why_unsupported(problem)) break;
+    operations.push_back(std::move(operation));
+  }
+  return operations;
+}
+
+std::unique_ptr<Operation> Cublas::verifier(const Problem& problem) const {
+  return std::make_unique<CublasOperation>(
+      state_, Description{kCublasVerifierName, Provider::kCublas, unbatched(problem.signature)},
+      Choice{.partial_sums = PartialSums::kAccumulatorType});
+}
+
+}  // namespace gemmprof

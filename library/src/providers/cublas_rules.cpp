@@ -1,0 +1,168 @@
+#include "cublas_rules.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace gemmprof {
+namespace {
+
+using enum NumericType;
+
+struct TypeRule {
+  NumericType input, accum, compute, output;
+
+  bool operator==(const TypeRule&) const = default;
+};
+
+// Every combination but those of fp8. cf16 is planar, and the other complex types are not.
+constexpr TypeRule kOffered[] = {
+    {kF16, kF16, kF16, kF16},     {kF16, kF32, kF32, kF16},     {kF16, kF32, kF32, kF32},
+    {kBF16, kF32, kF32, kBF16},   {kBF16, kF32, kF32, kF32},    {kTF32, kF32, kF32, kF32},
+    {kF32, kF32, kF32, kF32},     {kF64, kF64, kF64, kF64},     {kS8, kS32, kS32, kS32},
+    {kS8, kS32, kF32, kS8},       {kS8, kS32, kF32, kF32},      {kCF16, kCF32, kCF32, kCF16},
+    {kCF16, kCF32, kCF32, kCF32}, {kCF32, kCF32, kCF32, kCF32}, {kCF64, kCF64, kCF64, kCF64},
+};
+
+bool offers_types(const Signature& s) {
+  const NumericType a = s.a.element;
+  const NumericType b = s.b.element;
+  if (!is_fp8_type(a)) {
+    return a == b && std::ranges::count(kOffered, TypeRule{a, s.accum, s.compute, s.d.element}) > 0;
+  }
+  const bool both_e4m3 = a == kE4M3 && b == kE4M3;
+  return (a == kE4M3 || b == kE4M3) && s.compute == kF32 && s.d.element != kTF32 &&
+         !(s.d.element == kE5M2 && both_e4m3);
+}
+
+bool is_tn(const Signature& s) {
+  return s.a.layout == Layout::kRow && s.b.layout == Layout::kColumn;
+}
+
+// Each of these takes the problem with a column-major D, and returns the limit that it breaks.
+
+const char* broken_operand_limit(const Problem& problem) {
+  const Signature& s = problem.signature;
+  if (problem.m == 0 || problem.n == 0 || problem.k == 0) return "takes no empty matrices";
+  if (interleave(s.a.layout) * interleave(s.b.layout) * interleave(s.d.layout) > 1)
+    return "takes only row and column layouts";
+  if (is_planar(s.kind) != (s.a.element == kCF16))
+    return "takes cf16 only in planes, and no other type in planes";
+  if ((s.transform_a != ComplexTransform::kNone && s.a.layout != Layout::kRow) ||
+      (s.transform_b != ComplexTransform::kNone && s.b.layout != Layout::kRow)) {
+    return "conjugates only an input whose layout differs from D's";
+  }
+  if (!may_read_c(problem)) return nullptr;
+  if (s.c.layout != s.d.layout) return "needs C and D in one layout";
+  if (is_fp8_type(s.d.element))
+    return s.c.element == kF16 || s.c.element == kBF16 ? nullptr
+                                                       : "needs a C of f16 or bf16 with an fp8 D";
+  return s.c.element == s.d.element ? nullptr : "needs C and D of one type";
+}
+
+const char* broken_epilogue_limit(const Problem& problem) {
+  const Signature& s = problem.signature;
+  const bool fused = s.bias || s.activation != Activation::kIdentity;
+  const auto is_zero_or_one = [](Scalar value) { return value == 0.0 || value == 1.0; };
+  if (s.math_op != MathOperation::kMultiplyAdd) return "has no saturating accumulator";
+  if (s.activation != Activation::kIdentity && s.activation != Activation::kRelu &&
+      s.activation != Activation::kGeluTanh) {
+    return "fuses no activation but relu and gelu_tanh";
+  }
+  if (fused && s.kind == GemmKind::kArray)
+    return "fuses no bias or activation with arrays of pointers";
+  if (fused && s.d.element == kS32) return "fuses no bias or activation with an s32 D";
+  if (s.d.element == kS32 && !(is_zero_or_one(problem.alpha) && is_zero_or_one(problem.beta))) {
+    return "takes only 0 or 1 for alpha and beta with an s32 D";
+  }
+  return nullptr;
+}
+
+const char* broken_fp8_limit(const Problem& problem, int cc) {
+  const Signature& s = problem.signature;
+  if (!is_fp8_type(s.a.element)) return nullptr;
+  if (cc < 89) return "needs sm_89 or newer for fp8";
+  if (!is_tn(s) && (cc < 100 || cc >= 120))
+    return "takes fp8 only with a row-major A and a column-major B on this GPU";
+  for (const Operand operand : {Operand::kA, Operand::kB, Operand::kC, Operand::kD}) {
+    if (operand == Operand::kC && !may_read_c(problem)) continue;
+    if (alignment(problem, operand) * stride_unit_bits(problem, operand) < 128) {
+      return "needs the strides and contiguous extents of an fp8 GEMM to be multiples of 16 bytes";
+    }
+  }
+  const bool f16_c = may_read_c(problem) ? s.c.element == kF16 : s.d.element == kF16;
+  if (s.bias && bias_type(s) != (f16_c ? kF16 : kBF16))
+    return "takes only a bf16 bias with fp8 inputs, or an f16 one where C is f16";
+  if (is_fp8_type(s.d.element) && s.c.element == kVoid &&
+      problem.scalar_pointer_mode == ScalarPointerMode::kDevice) {
+    return "needs a C to go with an fp8 D when beta is on the device";
+  }
+  return nullptr;
+}
+
+const char* known_defect(const Problem& problem, int cc) {
+  if (cc < 90 || cc >= 110) return nullptr;
+  for (const Operand operand : {Operand::kA, Operand::kB, Operand::kC, Operand::kD}) {
+    if (operand == Operand::kC && !may_read_c(problem)) continue;
+    if (matrix(problem, operand).strides.leading >=
+        (std::int64_t{8} << 31) / stride_unit_bits(problem, operand)) {
+      return "can give wrong results on this GPU with a leading dimension of 2 GiB or more";
+    }
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+std::string cublas_name(Provider provider, int rank) {
+  return provider == Provider::kCublasTuned ? fmt::format("cublaslt_heuristic_{}", rank)
+                                            : "cublaslt";
+}
+
+Objection why_cublas_refuses(const Problem& problem, const Architecture& architecture) {
+  const int cc = architecture.compute_capability;
+  if (cc == 0) return Refusal{Status::kNoDevice, "cuBLAS needs a GPU"};
+  if (auto why = why_invalid(problem)) return why;
+  const Signature& s = problem.signature;
+  if (!offers_types(s)) {
+    return Refusal{
+        Status::kNotSupported,
+        fmt::format("cuBLAS has no {} x {} GEMM with accumulator {}, compute type {} and D {}",
+                    to_string(s.a.element), to_string(s.b.element), to_string(s.accum),
+                    to_string(s.compute), to_string(s.d.element))};
+  }
+  const Problem given = with_column_major_output(problem);
+  for (const char* limit : {broken_operand_limit(given), broken_epilogue_limit(given),
+                            broken_fp8_limit(given, cc), known_defect(given, cc)}) {
+    if (limit != nullptr) return Refusal{Status::kNotSupported, fmt::format("cuBLAS {}", limit)};
+  }
+  return std::nullopt;
+}
+
+bool cublas_swaps_operands(const Problem& problem) {
+  return problem.signature.d.layout == Layout::kRow;
+}
+
+Problem with_column_major_output(const Problem& problem) {
+  Problem result = problem;
+  if (!cublas_swaps_operands(problem)) return result;
+  Signature& s = result.signature;
+  std::swap(s.a, s.b);
+  std::swap(s.transform_a, s.transform_b);
+  for (TensorType* type : {&s.a, &s.b, &s.c, &s.d}) type->layout = transposed(type->layout);
+  std::swap(result.m, result.n);
+  std::swap(result.a, result.b);
+  std::swap(result.scale_a, result.scale_b);
+  return result;
+}
+
+bool may_read_c(const Problem& problem) {
+  const Signature& s = problem.signature;
+  if (s.c.element == kVoid) return false;
+  if (problem.beta != 0.0 || problem.scalar_pointer_mode == ScalarPointerMode::kDevice) return true;
+  // A C that is just like D costs nothing, and lets a launch choose another beta.
+  return s.c == s.d && problem.c == problem.d && !is_fp8_type(s.d.element);
+}
+
+}  // namespace gemmprof

@@ -1,0 +1,27 @@
+// What cuBLASLt offers, and how a problem is put to it. Needs neither the library nor a GPU.
+#pragma once
+
+#include "gemmprof/architecture.hpp"
+#include "gemmprof/problem.hpp"
+
+namespace gemmprof {
+
+inline constexpr const char* kCublasVerifierName = "cublaslt_verifier";
+
+/// The name of a timed operation; `rank` counts the heuristics from 0.
+std::string cublas_name(Provider provider, int rank);
+
+/// Why cuBLASLt's documentation rules a problem out, or lists it among its defects. Its heuristics
+/// may still find nothing for a problem that passes.
+Objection why_cublas_refuses(const Problem& problem, const Architecture& architecture);
+
+/// cuBLAS writes only columns, so it computes a row-major D as the transpose, B^T A^T.
+bool cublas_swaps_operands(const Problem& problem);
+
+/// The problem as cuBLAS is given it, with a column-major D.
+Problem with_column_major_output(const Problem& problem);
+
+/// Whether a launch may read C. If not, C's type, layout and strides do not hold cuBLAS back.
+bool may_read_c(const Problem& problem);
+
+}  // namespace gemmprof

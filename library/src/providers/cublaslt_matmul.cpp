@@ -1,0 +1,289 @@
+#include "cublaslt_matmul.hpp"
+
+#include <numeric>
+#include <utility>
+
+#include "arguments.hpp"
+#include "cublas_rules.hpp"
+
+namespace gemmprof {
+namespace {
+
+using enum NumericType;
+using std::int32_t;
+using std::int64_t;
+using std::uint32_t;
+
+constexpr int kPointerAlignment = 16;
+
+// cuBLASLt refuses an attribute of the wrong size, so each call names its type.
+
+template <class T>
+void set(cublasLtMatmulDesc_t operation, cublasLtMatmulDescAttributes_t which,
+         std::type_identity_t<T> value) {
+  check_cublas(cublaslt().desc_set_attribute(operation, which, &value, sizeof(T)),
+               "cublasLtMatmulDescSetAttribute");
+}
+
+template <class T>
+void set(cublasLtMatrixLayout_t layout, cublasLtMatrixLayoutAttribute_t which,
+         std::type_identity_t<T> value) {
+  check_cublas(cublaslt().layout_set_attribute(layout, which, &value, sizeof(T)),
+               "cublasLtMatrixLayoutSetAttribute");
+}
+
+template <class T>
+void set(cublasLtMatmulPreference_t preference, cublasLtMatmulPreferenceAttributes_t which,
+         std::type_identity_t<T> value) {
+  check_cublas(cublaslt().preference_set_attribute(preference, which, &value, sizeof(T)),
+               "cublasLtMatmulPreferenceSetAttribute");
+}
+
+cudaDataType data_type(NumericType type) {
+  switch (type) {
+    case kS8:
+      return CUDA_R_8I;
+    case kS32:
+      return CUDA_R_32I;
+    case kE4M3:
+      return CUDA_R_8F_E4M3;
+    case kE5M2:
+      return CUDA_R_8F_E5M2;
+    case kF16:
+      return CUDA_R_16F;
+    case kBF16:
+      return CUDA_R_16BF;
+    case kTF32:
+    case kF32:
+      return CUDA_R_32F;
+    case kF64:
+      return CUDA_R_64F;
+    case kCF16:
+      return CUDA_C_16F;
+    case kCF32:
+      return CUDA_C_32F;
+    case kCF64:
+      return CUDA_C_64F;
+    default:
+      throw Error(Status::kInvalidDataType, "cuBLAS has no " + std::string(to_string(type)));
+  }
+}
+
+cublasComputeType_t compute_type(const Signature& signature) {
+  if (signature.a.element == kTF32) return CUBLAS_COMPUTE_32F_FAST_TF32;
+  switch (get_real_type(signature.accum)) {
+    case kF16:
+      return CUBLAS_COMPUTE_16F;
+    case kF64:
+      return CUBLAS_COMPUTE_64F;
+    case kS32:
+      return signature.d.element == kF32 ? CUBLAS_COMPUTE_32F : CUBLAS_COMPUTE_32I;
+    default:
+      return CUBLAS_COMPUTE_32F;
+  }
+}
+
+cublasOperation_t transposition(TensorType type, ComplexTransform transform) {
+  if (type.layout == Layout::kColumn) return CUBLAS_OP_N;
+  return transform == ComplexTransform::kConjugate ? CUBLAS_OP_C : CUBLAS_OP_T;
+}
+
+cublasLtEpilogue_t epilogue(const Signature& signature) {
+  switch (signature.activation) {
+    case Activation::kRelu:
+      return signature.bias ? CUBLASLT_EPILOGUE_RELU_BIAS : CUBLASLT_EPILOGUE_RELU;
+    case Activation::kGeluTanh:
+      return signature.bias ? CUBLASLT_EPILOGUE_GELU_BIAS : CUBLASLT_EPILOGUE_GELU;
+    default:
+      return signature.bias ? CUBLASLT_EPILOGUE_BIAS : CUBLASLT_EPILOGUE_DEFAULT;
+  }
+}
+
+/// cuBLAS wants a C described even if it is not read: one like D, but never of fp8.
+Problem as_given_to_cublas(const Problem& problem) {
+  Problem given = with_column_major_output(problem);
+  if (!may_read_c(problem)) {
+    given.c = given.d;
+    given.signature.c = given.signature.d;
+    if (is_fp8_type(given.signature.c.element)) given.signature.c.element = kBF16;
+  }
+  return given;
+}
+
+CublasLtOwner<cublasLtMatmulDesc_t> describe_operation(const Problem& problem,
+                                                       PartialSums partial_sums) {
+  const Signature& s = problem.signature;
+  cublasLtMatmulDesc_t operation = nullptr;
+  check_cublas(cublaslt().desc_create(&operation, compute_type(s), data_type(s.compute)),
+               "cublasLtMatmulDescCreate");
+  CublasLtOwner<cublasLtMatmulDesc_t> owner(operation, cublaslt().desc_destroy);
+  set<int32_t>(operation, CUBLASLT_MATMUL_DESC_TRANSA, transposition(s.a, s.transform_a));
+  set<int32_t>(operation, CUBLASLT_MATMUL_DESC_TRANSB, transposition(s.b, s.transform_b));
+  set<uint32_t>(operation, CUBLASLT_MATMUL_DESC_EPILOGUE, epilogue(s));
+  if (problem.scalar_pointer_mode == ScalarPointerMode::kDevice) {
+    set<int32_t>(operation, CUBLASLT_MATMUL_DESC_POINTER_MODE, CUBLASLT_POINTER_MODE_DEVICE);
+  }
+  if (s.fast_accum && partial_sums == PartialSums::kAnyType)
+    set<std::int8_t>(operation, CUBLASLT_MATMUL_DESC_FAST_ACCUM, 1);
+  if (s.bias && is_fp8_type(s.a.element))
+    set<int32_t>(operation, CUBLASLT_MATMUL_DESC_BIAS_DATA_TYPE, data_type(bias_type(s)));
+  return owner;
+}
+
+/// A row-major operand is described as its column-major transpose.
+CublasLtOwner<cublasLtMatrixLayout_t> describe_layout(const Problem& problem, Operand operand) {
+  Matrix view = matrix(problem, operand);
+  if (view.type.layout == Layout::kRow) std::swap(view.rows, view.columns);
+  cublasLtMatrixLayout_t layout = nullptr;
+  check_cublas(cublaslt().layout_create(&layout, data_type(view.type.element), view.rows,
+                                        view.columns, view.strides.leading),
+               "cublasLtMatrixLayoutCreate");
+  CublasLtOwner<cublasLtMatrixLayout_t> owner(layout, cublaslt().layout_destroy);
+  set<int32_t>(layout, CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT,
+               static_cast<int32_t>(problem.batch_count));
+  if (problem.signature.kind == GemmKind::kArray) {
+    set<uint32_t>(layout, CUBLASLT_MATRIX_LAYOUT_BATCH_MODE, CUBLASLT_BATCH_MODE_POINTER_ARRAY);
+  } else if (problem.batch_count > 1) {
+    set<int64_t>(layout, CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET, view.strides.batch);
+  }
+  if (is_planar(problem.signature.kind)) {
+    set<int64_t>(layout, CUBLASLT_MATRIX_LAYOUT_PLANE_OFFSET,
+                 view.strides.imaginary * stride_unit_bits(problem, operand) / 8);
+  }
+  return owner;
+}
+
+/// Of the address at which each batch and plane begins. cuBLAS allows for the leading dimension
+/// itself.
+uint32_t alignment_bytes(const Problem& problem, Operand operand) {
+  const Strides strides = matrix(problem, operand).strides;
+  const int unit_bytes = stride_unit_bits(problem, operand) / 8;
+  int64_t common = kPointerAlignment;
+  if (problem.batch_count > 1 && problem.signature.kind != GemmKind::kArray)
+    common = std::gcd(common, strides.batch * unit_bytes);
+  if (is_planar(problem.signature.kind)) common = std::gcd(common, strides.imaginary * unit_bytes);
+  return static_cast<uint32_t>(common);
+}
+
+/// cuBLAS takes arrays of pointers through the same parameters as matrices.
+Matrices operand_pointers(const Arguments& arguments) {
+  const auto* arrays = std::get_if<MatrixArrays>(&arguments.operands);
+  if (arrays == nullptr) return std::get<Matrices>(arguments.operands);
+  return {arrays->a, arrays->b, arrays->c, const_cast<void**>(arrays->d)};
+}
+
+/// cuBLASLt omits some of these checks, and a misaligned access ends the process's use of the GPU.
+void check_aligned(std::initializer_list<const void*> pointers) {
+  for (const void* pointer : pointers) {
+    if (reinterpret_cast<std::uintptr_t>(pointer) % kPointerAlignment != 0) {
+      throw Error(Status::kMisalignedOperand,
+                  "an operand, bias or scale is not aligned to 16 bytes");
+    }
+  }
+}
+
+std::vector<std::uint8_t> scalar_bytes(Scalar value, NumericType type) {
+  std::vector<std::uint8_t> bytes;
+  if (cast_from_scalar(bytes, type, value)) return bytes;
+  throw Error(Status::kInvalidProblem,
+              format_scalar(value) + " does not fit " + std::string(to_string(type)));
+}
+
+}  // namespace
+
+CublasLtMatmul::CublasLtMatmul(const Problem& problem, PartialSums partial_sums)
+    : swapped_(cublas_swaps_operands(problem)),
+      partial_sums_(partial_sums),
+      may_read_c_(may_read_c(problem)),
+      problem_(as_given_to_cublas(problem)),
+      operation_(describe_operation(problem_, partial_sums)),
+      a_(describe_layout(problem_, Operand::kA)),
+      b_(describe_layout(problem_, Operand::kB)),
+      c_(describe_layout(problem_, Operand::kC)),
+      d_(describe_layout(problem_, Operand::kD)) {}
+
+void CublasLtMatmul::set_pointers(const void* bias, const void* scale_a,
+                                  const void* scale_b) const {
+  if (problem_.signature.bias)
+    set<const void*>(operation_.get(), CUBLASLT_MATMUL_DESC_BIAS_POINTER, bias);
+  if (!is_fp8_type(problem_.signature.a.element)) return;
+  set<const void*>(operation_.get(), CUBLASLT_MATMUL_DESC_A_SCALE_POINTER, scale_a);
+  set<const void*>(operation_.get(), CUBLASLT_MATMUL_DESC_B_SCALE_POINTER, scale_b);
+}
+
+std::vector<cublasLtMatmulAlgo_t> CublasLtMatmul::heuristics(cublasLtHandle_t handle,
+                                                             int count) const {
+  cublasLtMatmulPreference_t preference = nullptr;
+  check_cublas(cublaslt().preference_create(&preference), "cublasLtMatmulPreferenceCreate");
+  const CublasLtOwner<cublasLtMatmulPreference_t> owner(preference, cublaslt().preference_destroy);
+  set<std::uint64_t>(preference, CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, kCublasWorkspaceBytes);
+  set<uint32_t>(preference, CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES,
+                alignment_bytes(problem_, Operand::kA));
+  set<uint32_t>(preference, CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES,
+                alignment_bytes(problem_, Operand::kB));
+  set<uint32_t>(preference, CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES,
+                alignment_bytes(problem_, Operand::kC));
+  set<uint32_t>(preference, CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES,
+                alignment_bytes(problem_, Operand::kD));
+  if (partial_sums_ == PartialSums::kAccumulatorType) {
+    set<uint32_t>(preference, CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK,
+                  CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE);
+  }
+  // The heuristics see whether these pointers are set and how they are aligned, but read nothing.
+  alignas(256) static constexpr char kPlaceholder = 0;
+  set_pointers(&kPlaceholder, &kPlaceholder, &kPlaceholder);
+
+  std::vector<cublasLtMatmulHeuristicResult_t> results(count);
+  int found = 0;
+  const cublasStatus_t status =
+      cublaslt().algo_get_heuristic(handle, operation_.get(), a_.get(), b_.get(), c_.get(),
+                                    d_.get(), preference, count, results.data(), &found);
+  // It gives either answer for a combination that it lacks.
+  if (status == CUBLAS_STATUS_NOT_SUPPORTED || status == CUBLAS_STATUS_INVALID_VALUE) return {};
+  check_cublas(status, "cublasLtMatmulAlgoGetHeuristic");
+
+  std::vector<cublasLtMatmulAlgo_t> algorithms;
+  for (int i = 0; i < found; ++i) {
+    if (results[i].state == CUBLAS_STATUS_SUCCESS) algorithms.push_back(results[i].algo);
+  }
+  return algorithms;
+}
+
+void CublasLtMatmul::launch(cublasLtHandle_t handle, const cublasLtMatmulAlgo_t& algorithm,
+                            const Arguments& arguments, Stream stream) const {
+  check_arguments_suit(problem_, arguments);
+  const Signature& signature = problem_.signature;
+  Matrices data = operand_pointers(arguments);
+  check_aligned(
+      {data.a, data.b, data.c, data.d, arguments.bias, arguments.scale_a, arguments.scale_b});
+  if (swapped_) std::swap(data.a, data.b);
+  set_pointers(arguments.bias, swapped_ ? arguments.scale_b : arguments.scale_a,
+               swapped_ ? arguments.scale_a : arguments.scale_b);
+
+  bool reads_c = may_read_c_ && data.c != nullptr;
+  DeviceScalars scalars;
+  std::vector<std::uint8_t> alpha;
+  std::vector<std::uint8_t> beta;
+  if (const auto* host = std::get_if<HostScalars>(&arguments.scalars)) {
+    if (host->beta != 0.0 && !reads_c) {
+      throw Error(Status::kInvalidProblem,
+                  "beta is not 0, but C is absent or the plan was made for a beta of 0");
+    }
+    reads_c = host->beta != 0.0;
+    alpha = scalar_bytes(host->alpha, signature.compute);
+    beta = scalar_bytes(host->beta, signature.compute);
+    scalars = {alpha.data(), beta.data()};
+  } else {
+    scalars = std::get<DeviceScalars>(arguments.scalars);
+  }
+  // Where C is not read, the call is the usual one in place; an fp8 D cannot pass for a C.
+  const bool in_place = !reads_c && !is_fp8_type(signature.d.element);
+  check_cublas(
+      cublaslt().matmul(handle, operation_.get(), scalars.alpha, data.a, a_.get(), data.b, b_.get(),
+                        scalars.beta, in_place ? data.d : (reads_c ? data.c : nullptr),
+                        in_place ? d_.get() : c_.get(), data.d, d_.get(), &algorithm,
+                        arguments.workspace, kCublasWorkspaceBytes, stream),
+      "cublasLtMatmul");
+}
+
+}  // namespace gemmprof

@@ -1,0 +1,39 @@
+// One problem, in cuBLASLt's descriptors.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "cublaslt_api.hpp"
+#include "gemmprof/operation.hpp"
+
+namespace gemmprof {
+
+/// What cuBLAS advises from Hopper on. With less, its heuristics leave fast algorithms out.
+inline constexpr std::int64_t kCublasWorkspaceBytes = std::int64_t{32} << 20;
+
+enum class PartialSums { kAnyType, kAccumulatorType };
+
+class CublasLtMatmul {
+ public:
+  /// The problem must pass `why_cublas_refuses`.
+  CublasLtMatmul(const Problem& problem, PartialSums partial_sums);
+
+  /// Up to `count` algorithms, the fastest by cuBLAS's estimate first.
+  std::vector<cublasLtMatmulAlgo_t> heuristics(cublasLtHandle_t handle, int count) const;
+
+  void launch(cublasLtHandle_t handle, const cublasLtMatmulAlgo_t& algorithm,
+              const Arguments& arguments, Stream stream) const;
+
+ private:
+  void set_pointers(const void* bias, const void* scale_a, const void* scale_b) const;
+
+  bool swapped_;
+  PartialSums partial_sums_;
+  bool may_read_c_;
+  Problem problem_;  // As cuBLAS is given it.
+  CublasLtOwner<cublasLtMatmulDesc_t> operation_;
+  CublasLtOwner<cublasLtMatrixLayout_t> a_, b_, c_, d_;
+};
+
+}  // namespace gemmprof
