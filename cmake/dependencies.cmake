@@ -1,14 +1,51 @@
+# Each library is taken from the system, or else fetched into the build folder.
+include(FetchContent)
+
 find_package(Threads REQUIRED)
+
 if(GEMMPROF_CUDA)
-  find_package(CUDAToolkit)
+  find_package(CUDAToolkit 12)
+  if(CUDAToolkit_FOUND AND NOT (TARGET CUDA::nvrtc AND TARGET CUDA::cublasLt))
+    message(WARNING "The CUDA toolkit in ${CUDAToolkit_LIBRARY_DIR} lacks NVRTC or cuBLAS.")
+    set(CUDAToolkit_FOUND FALSE)
+  endif()
 endif()
-find_package(fmt REQUIRED)
-find_package(CLI11 REQUIRED)
-find_package(nlohmann_json REQUIRED)
+# For the scripts.
+set(GEMMPROF_HAS_CUDA "${CUDAToolkit_FOUND}" CACHE INTERNAL "")
+
+function(gemmprof_declare name repository revision)
+  FetchContent_Declare(${name}
+    URL https://github.com/${repository}/archive/${revision}.tar.gz
+    TLS_VERIFY ON SYSTEM ${ARGN})
+endfunction()
+
+# Makes gemmprof_NAME from a C library that is one header, NAME.h, and one source file, and that
+# has no CMake package.
+function(gemmprof_c_library name source repository revision)
+  find_path(GEMMPROF_${name}_INCLUDE_DIR ${name}.h)
+  find_library(GEMMPROF_${name}_LIBRARY ${name})
+  if(GEMMPROF_${name}_INCLUDE_DIR AND GEMMPROF_${name}_LIBRARY)
+    add_library(gemmprof_${name} INTERFACE)
+    target_include_directories(gemmprof_${name} SYSTEM INTERFACE ${GEMMPROF_${name}_INCLUDE_DIR})
+    target_link_libraries(gemmprof_${name} INTERFACE ${GEMMPROF_${name}_LIBRARY})
+  else()
+    gemmprof_declare(${name} ${repository} ${revision} SOURCE_SUBDIR not-built-by-cmake)
+    FetchContent_MakeAvailable(${name})
+    add_library(gemmprof_${name} STATIC ${${name}_SOURCE_DIR}/${source})
+    target_include_directories(gemmprof_${name} SYSTEM PUBLIC ${${name}_SOURCE_DIR})
+  endif()
+endfunction()
+
+gemmprof_declare(fmt fmtlib/fmt 10.2.1 FIND_PACKAGE_ARGS 9)
+gemmprof_declare(CLI11 CLIUtils/CLI11 v2.4.2 FIND_PACKAGE_ARGS 2.1)
+gemmprof_declare(nlohmann_json nlohmann/json v3.11.3 FIND_PACKAGE_ARGS 3.11)
+FetchContent_MakeAvailable(fmt CLI11 nlohmann_json)
+
+gemmprof_c_library(xxhash xxhash.c Cyan4973/xxHash v0.8.2)
+gemmprof_c_library(csv libcsv.c rgamble/libcsv b1d5212831842ee5869d99bc208a21837e4037d5)
+
 if(GEMMPROF_TESTS)
-  find_package(GTest REQUIRED)
+  option(INSTALL_GTEST "Install GoogleTest" OFF)
+  gemmprof_declare(GTest google/googletest v1.15.2 FIND_PACKAGE_ARGS 1.12 CONFIG)
+  FetchContent_MakeAvailable(GTest)
 endif()
-add_library(gemmprof_xxhash INTERFACE)
-target_link_libraries(gemmprof_xxhash INTERFACE xxhash)
-add_library(gemmprof_csv INTERFACE)
-target_link_libraries(gemmprof_csv INTERFACE csv)
