@@ -157,6 +157,9 @@ const std::optional<Speedup>& speedup_over(Provider baseline, const Record& reco
 }
 
 std::string row_name(const Record& record, const Problem& problem) {
+  if (record.provider != Provider::kGemmprof) {
+    return fmt::format("{} ({})", to_string(record.provider), record.kernel);
+  }
   const std::string prefix = signature_name(unbatched(problem.signature)) + '_';
   return record.kernel.substr(record.kernel.starts_with(prefix) ? prefix.size() : 0);
 }

@@ -32,7 +32,7 @@ std::string in_words(Disposition disposition);
 /// Over kCublas or kCublasTuned.
 const std::optional<Speedup>& speedup_over(Provider baseline, const Record& record);
 
-/// The kernel's name, less the signature that the problem's heading gives.
+/// Our kernels lose the signature, which the problem's heading gives; others gain their provider.
 std::string row_name(const Record& record, const Problem& problem);
 
 /// A header and a line for each record. A name that does not fit takes a line of its own.

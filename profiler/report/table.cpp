@@ -61,7 +61,7 @@ std::string problem_heading(const Result& result, const Architecture& architectu
   std::string text =
       palette.paint(Ink::kBold, size) + wrap(size, definition(result.workload)).substr(size.size());
   const bool is_shortened = std::ranges::any_of(result.rows, [&](const Row& row) {
-    return row_name(row.record, problem) != row.record.kernel;
+    return row_name(row.record, problem).size() < row.record.kernel.size();
   });
   if (is_shortened) {
     text += note("kernels", signature_name(unbatched(problem.signature)) + "_*", palette);

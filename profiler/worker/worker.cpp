@@ -37,6 +37,12 @@ void serve(const BackendFactory& factory, const RunSettings& settings, Channel& 
   }
 }
 
+std::optional<Provider> cublas_provider(std::string_view kernel) {
+  if (kernel == "cublaslt") return Provider::kCublas;
+  if (kernel.starts_with("cublaslt_heuristic")) return Provider::kCublasTuned;
+  return std::nullopt;
+}
+
 /// Takes the named kernel out of the job, or its provider if it is not ours. Returns whose it was.
 std::optional<Provider> withdraw(std::string_view kernel, Job& job,
                                  std::vector<Provider>& providers) {
@@ -45,12 +51,8 @@ std::optional<Provider> withdraw(std::string_view kernel, Job& job,
     if (job.kernels.empty()) std::erase(providers, Provider::kGemmprof);
     return Provider::kGemmprof;
   }
-  for (const Provider provider : {Provider::kCublasTuned, Provider::kCublas}) {
-    if (kernel.starts_with(to_string(provider)) && std::erase(providers, provider) > 0) {
-      return provider;
-    }
-  }
-  return std::nullopt;
+  const std::optional<Provider> provider = cublas_provider(kernel);
+  return provider && std::erase(providers, *provider) > 0 ? provider : std::nullopt;
 }
 
 }  // namespace
