@@ -1,0 +1,5 @@
+gemmprof_test(runtime_test SOURCES device_test.cpp LIBRARIES gemmprof_runtime)
+if(CUDAToolkit_FOUND)
+  target_sources(runtime_test PRIVATE compiler_test.cpp)
+endif()
+gemmprof_test(runtime_gpu_test GPU SOURCES module_test.cpp LIBRARIES gemmprof_runtime)
