@@ -121,6 +121,8 @@ void device_columns(auto& column, auto& device) {
   column.if_known("compute_capability", architecture.compute_capability);
   column.if_known("sm_count", architecture.sm_count);
   column.if_known("clock_ghz", architecture.clock_ghz);
+  column.if_known("tensor_clock_ghz", architecture.tensor_clock_ghz);
+  column.if_known("geforce", architecture.geforce);
   column.if_known("bandwidth_gbs", architecture.bandwidth_gbs);
   column.if_known("l2_bytes", architecture.l2_bytes);
   column.if_known("shared_bytes_per_sm", architecture.shared_bytes_per_sm);

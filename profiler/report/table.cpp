@@ -78,9 +78,8 @@ std::string regime_text(const Record& record) {
     add_clause(text, *throttling == "none" ? "not throttled" : "throttled by " + *throttling);
   }
   const Timing& timing = *record.timing;
-  add_clause(text, fmt::format("spread {:.1f}% in {} of {}", timing.spread_percent,
-                               counted(timing.rounds, "round"),
-                               counted(timing.launches_per_round, "launch")));
+  add_clause(text, fmt::format("spread {:.1f}% in {}", timing.spread_percent,
+                               counted(timing.rounds, "round")));
   add_clause(text, counted(timing.buffer_sets, "buffer set"));
   return text;
 }
