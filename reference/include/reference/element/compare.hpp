@@ -1,0 +1,163 @@
+// Judging one element of an output, or one word of its surroundings.
+#pragma once
+
+#include "reference/element/epilogue.hpp"
+
+namespace gemmprof::reference {
+
+/// The errors that a right kernel may make before it rounds into D. All zero asks for equality.
+struct Tolerance {
+  double running_sum = 0;   // How large a sum gets on the way, beyond its final magnitude.
+  double accumulation = 0;  // A generous typical error of a sum, relative to the running sum.
+  double partials = 0;      // The same for partial results that pass through D, in its ulps.
+  double epilogue = 0;      // The epilogue's largest error, relative to the terms that it adds...
+  double underflow = 0;     // ...and in absolute terms.
+  double slope = 1;         // The activation's steepest.
+  double activation = 0;    // Its largest error, relative to its argument or to 1.
+};
+
+/// How many typical errors one element may be off by.
+constexpr double kOutlierFactor = 12;
+
+struct Comparison {
+  Tensor d;
+  Tensor expected;       // The exact sums, or a peer's D.
+  bool is_peer = false;  // Another implementation, which has errors of its own.
+  Epilogue epilogue;
+  Tolerance tolerance;
+};
+
+struct Mistake {
+  double severity = -1;  // Up to 1 for an error that is allowed.
+  Index index = 0;       // Of an element, as for `coordinate_of`, or of a byte.
+  int part = 0;
+  double got = 0;
+  double expected = 0;
+  double allowed = 0;
+};
+
+struct Tally {
+  Index wrong = 0;
+  double squared_excess = 0;  // The sum, in units of each element's typical error.
+  Mistake worst;
+};
+
+/// Of equal mistakes the first is kept, in whatever order tallies are merged.
+GEMMPROF_ELEMENT void merge(Tally& into, const Tally& other) {
+  into.wrong += other.wrong;
+  into.squared_excess += other.squared_excess;
+  const Mistake& rival = other.worst;
+  if (rival.severity > into.worst.severity ||
+      (rival.severity == into.worst.severity && rival.index < into.worst.index)) {
+    into.worst = rival;
+  }
+}
+
+struct Expectation {
+  double value = 0;
+  double typical_error = 0;
+  double largest_error = 0;
+};
+
+GEMMPROF_ELEMENT Expectation expect(const Comparison& comparison, const Coordinate& at, int part) {
+  const Epilogue& epilogue = comparison.epilogue;
+  const Tolerance& tolerance = comparison.tolerance;
+  const Format& format = comparison.d.format;
+
+  // A peer's sum is unknown, so a large one stands in for it.
+  Terms terms;
+  terms.sum = comparison.is_peer ? Complex{tolerance.running_sum, 0}
+                                 : load_complex(comparison.expected, at);
+  if (epilogue.c.data != nullptr) terms.c = load_complex(epilogue.c, at);
+  if (epilogue.bias.data != nullptr) terms.bias = load(epilogue.bias, at);
+
+  const double alpha = magnitude(epilogue.alpha);
+  const double sum = alpha * magnitude(terms.sum);
+  const double running_sum = sum + alpha * tolerance.running_sum;
+  const double addends = magnitude(epilogue.beta) * magnitude(terms.c) + fabs(terms.bias);
+  const double reach = (comparison.is_peer ? 4 * running_sum : sum) + addends;
+  const double random = tolerance.slope * (tolerance.accumulation * running_sum +
+                                           tolerance.partials * ulp(format, running_sum + addends));
+  const double bounded =
+      tolerance.slope * (tolerance.epilogue * (reach + running_sum) + tolerance.underflow) +
+      tolerance.activation * fmax(reach, 1.0);
+
+  Expectation expectation{0, random + bounded, kOutlierFactor * random + bounded};
+  if (!comparison.is_peer) {
+    expectation.value = activate(epilogue.curve, combine(epilogue, terms, part));
+    return expectation;
+  }
+  expectation.value = load(comparison.expected, at, part);
+  if (expectation.largest_error > 0) {
+    const double rounding = ulp(format, fmin(fabs(expectation.value), format.largest)) / 2;
+    expectation.typical_error = 2 * expectation.typical_error + rounding;
+    expectation.largest_error = 2 * expectation.largest_error + rounding;
+  }
+  return expectation;
+}
+
+/// How far `exact` is from every number that rounds to `got`. For a right kernel this is at most
+/// the error that it had made before its last rounding, however coarse D is.
+GEMMPROF_ELEMENT double excess_error(const Format& format, double got, double exact) {
+  got = fmin(fmax(got, format.lowest), format.largest);
+  exact = fmin(fmax(exact, format.lowest), format.largest);
+  return fmax(fabs(got - exact) - ulp(format, got) / 2, 0.0);
+}
+
+GEMMPROF_ELEMENT void compare_element(const Comparison& comparison, Index index, Tally& tally) {
+  const Format& format = comparison.d.format;
+  const Coordinate at = coordinate_of(comparison.d, index);
+  Tally own;
+  for (int part = 0; part < comparison.d.parts; ++part) {
+    const Expectation expected = expect(comparison, at, part);
+    const double nearest = round_to(format, expected.value);
+    // The rounding drops the low bits of a tf32, which carry no meaning.
+    const double got = round_to(format, load(comparison.d, at, part));
+    if (got == nearest) continue;
+
+    const double slack = expected.largest_error;
+    Mistake mistake{0, index, part, got, nearest, 0};
+    if (slack > 0) {
+      mistake.expected = expected.value;
+      mistake.allowed = slack + ulp(format, expected.value) / 2;
+    }
+    const double excess = excess_error(format, got, expected.value);
+    if (round_to(format, expected.value - slack) <= got &&
+        got <= round_to(format, expected.value + slack)) {
+      const double relative = excess / expected.typical_error;
+      own.squared_excess += relative * relative;
+      mistake.severity = excess / slack;
+    } else {
+      own.wrong = 1;
+      const double unit = slack + ulp(format, expected.value);
+      mistake.severity = fabs(got) < infinity() ? 2 + excess / unit : infinity();
+    }
+    if (mistake.severity > own.worst.severity) own.worst = mistake;
+  }
+  merge(tally, own);
+}
+
+/// For an integer D, which has no NaN: stores the value that is furthest from the right one.
+GEMMPROF_ELEMENT void poison_element(const Comparison& comparison, Index index) {
+  const Tensor& d = comparison.d;
+  const Coordinate at = coordinate_of(d, index);
+  const bool is_high = 2 * expect(comparison, at, 0).value > d.format.lowest + d.format.largest;
+  store_code(d, position_of(d, at, 0),
+             encode(d.format, is_high ? d.format.lowest : d.format.largest));
+}
+
+/// Memory in which every byte should be `byte`.
+struct Scan {
+  const Word* words = nullptr;
+  Index word_count = 0;
+  unsigned char byte = 0;
+};
+
+GEMMPROF_ELEMENT void scan_word(const Scan& scan, Index index, Tally& tally) {
+  Word changed = scan.words[index] ^ 0x0101010101010101 * Word{scan.byte};
+  for (Index byte = index * 8; changed != 0; changed >>= 8, ++byte) {
+    if ((changed & 0xFF) != 0) merge(tally, Tally{1, 0, Mistake{1, byte}});
+  }
+}
+
+}  // namespace gemmprof::reference

@@ -1,0 +1,75 @@
+// Random data that depends only on a seed and a position, so the host and a GPU make the same.
+#pragma once
+
+#include "reference/element/tensor.hpp"
+
+namespace gemmprof::reference {
+
+struct Distribution {
+  enum Kind {
+    kGaussian,         // The sum of four uniform variables, which ends at 3.46 `sigma`.
+    kIntegers,         // Uniform from `low` to `high`.
+    kNonzeroIntegers,  // The same without 0, which lies in the range.
+    kBytes,            // Every byte is `low`.
+  };
+
+  Kind kind = kGaussian;
+  double sigma = 1;
+  Index low = 0;
+  Index high = 0;
+  double density = 1;  // The share of elements that are drawn; the rest are 0.
+};
+
+struct Fill {
+  Tensor tensor;
+  Distribution distribution;
+  Word seed = 0;
+};
+
+/// One step of the SplitMix64 generator.
+GEMMPROF_ELEMENT Word scramble(Word x) {
+  x += 0x9E3779B97F4A7C15;
+  x = (x ^ x >> 30) * 0xBF58476D1CE4E5B9;
+  x = (x ^ x >> 27) * 0x94D049BB133111EB;
+  return x ^ x >> 31;
+}
+
+GEMMPROF_ELEMENT double unit_interval(Word random) {
+  return static_cast<double>(random >> 11) * power_of_two(-53);
+}
+
+GEMMPROF_ELEMENT double draw(const Distribution& distribution, Word random) {
+  const Word more = scramble(random);
+  if (distribution.density < 1 && unit_interval(scramble(more)) >= distribution.density) return 0;
+  if (distribution.kind == Distribution::kGaussian) {
+    const Word sum =
+        (random & 0xFFFF) + (random >> 16 & 0xFFFF) + (random >> 32 & 0xFFFF) + (random >> 48);
+    // The fraction fills the mantissa of an f64.
+    const double centred = static_cast<double>(sum) - 131070.5 + unit_interval(more);
+    return centred * (distribution.sigma * (1.7320508075688772 / 65536));
+  }
+  const bool skips_zero = distribution.kind == Distribution::kNonzeroIntegers;
+  const auto choices = static_cast<Word>(distribution.high - distribution.low + !skips_zero);
+  const Index value = distribution.low + static_cast<Index>((random >> 32) * choices >> 32);
+  return static_cast<double>(value + (skips_zero && value >= 0));
+}
+
+GEMMPROF_ELEMENT void fill_element(const Fill& fill, Index index) {
+  const Tensor& tensor = fill.tensor;
+  const Coordinate at = coordinate_of(tensor, index);
+  for (int part = 0; part < tensor.parts; ++part) {
+    const Index position = position_of(tensor, at, part);
+    Word code = 0;
+    if (fill.distribution.kind == Distribution::kBytes) {
+      const Word bytes = 0x0101010101010101 * static_cast<Word>(fill.distribution.low);
+      code = bytes >> (position * tensor.format.bits & 7) & low_bits(tensor.format.bits);
+    } else {
+      // Keyed by position, so that batches which overlap agree on what they share.
+      const Word random = scramble(scramble(fill.seed) + static_cast<Word>(position));
+      code = encode(tensor.format, round_to(tensor.format, draw(fill.distribution, random)));
+    }
+    store_code(tensor, position, code);
+  }
+}
+
+}  // namespace gemmprof::reference

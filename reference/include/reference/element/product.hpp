@@ -1,0 +1,80 @@
+// A real matrix product in f64. Complex products and population counts are sums of several.
+#pragma once
+
+#include "reference/element/tensor.hpp"
+
+namespace gemmprof::reference {
+
+/// One part of each element, times `scale`, plus `offset`. Columns run along k.
+struct Factor {
+  Tensor tensor;
+  int part = 0;
+  double scale = 1;
+  double offset = 0;
+};
+
+/// Adds a * transpose(b) to one part of `sums`, which is f64.
+struct Product {
+  Factor a;
+  Factor b;
+  Tensor sums;
+  int part = 0;
+};
+
+GEMMPROF_ELEMENT double factor_value(const Factor& factor, Word code) {
+  return decode(factor.tensor.format, code) * factor.scale + factor.offset;
+}
+
+GEMMPROF_ELEMENT double* sum_at(const Product& product, const Coordinate& at) {
+  return static_cast<double*>(product.sums.data) + position_of(product.sums, at, product.part);
+}
+
+constexpr int kProductTile = 128;
+
+/// A product, cut into square tiles of the output and slices of k.
+struct Partition {
+  Index row_tiles = 0;
+  Index column_tiles = 0;
+  Index slices = 0;
+  Index slice_depth = 0;
+  Index pieces = 0;
+};
+
+struct Piece {
+  Coordinate corner;
+  Index k_begin = 0;
+  Index k_end = 0;
+};
+
+/// Slices k only where the tiles alone are fewer than `wanted_pieces`. No extent is 0.
+GEMMPROF_ELEMENT Partition partition_product(const Product& product, Index wanted_pieces) {
+  constexpr Index kDepthUnit = 256;
+  const Index k = product.a.tensor.columns;
+  Partition cut;
+  cut.row_tiles = divide_up(product.sums.rows, kProductTile);
+  cut.column_tiles = divide_up(product.sums.columns, kProductTile);
+  const Index tiles = cut.row_tiles * cut.column_tiles * product.sums.batches;
+  cut.slice_depth = divide_up(k, divide_up(wanted_pieces, tiles) * kDepthUnit) * kDepthUnit;
+  cut.slices = divide_up(k, cut.slice_depth);
+  cut.pieces = tiles * cut.slices;
+  return cut;
+}
+
+GEMMPROF_ELEMENT Piece piece_of(const Product& product, const Partition& cut, Index index) {
+  Piece piece;
+  piece.corner.row = index % cut.row_tiles * kProductTile;
+  index /= cut.row_tiles;
+  piece.corner.column = index % cut.column_tiles * kProductTile;
+  index /= cut.column_tiles;
+  piece.k_begin = index % cut.slices * cut.slice_depth;
+  piece.k_end = smaller(piece.k_begin + cut.slice_depth, product.a.tensor.columns);
+  piece.corner.batch = index / cut.slices;
+  return piece;
+}
+
+struct PartitionedProduct {
+  Product product;
+  Partition cut;
+};
+
+}  // namespace gemmprof::reference

@@ -1,0 +1,206 @@
+#include "reference/recipe.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+
+#include "reference/tensors.hpp"
+
+namespace gemmprof::reference {
+namespace {
+
+constexpr double kExactRange = 4;
+constexpr double kGaussianReach = 3.5;  // In deviations.
+
+/// However sparse the data, each position along k should reach this many outputs.
+constexpr double kOutputsPerPosition = 24;
+
+Scalar rounded(Scalar value, NumericType type) {
+  const Format format = format_of(type);
+  return {round_to(format, value.real()), round_to(format, value.imag())};
+}
+
+double smallest_normal(const Format& format) {
+  return is_float(format) ? power_of_two(1 - exponent_bias(format)) : 1;
+}
+
+Distribution integers(const Format& format, double range, Pass pass) {
+  const auto low = static_cast<Index>(std::max(-range, format.lowest));
+  const auto high = static_cast<Index>(std::min(range, format.largest));
+  // A zero hides its partner, but a matrix of ones would hide every fault of indexing.
+  const bool skips_zero = pass == Pass::kExact && high - low > 1;
+  return {.kind = skips_zero ? Distribution::kNonzeroIntegers : Distribution::kIntegers,
+          .low = low,
+          .high = high};
+}
+
+double widest_range(const Format& format, Pass pass) {
+  return pass == Pass::kExact ? kExactRange : std::max(-format.lowest, format.largest);
+}
+
+/// The largest argument of the activation that still tells something in D.
+double output_limit(const Signature& signature, Pass pass) {
+  const Format d = format_of(signature.d.element);
+  const double limit = std::min(pass == Pass::kExact ? exact_integer_limit(d) : d.largest,
+                                format_of(signature.compute).largest);
+  switch (signature.activation) {
+    case Activation::kIdentity:
+    case Activation::kRelu:
+    case Activation::kLeakyRelu:
+      return limit;
+    case Activation::kSigmoid:
+    case Activation::kTanh:
+      return std::min(limit, 16.0);
+    default:
+      return pass == Pass::kExact ? limit : std::min(limit, 16.0);
+  }
+}
+
+/// C or the bias, which `weight` multiplies: together they take at most half of the output's range.
+Distribution addend(const Problem& problem, NumericType type, double weight, Pass pass) {
+  const Format format = format_of(type);
+  const double room = output_limit(problem.signature, pass) / 4 / std::max(weight, 1.0);
+  if (pass == Pass::kExact || !is_float(format)) {
+    return integers(format, std::max(std::min(widest_range(format, pass), room), 1.0), pass);
+  }
+  return {.sigma = std::clamp(room / kGaussianReach, smallest_normal(format) * 4, 1.0)};
+}
+
+/// Narrows the ranges of A and B, then thins one out, until `fits` or `least_density` is reached.
+void shrink_until(const Problem& problem, Pass pass, Recipe& recipe, double least_density,
+                  const std::function<bool(const SumStatistics&)>& fits) {
+  const Format a = format_of(problem.signature.a.element);
+  const Format b = format_of(problem.signature.b.element);
+  // Zeros go into the operand that has more lines along k, so each position keeps some.
+  Distribution& sparse = problem.m > problem.n ? recipe.a : recipe.b;
+  while (!fits(sum_statistics(problem, recipe))) {
+    const auto range = static_cast<double>(std::max(recipe.a.high, recipe.b.high));
+    if (range > 1) {
+      recipe.a = integers(a, std::floor(range * 0.75), pass);
+      recipe.b = integers(b, std::floor(range * 0.75), pass);
+    } else if (sparse.density > least_density) {
+      sparse.density = std::max(sparse.density * 0.8, least_density);
+    } else {
+      return;
+    }
+  }
+}
+
+void choose_integer_inputs(const Problem& problem, Pass pass, Recipe& recipe) {
+  const Signature& signature = problem.signature;
+  const Format a = format_of(signature.a.element);
+  const Format b = format_of(signature.b.element);
+  const Format compute = format_of(signature.compute);
+  const double alpha = std::abs(effective_alpha(problem));
+  recipe.a = integers(a, widest_range(a, pass), pass);
+  recipe.b = integers(b, widest_range(b, pass), pass);
+
+  // No sum may round or overflow, so neither their order nor the math operation can matter.
+  double sum_limit = exact_sum_limit(signature);
+  if (pass == Pass::kExact) sum_limit = std::min(sum_limit, exact_integer_limit(compute));
+  shrink_until(problem, pass, recipe, 1e-9,
+               [&](const SumStatistics& sum) { return sum.bound <= sum_limit; });
+
+  // D should hold the results too, but not at the price of positions along k that go unused.
+  const double limit = output_limit(signature, pass);
+  const auto lines = static_cast<double>(std::max<Index>({problem.m, problem.n, 1}));
+  shrink_until(problem, pass, recipe, kOutputsPerPosition / lines, [&](const SumStatistics& sum) {
+    if (alpha * sum.bound > compute.largest / 2) return false;
+    if (pass == Pass::kExact) return alpha * sum.bound <= limit * 0.875;
+    return alpha * (sum.mean + 3 * sum.deviation) <= limit;
+  });
+}
+
+/// Unit deviations, halved or doubled only as far as the results need to stay in range.
+void choose_gaussian_inputs(const Problem& problem, Recipe& recipe) {
+  const Signature& signature = problem.signature;
+  const Format a = format_of(signature.a.element);
+  const Format b = format_of(signature.b.element);
+  const double alpha = std::abs(effective_alpha(problem));
+  const double unit_deviation = sum_statistics(problem, recipe).deviation;
+  if (unit_deviation == 0 || alpha == 0) return;
+
+  const double sum_limit =
+      std::min(format_of(signature.accum).largest, format_of(signature.compute).largest) / 32;
+  const double most = std::min(sum_limit, output_limit(signature, Pass::kReal) / 8 / alpha);
+  const double least = 16 * smallest_normal(format_of(signature.d.element)) / alpha;
+  const double deviation = std::min(std::max(unit_deviation, least), most);
+  const double exponent = std::floor(std::log2(deviation / unit_deviation));
+  const auto sigma = [](const Format& format, double power) {
+    return std::clamp(std::exp2(power), smallest_normal(format) * 4, format.largest / 4);
+  };
+  recipe.a.sigma = sigma(a, std::floor(exponent / 2));
+  recipe.b.sigma = sigma(b, std::ceil(exponent / 2));
+}
+
+}  // namespace
+
+Recipe make_recipe(const Problem& problem, Pass pass) {
+  const Signature& signature = problem.signature;
+  Recipe recipe;
+  if (pass == Pass::kExact || is_integer_type(signature.a.element)) {
+    choose_integer_inputs(problem, pass, recipe);
+  } else {
+    choose_gaussian_inputs(problem, recipe);
+  }
+  if (problem.beta != 0.0) {
+    recipe.c = addend(problem, signature.c.element, std::abs(problem.beta), pass);
+  }
+  if (signature.bias) recipe.bias = addend(problem, bias_type(signature), 1, pass);
+  return recipe;
+}
+
+Moments moments_of(const Distribution& distribution) {
+  const double density = distribution.density;
+  if (distribution.kind == Distribution::kGaussian) {
+    const double sigma = distribution.sigma;
+    return {0, density * sigma * sigma, kGaussianReach * sigma};
+  }
+  const auto low = static_cast<double>(distribution.low);
+  const auto high = static_cast<double>(distribution.high);
+  const double values = high - low + 1;
+  const double mean = (low + high) / 2;
+  const double variance = (values * values - 1) / 12;
+  const double drawn = distribution.kind == Distribution::kNonzeroIntegers ? values - 1 : values;
+  const double weight = density * values / drawn;
+  return {weight * mean, weight * (variance + mean * mean), std::max(-low, high)};
+}
+
+SumStatistics sum_statistics(const Problem& problem, const Recipe& recipe) {
+  const Moments a = moments_of(recipe.a);
+  const Moments b = moments_of(recipe.b);
+  Moments term{a.mean * b.mean, a.mean_square * b.mean_square, a.largest * b.largest};
+  if (problem.signature.math_op == MathOperation::kXorPopc) {
+    term.mean = term.mean_square = a.mean + b.mean - 2 * term.mean;
+  }
+  SumStatistics sum;
+  sum.terms = static_cast<double>(problem.k) * (is_complex_type(problem.signature.accum) ? 2 : 1);
+  sum.largest_term = term.largest;
+  sum.mean = sum.terms * std::abs(term.mean);
+  sum.deviation = std::sqrt(sum.terms * (term.mean_square - term.mean * term.mean));
+  // Bernstein's inequality, solved for a chance of exp(-29).
+  const double skew = 29 * term.largest / 3;
+  const double stray = skew + std::sqrt(skew * skew + 58 * sum.deviation * sum.deviation);
+  sum.bound = std::min(sum.mean + stray, sum.terms * term.largest);
+  return sum;
+}
+
+double exact_integer_limit(const Format& format) {
+  return is_float(format) ? power_of_two(format.mantissa_bits + 1) : format.largest;
+}
+
+double exact_sum_limit(const Signature& signature) {
+  const double limit = exact_integer_limit(format_of(signature.accum));
+  return is_fp8_type(signature.a.element) ? std::min(limit, 0x1p12) : limit;
+}
+
+Scalar effective_alpha(const Problem& problem) {
+  return rounded(problem.alpha, problem.signature.compute) *
+         rounded(problem.scale_a, NumericType::kF32) * rounded(problem.scale_b, NumericType::kF32);
+}
+
+Scalar effective_beta(const Problem& problem) {
+  return rounded(problem.beta, problem.signature.compute);
+}
+
+}  // namespace gemmprof::reference
