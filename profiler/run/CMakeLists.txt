@@ -1,1 +1,2 @@
-target_sources(gemmprof_profiler PRIVATE enums.cpp)
+target_sources(gemmprof_profiler PRIVATE
+  arena.cpp contest.cpp enums.cpp field.cpp operands.cpp runner.cpp verification.cpp)

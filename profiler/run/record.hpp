@@ -23,7 +23,9 @@ struct Workload {
 };
 
 struct Timing {
-  double runtime_us = 0;      // The median over rounds.
+  /// The median over rounds for the baseline. For the others, that median over their speed-up, so
+  /// that a drifting clock cannot make times and ratios disagree.
+  double runtime_us = 0;
   double spread_percent = 0;  // The interquartile range, as a share of the median.
   int rounds = 0;
   std::int64_t launches_per_round = 0;

@@ -21,9 +21,15 @@ EnumTable<Stage> enum_table(Stage);
 /// which ends the process can be laid at its door; it is empty while several run or none does.
 using StageListener = std::function<void(Stage stage, std::string_view kernel)>;
 
+class Timer;
+
 class Runner {
  public:
   Runner(Device& device, RunSettings settings);
+
+  /// With another clock than the device's.
+  Runner(Device& device, RunSettings settings, std::unique_ptr<Timer> timer);
+
   ~Runner();
 
   /// Starts compiling kernels that later jobs will need.
@@ -33,7 +39,8 @@ class Runner {
   /// Throws Error(kDeviceFault) when the process can no longer use the GPU.
   Outcome run(const Job& job, const StageListener& listener = {});
 
-  /// The same for operations of any origin, in place of the providers in the settings.
+  /// The same for operations of any origin, in place of the providers in the settings. Each
+  /// plays the part of the provider in its description.
   Outcome run(const Problem& problem, std::vector<std::unique_ptr<Operation>> operations,
               bool search, const StageListener& listener = {});
 

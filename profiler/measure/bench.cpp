@@ -1,0 +1,216 @@
+#include "measure/bench.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "measure/schedule.hpp"
+
+namespace gemmprof::profiler {
+namespace {
+
+using std::int64_t;
+using std::size_t;
+
+/// A shorter launch, timed alone, is largely the cost of starting it.
+constexpr double kShortLaunchUs = 100;
+constexpr double kCalibrationTurnUs = 300;
+constexpr double kLongLaunchUs = 1e4;  // Too long to be disturbed much, or to be repeated lightly.
+
+/// Losers are dropped after each stage of a screening.
+constexpr size_t kRoundsByStage[] = {3, 3, 4};
+constexpr double kScreeningTurnUs = 500;
+
+/// So much slower than the last place, by its rough time, and a contender is not even screened.
+constexpr double kHopelessRatio = 2;
+
+/// A sustained stint settles first, and the rest is cut into slices that are the samples.
+constexpr double kSettlingShare = 0.25;
+constexpr int64_t kSlicesPerStint = 5;
+constexpr double kSustainedTurnUs = 4000;
+
+/// Graphs point into their contenders' plans, so none may outlive the call that was lent those.
+class ForgetOnExit {
+ public:
+  explicit ForgetOnExit(Timer& timer) : timer_(timer) {}
+  ForgetOnExit(const ForgetOnExit&) = delete;
+  ForgetOnExit& operator=(const ForgetOnExit&) = delete;
+  ~ForgetOnExit() { timer_.forget(); }
+
+ private:
+  Timer& timer_;
+};
+
+std::vector<double> rough_times(Bench::Contenders contenders) {
+  std::vector<double> times_us;
+  for (const Contender* contender : contenders) times_us.push_back(contender->launch_us);
+  return times_us;
+}
+
+template <class T>
+void keep(std::vector<T>& values, const std::vector<size_t>& indices) {
+  std::vector<T> kept;
+  kept.reserve(indices.size());
+  for (const size_t index : indices) kept.push_back(std::move(values[index]));
+  values = std::move(kept);
+}
+
+double mean(std::span<const double> values) {
+  return std::reduce(values.begin(), values.end()) / static_cast<double>(values.size());
+}
+
+}  // namespace
+
+Bench::Bench(Timer& timer, const Monitor& monitor, const TimingSettings& settings, int buffer_sets)
+    : timer_(timer), monitor_(monitor), settings_(settings), sets_(buffer_sets) {}
+
+void Bench::calibrate(Contender& contender) {
+  const ForgetOnExit forget(timer_);
+  // Of two turns the quicker counts, since any disturbance only adds time.
+  const auto time_turns = [&](int64_t launches, size_t count) {
+    std::vector<Turn> turns(count);
+    for (Turn& turn : turns) turn = next_turn(contender, launches);
+    timer_.prepare(turns);
+    return std::ranges::min(timer_.time(turns)) / static_cast<double>(launches);
+  };
+  contender.launch_us = time_turns(1, 1);
+  if (contender.launch_us < kLongLaunchUs) {
+    contender.launch_us = std::min(contender.launch_us, time_turns(1, 2));
+  }
+  if (contender.launch_us < kShortLaunchUs) {
+    const auto launches = launches_per_turn({&contender.launch_us, 1}, kCalibrationTurnUs, sets_);
+    contender.launch_us = time_turns(launches.front(), 2);
+  }
+}
+
+std::vector<size_t> Bench::screen(Contenders contenders, size_t places) {
+  const ForgetOnExit forget(timer_);
+  std::vector<size_t> indices(contenders.size());
+  std::iota(indices.begin(), indices.end(), 0);
+  const auto rough_us = [&](size_t index) { return contenders[index]->launch_us; };
+  std::ranges::stable_sort(indices, {}, rough_us);
+  if (indices.size() <= places) return indices;
+  const double hopeless_us = kHopelessRatio * rough_us(indices[places - 1]);
+  std::erase_if(indices, [&](size_t index) { return rough_us(index) > hopeless_us; });
+
+  std::vector<const Contender*> field(contenders.begin(), contenders.end());
+  keep(field, indices);
+  std::vector<int64_t> launches = launches_per_turn(rough_times(field), kScreeningTurnUs, sets_);
+  std::vector<Samples> samples(field.size());
+  for (const size_t rounds : kRoundsByStage) {
+    if (field.size() == places) break;
+    run_rounds(field, launches, {next_turn(*field[0], launches[0])}, rounds, samples, nullptr);
+    const std::vector<size_t> survivors = still_in_contention(samples, places);
+    keep(indices, survivors);
+    keep(field, survivors);
+    keep(launches, survivors);
+    keep(samples, survivors);
+  }
+  indices.resize(places);
+  return indices;
+}
+
+std::vector<Measurement> Bench::measure(Contenders contenders, const Announcer& announce) {
+  const ForgetOnExit forget(timer_);
+  if (settings_.sustain_seconds > 0) return sustain(contenders, announce);
+  announce(contenders.size() == 1 ? std::string_view(contenders[0]->name) : "");
+  return interleave(contenders);
+}
+
+Turn Bench::next_turn(const Contender& contender, int64_t launches) {
+  const Turn turn{&contender, launches, next_set_, sets_};
+  next_set_ = static_cast<int>((next_set_ + launches) % sets_);
+  return turn;
+}
+
+void Bench::run_rounds(Contenders contenders, std::span<const int64_t> launches,
+                       std::vector<Turn> warmup, size_t rounds, std::vector<Samples>& samples,
+                       Readings* readings) {
+  std::vector<Turn> turns = std::move(warmup);
+  const size_t first_timed = turns.size();
+  const size_t first_round = samples.front().size();
+  std::vector<size_t> owners;
+  for (size_t round = first_round; round < first_round + rounds; ++round) {
+    for (const size_t index : round_order(contenders.size(), round)) {
+      turns.push_back(next_turn(*contenders[index], launches[index]));
+      owners.push_back(index);
+    }
+  }
+
+  timer_.prepare(turns);
+  std::vector<double> times_us;
+  const auto run = [&] { times_us = timer_.time(turns); };
+  if (readings != nullptr) {
+    monitor_.watch(run, *readings, /*meter_energy=*/false);
+  } else {
+    run();
+  }
+  for (size_t i = 0; i < owners.size(); ++i) {
+    const auto count = static_cast<double>(launches[owners[i]]);
+    samples[owners[i]].push_back(times_us[first_timed + i] / count);
+  }
+}
+
+std::vector<Measurement> Bench::interleave(Contenders contenders) {
+  const Schedule schedule = make_schedule(rough_times(contenders), settings_, sets_);
+  std::vector<Turn> warmup;
+  for (size_t i = 0; i < contenders.size(); ++i) {
+    for (int64_t turn = 0; turn < schedule.warmup_turns[i]; ++turn) {
+      warmup.push_back(next_turn(*contenders[i], schedule.launches[i]));
+    }
+  }
+  std::vector<Samples> samples(contenders.size());
+  Readings readings;
+  run_rounds(contenders, schedule.launches, std::move(warmup), schedule.rounds, samples, &readings);
+
+  // The sensors are far slower than a turn, so all contenders share one set of readings.
+  const Telemetry telemetry = summarize(readings, 0);
+  std::vector<Measurement> measurements;
+  for (size_t i = 0; i < contenders.size(); ++i) {
+    measurements.push_back({std::move(samples[i]), schedule.launches[i], telemetry});
+  }
+  return measurements;
+}
+
+// Everyone has two stints, the second in reverse order. A slow drift then pushes half of the paired
+// slices each way, which widens the interval and leaves the median alone.
+std::vector<Measurement> Bench::sustain(Contenders contenders, const Announcer& announce) {
+  const size_t count = contenders.size();
+  std::vector<Measurement> measurements(count);
+  std::vector<Readings> readings(count);
+  for (size_t stint = 0; stint < 2 * count; ++stint) {
+    const size_t index = stint < count ? stint : 2 * count - 1 - stint;
+    announce(contenders[index]->name);
+    run_stint(*contenders[index], measurements[index], readings[index]);
+  }
+  for (size_t i = 0; i < count; ++i) {
+    measurements[i].telemetry = summarize(readings[i], mean(measurements[i].launch_us));
+  }
+  return measurements;
+}
+
+void Bench::run_stint(const Contender& contender, Measurement& measurement, Readings& readings) {
+  const int64_t launches = launches_per_turn({&contender.launch_us, 1}, kSustainedTurnUs, sets_)[0];
+  const double turn_us = contender.launch_us * static_cast<double>(launches);
+  const double stint_turns = settings_.sustain_seconds * 1e6 / turn_us;
+  const auto slice_turns =
+      static_cast<int64_t>(std::ceil(stint_turns * (1 - kSettlingShare) / kSlicesPerStint));
+  const auto settling_turns = static_cast<int64_t>(std::ceil(stint_turns * kSettlingShare));
+
+  std::vector<Turn> turns(settling_turns + kSlicesPerStint * slice_turns);
+  for (Turn& turn : turns) turn = next_turn(contender, launches);
+  timer_.prepare(turns);
+  timer_.time(std::span(turns).first(settling_turns));
+  std::vector<double> times_us;
+  monitor_.watch([&] { times_us = timer_.time(std::span(turns).subspan(settling_turns)); },
+                 readings, /*meter_energy=*/true);
+
+  // Under a power limit the clock swings, and throughput is the mean over the swings.
+  for (int64_t slice = 0; slice < kSlicesPerStint; ++slice) {
+    const double slice_us = mean(std::span(times_us).subspan(slice * slice_turns, slice_turns));
+    measurement.launch_us.push_back(slice_us / static_cast<double>(launches));
+  }
+  measurement.launches_per_round = launches * slice_turns;
+}
+
+}  // namespace gemmprof::profiler

@@ -1,0 +1,57 @@
+// The seam between deciding what to time and a device's clock.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "gemmprof/device.hpp"
+
+namespace gemmprof::profiler {
+
+struct Contender {
+  std::string name;
+  std::function<void(int buffer_set)> launch;
+  double launch_us = 0;  // A rough figure, from `Bench::calibrate`.
+};
+
+/// Launches of one contender, back to back, each on the next buffer set.
+struct Turn {
+  const Contender* contender = nullptr;
+  std::int64_t launches = 1;
+  int first_set = 0;
+  int sets = 1;
+
+  void launch_all() const {
+    for (std::int64_t i = 0; i < launches; ++i) {
+      contender->launch(static_cast<int>((first_set + i) % sets));
+    }
+  }
+
+  auto operator<=>(const Turn&) const = default;
+};
+
+class Timer {
+ public:
+  virtual ~Timer() = default;
+
+  /// Does the set-up for these turns, unless it still has it.
+  virtual void prepare(std::span<const Turn> /*turns*/) {}
+
+  /// Runs prepared turns in order, with no pause between them. Gives each one's microseconds.
+  virtual std::vector<double> time(std::span<const Turn> turns) = 0;
+
+  /// Drops all set-up. Call it before a contender that was prepared goes away.
+  virtual void forget() {}
+};
+
+std::unique_ptr<Timer> make_cpu_timer();
+
+/// A turn is one graph replay, or else a loop of launches, between two events. Throws Error in a
+/// build without a CUDA toolkit.
+std::unique_ptr<Timer> make_gpu_timer(Device& gpu, bool use_graphs);
+
+}  // namespace gemmprof::profiler
