@@ -50,12 +50,12 @@ struct WrappingMath {
   }
 };
 
+/// Sums are kept wide and clamped to s32 at the end, so their order does not matter.
 struct SaturatingMath {
-  using Value = int32_t;
+  using Value = int64_t;
   static Value multiply_add(Value a, Value b, Value sum) {
-    using Limits = std::numeric_limits<Value>;
-    return static_cast<Value>(
-        std::clamp<int64_t>(sum + int64_t{a} * b, Limits::min(), Limits::max()));
+    constexpr Value kLimit = std::numeric_limits<Value>::max() / 2;
+    return std::clamp(sum + a * b, -kLimit, kLimit);
   }
 };
 
@@ -216,7 +216,9 @@ class CpuPlan final : public Plan {
             coefficients.beta == 0.0 ? 0 : c_.read(tile.data.c, c_.offset(tile.batch, row, column));
         const double shift =
             problem_.signature.bias ? bias_.read(bias, bias_by_column ? column : row) : 0;
-        const Scalar value = epilogue_(coefficients, Scalar(sums[tile.sum_index(i, j)]), c, shift);
+        Scalar sum(sums[tile.sum_index(i, j)]);
+        if constexpr (std::is_same_v<Math, SaturatingMath>) sum = accum_.round(sum.real());
+        const Scalar value = epilogue_(coefficients, sum, c, shift);
         d_.write(tile.data.d, d_.offset(tile.batch, row, column), value);
       }
     }

@@ -59,7 +59,7 @@ const CublasLtApi& cublaslt() {
 void check_cublas(cublasStatus_t status, const char* call) {
   if (status == CUBLAS_STATUS_SUCCESS) return;
   // cuBLAS reports a GPU fault as a failure of its own.
-  check_cuda(cudaGetLastError(), call);
+  if (status == CUBLAS_STATUS_EXECUTION_FAILED) check_cuda(cudaDeviceSynchronize(), call);
   Status kind = Status::kInternal;
   if (status == CUBLAS_STATUS_NOT_SUPPORTED) kind = Status::kNotSupported;
   if (status == CUBLAS_STATUS_ALLOC_FAILED) kind = Status::kOutOfMemory;
