@@ -14,3 +14,4 @@ gemmprof_embed(gemmprof_library kernel_headers ${CMAKE_CURRENT_SOURCE_DIR}/kerne
 add_subdirectory(src/catalog)
 add_subdirectory(src/launch)
 add_subdirectory(src/providers)
+add_subdirectory(src/registry)

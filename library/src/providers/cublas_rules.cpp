@@ -31,9 +31,9 @@ bool offers_types(const Signature& s) {
   if (!is_fp8_type(a)) {
     return a == b && std::ranges::count(kOffered, TypeRule{a, s.accum, s.compute, s.d.element}) > 0;
   }
-  const bool both_e4m3 = a == kE4M3 && b == kE4M3;
-  return (a == kE4M3 || b == kE4M3) && s.compute == kF32 && s.d.element != kTF32 &&
-         !(s.d.element == kE5M2 && both_e4m3);
+  if (a == kE5M2 && b == kE5M2) return false;
+  if (s.d.element == kE5M2 && a == b) return false;
+  return s.compute == kF32 && s.d.element != kTF32;
 }
 
 bool is_tn(const Signature& s) {

@@ -21,8 +21,9 @@ constexpr int kPointerAlignment = 16;
 template <class T>
 void set(cublasLtMatmulDesc_t operation, cublasLtMatmulDescAttributes_t which,
          std::type_identity_t<T> value) {
-  check_cublas(cublaslt().desc_set_attribute(operation, which, &value, sizeof(T)),
-               "cublasLtMatmulDescSetAttribute");
+  check_cublas(
+      cublaslt().desc_set_attribute(operation, which, static_cast<const void*>(&value), sizeof(T)),
+      "cublasLtMatmulDescSetAttribute");
 }
 
 template <class T>
@@ -169,7 +170,9 @@ uint32_t alignment_bytes(const Problem& problem, Operand operand) {
 Matrices operand_pointers(const Arguments& arguments) {
   const auto* arrays = std::get_if<MatrixArrays>(&arguments.operands);
   if (arrays == nullptr) return std::get<Matrices>(arguments.operands);
-  return {arrays->a, arrays->b, arrays->c, const_cast<void**>(arrays->d)};
+  return {static_cast<const void*>(arrays->a), static_cast<const void*>(arrays->b),
+          static_cast<const void*>(arrays->c),
+          const_cast<void*>(static_cast<const void*>(arrays->d))};
 }
 
 /// cuBLASLt omits some of these checks, and a misaligned access ends the process's use of the GPU.

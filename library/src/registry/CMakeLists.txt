@@ -1,0 +1,1 @@
+target_sources(gemmprof_library PRIVATE registry.cpp)
