@@ -30,12 +30,12 @@ struct KernelConfig {
 
   SplitKMode split_k_mode = SplitKMode::kNone;
   bool stream_k = false;
-  bool dependent_launch = false;
 
   // Chosen at launch: configs that differ only in these share one binary.
   int split_k_slices = 1;
   int swizzle_size = 0;  // Tiles side by side in a group; 0 lets the launch plan choose.
   RasterOrder raster_order = RasterOrder::kHeuristic;
+  bool dependent_launch = false;  // Starts while the previous kernel in the stream ends.
 
   auto operator<=>(const KernelConfig&) const = default;
 };

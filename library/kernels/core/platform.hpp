@@ -13,3 +13,34 @@
 
 #define GEMMPROF_UNROLL GEMMPROF_PRAGMA(unroll)
 #define GEMMPROF_UNROLL_BY(count) GEMMPROF_PRAGMA(unroll count)
+
+namespace gemmprof::kernel {
+
+using uint8 = unsigned char;
+using uint16 = unsigned short;
+using uint32 = unsigned int;
+using uint64 = unsigned long long;
+using int64 = long long;
+
+template <class A, class B>
+inline constexpr bool kSame = false;
+template <class A>
+inline constexpr bool kSame<A, A> = true;
+
+template <bool kCondition, class IfTrue, class IfFalse>
+struct Choice {
+  using Type = IfTrue;
+};
+template <class IfTrue, class IfFalse>
+struct Choice<false, IfTrue, IfFalse> {
+  using Type = IfFalse;
+};
+template <bool kCondition, class IfTrue, class IfFalse>
+using Choose = typename Choice<kCondition, IfTrue, IfFalse>::Type;
+
+template <class To, class From>
+GEMMPROF_HOST_DEVICE constexpr To bit_cast(From from) {
+  return __builtin_bit_cast(To, from);
+}
+
+}  // namespace gemmprof::kernel

@@ -1,0 +1,38 @@
+// The choices that a kernel's config type makes.
+#pragma once
+
+#include "core/tensor_ref.hpp"
+
+namespace gemmprof::kernel {
+
+enum class Atom { kFma, kWmma, kMma, kWgmma };
+
+enum class Schedule { kCooperative, kOverlapped, kPingPong };
+
+/// How the k of one tile is shared among blocks.
+enum class Split { kNone, kSerial, kParallel, kStreamK };
+
+enum class Activation {
+  kIdentity,
+  kRelu,
+  kLeakyRelu,
+  kGelu,
+  kGeluTanh,
+  kSilu,
+  kSigmoid,
+  kTanh,
+  kHardswish,
+};
+
+enum class Addressing { kStrided, kPointerArray, kPlanar };
+
+/// A kernel sees both inputs as rows of m or n by columns of k, so an input along rows is K-major.
+template <class Element_, class Layout_, int kAlignment_, bool kConjugate_ = false>
+struct Operand {
+  using Element = Element_;
+  using Layout = Layout_;
+  static constexpr int kAlignment = kAlignment_;  // In elements.
+  static constexpr bool kConjugate = kConjugate_;
+};
+
+}  // namespace gemmprof::kernel

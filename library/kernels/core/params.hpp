@@ -1,0 +1,67 @@
+// What the host hands to a kernel. Where operands are swapped, it has already swapped them.
+#pragma once
+
+#include "core/scheduler.hpp"
+
+namespace gemmprof::kernel {
+
+/// Strides are in elements.
+struct MatrixParams {
+  const void* data;  // Or an array with a pointer for each batch.
+  int64 leading;
+  int64 batch_stride;
+  int64 imaginary_stride;
+};
+
+/// A value of the compute type: in device memory or, where `pointer` is null, in `bytes`.
+struct ScalarParams {
+  alignas(16) uint8 bytes[16];
+  const void* pointer;
+};
+
+struct GemmParams {
+  int m;
+  int n;
+  int k;
+  WorkPlan work;
+  MatrixParams a;
+  MatrixParams b;
+  MatrixParams c;
+  MatrixParams d;
+  ScalarParams alpha;
+  ScalarParams beta;
+  const float* scale_a;
+  const float* scale_b;
+  const void* bias;
+  void* partials;  // Slots of partial sums.
+  int* flags;      // One for each warp of each slot. All are zero between launches.
+};
+
+struct alignas(128) TensorMap {
+  uint64 opaque[16];
+};
+
+struct WgmmaParams {
+  TensorMap a;
+  TensorMap b;
+  TensorMap c;
+  TensorMap d;
+  GemmParams gemm;
+  int prefetch_k_tiles;  // Asked of L2 while the previous kernel ends.
+};
+
+struct RepackJob {
+  MatrixParams from;
+  MatrixParams to;
+  Coord extent;
+  TileOrder order;
+  int tiles;
+};
+
+/// The first blocks repack A and the rest B.
+struct RepackParams {
+  RepackJob a;
+  RepackJob b;
+};
+
+}  // namespace gemmprof::kernel

@@ -1,0 +1,117 @@
+// The wgmma kernel's threads and shared memory, worked out once for the host and the kernel.
+#pragma once
+
+#include "core/multistage_layout.hpp"
+#include "core/swizzled_tile.hpp"
+
+namespace gemmprof::kernel {
+
+inline constexpr int kWarpgroupThreads = 128;
+inline constexpr int kWgmmaRows = 64;
+inline constexpr int kHopperSharedBytes = 232448;
+inline constexpr int kMaxWgmmaStages = 32;
+
+struct WgmmaGeometry {
+  Shape tile;
+  int tile_warpgroups;  // They share the tile's rows.
+  Schedule schedule;
+  int stages;
+  int input_bytes;
+  int output_bytes;  // Of an element that TMA stores; 0 where threads store the output.
+  bool a_k_major;
+  bool b_k_major;
+  bool d_along_rows;
+  bool promotes;  // The tensor cores' sums are added to a second set of registers.
+};
+
+/// The stages, each A then B; then each consumer's output buffers; then the barriers.
+struct WgmmaLayout {
+  static constexpr int kOutputBuffers = 2;
+
+  int consumers;
+  int value_registers;  // What a consumer needs for its sums.
+  bool reallocates_registers;
+  int threads;
+
+  SwizzledTile a;
+  SwizzledTile b;
+  int b_offset;
+  int stage_bytes;
+
+  int piece_columns;   // A consumer stores its output in pieces of 64 rows.
+  Coord output_box;    // TMA moves a piece in boxes of this size.
+  SwizzledTile piece;  // Under TMA. Its k is the output's n.
+  PaddedTile staging;  // Where threads store the output.
+  int output_offset;
+  int output_bytes;  // For each consumer.
+
+  int barrier_offset;
+  int total_bytes;
+};
+
+struct WgmmaBarriers {
+  uint64 full[kMaxWgmmaStages];   // TMA arrives with a stage's bytes; consumers wait.
+  uint64 empty[kMaxWgmmaStages];  // Each warp that reads a stage arrives; its producers wait.
+  uint64 turn[2];  // Ping-pong: a consumer arrives when its MMAs are issued; the other waits.
+  uint64 source[3]
+               [WgmmaLayout::kOutputBuffers];  // TMA arrives with C; the buffer's consumer waits.
+};
+
+/// What a consumer may use once the producer has given up its share, leaving room for addresses.
+GEMMPROF_HOST_DEVICE constexpr int consumer_registers(int consumers) {
+  return consumers == 3 ? 160 : 232;
+}
+
+GEMMPROF_HOST_DEVICE constexpr int producer_registers(int consumers) {
+  return consumers == 3 ? 32 : 40;
+}
+
+GEMMPROF_HOST_DEVICE constexpr WgmmaLayout wgmma_layout(WgmmaGeometry geometry, int piece_bytes) {
+  const Shape tile = geometry.tile;
+  WgmmaLayout layout{};
+  layout.consumers = geometry.tile_warpgroups * (geometry.schedule == Schedule::kPingPong ? 2 : 1);
+  const int sums = tile.m * tile.n / (geometry.tile_warpgroups * kWarpgroupThreads);
+  layout.value_registers = sums + (geometry.promotes ? tile.n / 2 : 0) +
+                           (geometry.schedule == Schedule::kOverlapped ? sums / 2 : 0);
+  // Registers move only between whole warpgroups. Without that, one warp makes a producer.
+  layout.reallocates_registers = layout.consumers > 1 && layout.value_registers > 64;
+  layout.threads = layout.consumers * kWarpgroupThreads +
+                   (layout.reallocates_registers ? kWarpgroupThreads : 32);
+
+  layout.a = swizzled_tile(tile.m, tile.k, geometry.input_bytes, geometry.a_k_major);
+  layout.b = swizzled_tile(tile.n, tile.k, geometry.input_bytes, geometry.b_k_major);
+  layout.b_offset = layout.a.bytes();
+  layout.stage_bytes = round_up(layout.b_offset + layout.b.bytes(), 1024);
+  layout.output_offset = geometry.stages * layout.stage_bytes;
+
+  const int element_bytes = geometry.output_bytes;
+  const int widest_piece = piece_bytes / (element_bytes == 0 ? 2 : element_bytes);
+  layout.piece_columns = min(tile.n, widest_piece);
+  if (element_bytes == 0) {
+    layout.staging = padded_tile({kWgmmaRows, layout.piece_columns}, 32, geometry.d_along_rows, 16);
+    layout.output_bytes = layout.staging.bytes();
+  } else {
+    // A narrow last piece is just fewer boxes.
+    const int box_columns = gcd(tile.n, widest_piece);
+    if (geometry.d_along_rows) {
+      layout.piece = {true, element_bytes, box_columns * element_bytes, kWgmmaRows,
+                      layout.piece_columns / box_columns};
+      layout.output_box = {kWgmmaRows, box_columns};
+    } else {
+      layout.piece = swizzled_tile(kWgmmaRows, layout.piece_columns, element_bytes, false);
+      layout.output_box = {layout.piece.line_elements(), box_columns};
+    }
+    layout.output_bytes = WgmmaLayout::kOutputBuffers * layout.piece.bytes();
+  }
+  layout.barrier_offset = layout.output_offset + layout.consumers * layout.output_bytes;
+  layout.total_bytes = layout.barrier_offset + static_cast<int>(sizeof(WgmmaBarriers));
+  return layout;
+}
+
+/// Pieces are halved where the stages leave no room for whole ones.
+GEMMPROF_HOST_DEVICE constexpr WgmmaLayout wgmma_layout(WgmmaGeometry geometry) {
+  const WgmmaLayout roomy = wgmma_layout(geometry, 128);
+  return roomy.total_bytes <= kHopperSharedBytes ? roomy : wgmma_layout(geometry, 64);
+}
+
+}  // namespace gemmprof::kernel

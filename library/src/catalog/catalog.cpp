@@ -1,0 +1,209 @@
+// The curated kernels.
+#include "gemmprof/catalog.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "catalog/geometry.hpp"
+#include "catalog/make_kernel.hpp"
+
+namespace gemmprof {
+namespace {
+
+struct WgmmaEntry {
+  int rows;  // On the instruction's M.
+  int columns;
+  Schedule schedule = Schedule::kCooperative;
+  Shape cluster = {};
+  bool swap_operands = false;
+};
+
+// clang-format off
+constexpr WgmmaEntry kWgmmaEntries[] = {
+    {128, 256}, {128, 256, Schedule::kCooperative, {2, 1}},
+    {128, 256, Schedule::kOverlapped}, {128, 256, Schedule::kOverlapped, {2, 1}},
+    {256, 128}, {256, 128, Schedule::kCooperative, {1, 2}},
+    {192, 192}, {128, 192}, {128, 192, Schedule::kCooperative, {2, 1}},
+    {128, 128}, {128, 128, Schedule::kCooperative, {2, 1}},
+    {128, 128, Schedule::kPingPong}, {128, 128, Schedule::kPingPong, {2, 1}},
+    {64, 256, Schedule::kPingPong}, {64, 128, Schedule::kPingPong},
+    {128, 64}, {64, 128}, {64, 64}, {64, 32}, {64, 16}, {64, 8},
+    {64, 32, Schedule::kCooperative, {}, true}, {64, 16, Schedule::kCooperative, {}, true},
+    {64, 8, Schedule::kCooperative, {}, true},
+};
+
+struct MultistageEntry {
+  int m;
+  int n;
+  Shape warps;
+};
+
+constexpr MultistageEntry kMultistageEntries[] = {
+    {256, 128, {4, 2}}, {128, 256, {2, 4}}, {128, 128, {2, 2}}, {128, 128, {4, 2}},
+    {128, 64, {4, 2}}, {128, 64, {2, 2}}, {64, 128, {2, 2}}, {64, 64, {2, 2}},
+    {128, 32, {4, 1}}, {32, 128, {1, 4}}, {32, 32, {2, 1}},
+};
+// clang-format on
+
+constexpr std::array<Shape, 3> kCpuTiles = {{{128, 128, 256}, {64, 64, 256}, {32, 128, 128}}};
+
+int multistage_tile_k(Atom atom, int input_bits) {
+  if (atom == Atom::kFma) return input_bits <= 32 ? 16 : 8;
+  return (input_bits < 64 ? 512 : 1024) / input_bits;
+}
+
+/// Whether the kernel leaves the compiler enough registers. Inputs that cp.async cannot copy wait
+/// in registers, and every narrow access needs an address.
+bool is_comfortable(const KernelConfig& config) {
+  const Geometry geometry = geometry_of(config);
+  const Footprint block = footprint(config);
+  const auto copy_registers = [&](const KernelOperand& input, int rows) {
+    const int access_bits = std::max(input.alignment * input.bits(), input.bits() < 8 ? 32 : 0);
+    const int accesses = rows * geometry.tile.k * input.bits() / access_bits / block.threads;
+    const bool is_direct =
+        config.min_cc >= 80 && access_bits >= 32 && !is_planar(config.signature.kind) &&
+        (input.bits() >= 32 ||
+         (config.atom != Atom::kFma && (input.bits() == 16 || input.along_rows())));
+    const bool is_gathered = input.bits() < 8 && input.alignment == 1;
+    return accesses * (is_gathered ? 8 : is_direct ? 1 : 2 + kernel::ceil_div(access_bits, 32));
+  };
+  return block.sum_registers + copy_registers(geometry.a, geometry.tile.m) +
+             copy_registers(geometry.b, geometry.tile.n) <=
+         (block.sum_registers > 64 ? 152 : 176);
+}
+
+/// Some instructions assemble where the hardware only emulates them. Those are listed only for
+/// types that have no FMA kernel.
+bool is_worth_listing(Atom atom, const Signature& signature, const Architecture& architecture) {
+  return atom == Atom::kFma ||
+         has_tensor_cores(architecture, get_real_type(signature.a.element),
+                          get_real_type(signature.accum)) ||
+         !find_instruction(Atom::kFma, signature, architecture.compute_capability);
+}
+
+/// Every entry of the tables above, valid or not.
+std::vector<KernelConfig> candidates(const Signature& signature, const Accesses& accesses,
+                                     const Architecture& architecture) {
+  std::vector<KernelConfig> configs;
+  const auto add = [&](const KernelRequest& request, bool swap_operands = false) {
+    configs.push_back(make_kernel(request, swap_operands, signature, accesses, architecture));
+  };
+  if (family(architecture) == Family::kCpu) {
+    for (const Shape tile : kCpuTiles) add({.atom = Atom::kCpu, .tile = tile});
+    return configs;
+  }
+  const int bits = sizeof_bits(signature.a.element);
+  if (family(architecture) == Family::kHopper && find_instruction(Atom::kWgmma, signature, 90)) {
+    for (const WgmmaEntry& entry : kWgmmaEntries) {
+      const Shape tile = entry.swap_operands ? Shape{entry.columns, entry.rows, 1024 / bits}
+                                             : Shape{entry.rows, entry.columns, 1024 / bits};
+      add({.tile = tile, .cluster = entry.cluster, .schedule = entry.schedule},
+          entry.swap_operands);
+    }
+  }
+  for (const Atom atom : {Atom::kMma, Atom::kWmma, Atom::kFma}) {
+    if (!find_instruction(atom, signature, architecture.compute_capability) ||
+        !is_worth_listing(atom, signature, architecture)) {
+      continue;
+    }
+    for (const MultistageEntry& entry : kMultistageEntries) {
+      add({.atom = atom,
+           .tile = {entry.m, entry.n, multistage_tile_k(atom, bits)},
+           .warps = entry.warps});
+    }
+  }
+  return configs;
+}
+
+std::vector<KernelConfig> curated(const Signature& signature, const Accesses& accesses,
+                                  const Architecture& architecture) {
+  std::vector<KernelConfig> configs = candidates(signature, accesses, architecture);
+  std::erase_if(configs, [&](const KernelConfig& config) {
+    if (why_invalid(config, architecture)) return true;
+    return config.atom != Atom::kCpu && config.atom != Atom::kWgmma && !is_comfortable(config);
+  });
+  return configs;
+}
+
+/// The usual types, in TN.
+std::vector<Signature> usual_types() {
+  using enum NumericType;
+  std::vector<Signature> signatures;
+  const auto add = [&](NumericType input) -> Signature& {
+    return signatures.emplace_back(default_signature(input));
+  };
+  for (const NumericType input : {kF16, kBF16, kTF32, kF32, kF64, kE4M3, kE5M2, kS8, kU8, kS4, kU4,
+                                  kB1, kS32, kCF16, kCF32, kCF64}) {
+    add(input);
+  }
+  for (const NumericType input : {kF16, kBF16}) {
+    Signature& wide = add(input);
+    wide.c.element = wide.d.element = kF32;
+  }
+  Signature& half = add(kF16);
+  half.accum = half.compute = kF16;
+  Signature& narrow = add(kS8);
+  narrow.c.element = narrow.d.element = kS8;
+  narrow.compute = kF32;
+  add(kE4M3).fast_accum = true;
+  add(kB1).math_op = MathOperation::kAndPopc;
+  return signatures;
+}
+
+}  // namespace
+
+std::vector<Signature> catalog_signatures() {
+  std::vector<Signature> signatures;
+  for (Signature signature : usual_types()) {
+    for (const Layout d : {Layout::kColumn, Layout::kRow}) {
+      for (const Layout a : {Layout::kRow, Layout::kColumn}) {
+        for (const Layout b : {Layout::kColumn, Layout::kRow}) {
+          signature.a.layout = a;
+          signature.b.layout = b;
+          signature.c.layout = signature.d.layout = d;
+          signatures.push_back(signature);
+        }
+      }
+    }
+  }
+  for (const Layout layout : {Layout::kColumnInterleaved4, Layout::kColumnInterleaved16}) {
+    Signature& interleaved = signatures.emplace_back(default_signature(NumericType::kS8));
+    interleaved.a.layout = layout;
+    interleaved.b.layout = transposed(layout);
+  }
+  return signatures;
+}
+
+std::vector<KernelConfig> catalog(const Signature& signature, const Architecture& architecture) {
+  std::vector<KernelConfig> configs;
+  if (why_invalid(signature)) return configs;
+  const int widest = std::max(widest_input_access(signature), widest_output_access(signature));
+  for (int elements = widest; elements >= 1; elements /= 2) {
+    for (const KernelConfig& config :
+         curated(signature, accesses_of(signature, elements), architecture)) {
+      if (std::ranges::find(configs, config) == configs.end()) configs.push_back(config);
+    }
+  }
+  return configs;
+}
+
+Refusal why_no_kernels(const Signature& signature, const Architecture& architecture) {
+  if (auto why = why_invalid(signature)) return *why;
+  if (auto why = why_cannot_compile(architecture)) return *why;
+  for (const KernelConfig& config :
+       candidates(signature, accesses_of(signature, 1), architecture)) {
+    if (auto why = why_invalid(config, architecture)) return *why;
+  }
+  return {Status::kArchMismatch,
+          fmt::format("sm_{} has no instruction for {}", architecture.compute_capability,
+                      signature_name(signature))};
+}
+
+std::vector<KernelConfig> catalog(const Problem& problem, const Architecture& architecture) {
+  if (why_invalid(problem)) return {};
+  return curated(problem.signature, accesses_of(problem), architecture);
+}
+
+}  // namespace gemmprof

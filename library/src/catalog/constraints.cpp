@@ -1,0 +1,305 @@
+// Whether a kernel can be built, and whether it suits a problem.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <utility>
+
+#include "catalog/geometry.hpp"
+#include "core/accumulator_map.hpp"
+#include "gemmprof/catalog.hpp"
+#include "launch/launch_plan.hpp"
+
+namespace gemmprof {
+namespace {
+
+constexpr int kMaxTileExtent = 4096;
+constexpr int kMaxClusterBlocks = 8;
+constexpr int kMaxSwizzleSize = 1024;
+constexpr std::int64_t kMaxBlocks = std::int64_t{1} << 30;
+constexpr int kMaxStreamKTiles = 1 << 18;
+constexpr std::int64_t kMaxTmaStrideBytes = std::int64_t{1} << 40;
+
+template <class... Args>
+Refusal refuse(Status status, fmt::format_string<Args...> format, Args&&... args) {
+  return {status, fmt::format(format, std::forward<Args>(args)...)};
+}
+
+template <class... Args>
+Refusal invalid(fmt::format_string<Args...> format, Args&&... args) {
+  return refuse(Status::kInvalidKernel, format, std::forward<Args>(args)...);
+}
+
+bool is_within(Shape shape, int limit) {
+  return std::min({shape.m, shape.n, shape.k}) >= 1 &&
+         std::max({shape.m, shape.n, shape.k}) <= limit;
+}
+
+bool is_access(int elements, int widest) {
+  return elements >= 1 && elements <= widest &&
+         std::has_single_bit(static_cast<unsigned>(elements));
+}
+
+Objection why_invalid_cpu(const KernelConfig& config) {
+  if (config == KernelConfig{.signature = config.signature, .tile = config.tile}) return {};
+  return invalid("a CPU kernel has only a tile: no warps, stages, clusters, splits or swizzles");
+}
+
+Objection why_wrong_architecture(const KernelConfig& config, const Architecture& architecture) {
+  const int cc = architecture.compute_capability;
+  if ((config.atom == Atom::kCpu) != (cc == 0)) {
+    return refuse(Status::kArchMismatch, "the kernel is for {}, and the device is not",
+                  cc == 0 ? "a GPU" : "the CPU");
+  }
+  if (cc == 0) return {};
+  if (auto why = why_cannot_compile(architecture)) return why;
+  if (std::ranges::count(std::array{75, 80, 89, 90}, config.min_cc) == 0) {
+    return invalid("kernels are written for sm_75, sm_80, sm_89 or sm_90, not sm_{}",
+                   config.min_cc);
+  }
+  if (cc < config.min_cc || cc > max_cc(config)) {
+    return refuse(Status::kArchMismatch, "the kernel needs sm_{}{}, and the device is sm_{}",
+                  config.min_cc, max_cc(config) == config.min_cc ? "" : " or newer", cc);
+  }
+  return {};
+}
+
+Objection why_invalid_accesses(const KernelConfig& config) {
+  const int input = widest_input_access(config.signature);
+  const int output = widest_output_access(config.signature);
+  if (!is_access(config.align_a, input) || !is_access(config.align_b, input) ||
+      !is_access(config.align_d, output)) {
+    return invalid("alignments are powers of two, up to {} for A and B and {} for D", input,
+                   output);
+  }
+  const Geometry geometry = geometry_of(config);
+  for (const KernelOperand& operand : {geometry.a, geometry.b, geometry.d}) {
+    const int run = interleave(operand.type.layout);
+    if (run > 1 && operand.alignment > run) {
+      return invalid("{} is interleaved by {}, which caps its alignment", to_string(operand.source),
+                     run);
+    }
+  }
+  if (geometry.a.bits() < 8 && !(geometry.a.along_rows() && geometry.b.along_rows())) {
+    return refuse(Status::kInvalidLayout, "on a GPU, {} takes only a row A and a column B",
+                  to_string(geometry.a.type.element));
+  }
+  return {};
+}
+
+Objection why_invalid_split(const KernelConfig& config) {
+  const bool sliced = config.split_k_mode != SplitKMode::kNone;
+  if (config.split_k_slices < 1 || (!sliced && config.split_k_slices > 1)) {
+    return invalid("{} split-K slices need a split-K mode, and at least 1", config.split_k_slices);
+  }
+  const int splits = int{sliced} + int{config.stream_k} + int{config.cluster.k > 1};
+  if (splits > 1) return invalid("split-K, stream-K and a cluster along k exclude each other");
+  if (splits > 0 && config.signature.math_op == MathOperation::kMultiplyAddSaturate) {
+    return invalid("a saturating sum depends on its order, so k cannot be split");
+  }
+  if (config.swizzle_size < 0 || config.swizzle_size > kMaxSwizzleSize) {
+    return invalid("the swizzle size is at most {}", kMaxSwizzleSize);
+  }
+  if (config.dependent_launch && config.min_cc < 90) return invalid("dependent launch needs sm_90");
+  return {};
+}
+
+/// The least that one warp can multiply.
+kernel::Shape warp_granule(const KernelConfig& config, const Geometry& geometry) {
+  const int bits = geometry.a.bits();
+  if (config.atom == Atom::kFma) {
+    // A line of a tile is a whole number of 16-byte accesses.
+    return {4 * kernel::fma_run(bits), 8 * kernel::fma_run(bits), std::max(4, 128 / bits)};
+  }
+  const Shape instruction = instruction_shape(config);
+  // ldmatrix fills four registers, which is 32 rows of Turing's narrow fragments.
+  const bool narrow = config.atom == Atom::kMma && instruction.k * bits == 128;
+  const int rows = narrow ? 32 : 16;
+  return {rows, rows, instruction.k};
+}
+
+Objection why_invalid_multistage(const KernelConfig& config) {
+  const Geometry geometry = geometry_of(config);
+  if (config.cluster != Shape{} || config.schedule != Schedule::kCooperative) {
+    return invalid("only wgmma kernels have clusters and schedules");
+  }
+  if (config.warps.k != 1 || geometry.warps.volume() > 16 ||
+      !std::has_single_bit(static_cast<unsigned>(geometry.warps.volume()))) {
+    return invalid("a block has 1, 2, 4, 8 or 16 warps, along m and n only");
+  }
+  const kernel::Shape granule = warp_granule(config, geometry);
+  if (!divides(geometry.warps, geometry.tile) ||
+      !divides(granule, geometry.tile / geometry.warps)) {
+    return invalid("{} over {}x{} warps must give each a multiple of {}x{}x{}",
+                   to_string(config.tile), config.warps.m, config.warps.n, granule.m, granule.n,
+                   granule.k);
+  }
+  if (geometry.tile.k > 32 * instruction_shape(config).k ||
+      geometry.tile.k * geometry.a.bits() > 2048) {
+    return invalid("a tile's k spans at most 32 instructions and 256 bytes");
+  }
+  if (config.stages < 2 || config.stages > 16) return invalid("there are from 2 to 16 stages");
+  return {};
+}
+
+Objection why_invalid_multicast(const KernelConfig& config, const Geometry& geometry) {
+  if (geometry.cluster.volume() > kMaxClusterBlocks) {
+    return invalid("a cluster has at most {} blocks", kMaxClusterBlocks);
+  }
+  const kernel::WgmmaLayout layout = kernel::wgmma_layout(wgmma_geometry(config));
+  if (layout.b.line_bytes < 32) return invalid("an N-major B needs a tile whose n divides by 16");
+  if (layout.a.lines % (8 * geometry.cluster.n) != 0 ||
+      layout.b.lines % (8 * geometry.cluster.m) != 0) {
+    return invalid("a {}x{} cluster cannot share the loads of {} in groups of 8 lines",
+                   config.cluster.m, config.cluster.n, to_string(config.tile));
+  }
+  if (geometry.cluster.k == 1) return {};
+  if (config.schedule != Schedule::kCooperative) {
+    return invalid("a cluster along k needs the cooperative schedule");
+  }
+  if (4 * geometry.tile.m * geometry.tile.n > layout.output_offset) {
+    return invalid("a cluster along k needs stages that together can hold the tile's sums");
+  }
+  return {};
+}
+
+Objection why_invalid_wgmma(const KernelConfig& config) {
+  const Geometry geometry = geometry_of(config);
+  const auto [tile_m, tile_n, tile_k] = geometry.tile;
+  const int warpgroups = geometry.warps.m / 4;
+  if (config.signature.kind != GemmKind::kGemm) {
+    return refuse(Status::kNotSupported, "TMA cannot follow an array of pointers");
+  }
+  const int most_warpgroups = config.schedule == Schedule::kPingPong ? 1 : 3;
+  if (geometry.warps.volume() != 4 * warpgroups || warpgroups > most_warpgroups) {
+    return invalid("a tile has 4, 8 or 12 warps (4 in ping-pong), all along the instruction's M");
+  }
+  if (tile_m % (kernel::kWgmmaRows * warpgroups) != 0 || tile_m > 256) {
+    return invalid("{} rows cannot give each of {} warpgroups a multiple of 64, up to 256 in all",
+                   tile_m, warpgroups);
+  }
+  const int step = is_integer_type(geometry.a.type.element) && tile_n > 32 ? 16 : 8;
+  if (tile_n % step != 0 || tile_n > 256) {
+    return invalid("wgmma's N is a multiple of {} up to 256, not {}", step, tile_n);
+  }
+  const int k_bytes = tile_k * geometry.a.bits() / 8;
+  if (k_bytes != 64 && k_bytes != 128 && k_bytes != 256 && k_bytes != 512) {
+    return invalid("a tile's k spans 64, 128, 256 or 512 bytes, not {}", k_bytes);
+  }
+  if (promotes(config.signature) && k_bytes > 128) {
+    return invalid("accurate fp8 sums are promoted every 128 of k, so a tile's k is at most that");
+  }
+  if (config.stages < 2 || config.stages > kernel::kMaxWgmmaStages) {
+    return invalid("there are from 2 to {} stages", kernel::kMaxWgmmaStages);
+  }
+  if (config.schedule == Schedule::kOverlapped &&
+      !(stores_by_tma(config) && geometry.d.bits() == 16)) {
+    return invalid("the overlapped schedule needs an aligned 16-bit D, and a C like it");
+  }
+  return why_invalid_multicast(config, geometry);
+}
+
+Objection why_too_large(const KernelConfig& config, const Architecture& architecture) {
+  const Footprint block = footprint(config);
+  if (block.shared_bytes > architecture.shared_bytes_per_block) {
+    return invalid("the kernel needs {} bytes of shared memory, and a block may have {}",
+                   block.shared_bytes, architecture.shared_bytes_per_block);
+  }
+  // The rest hold addresses and, outside wgmma, fragments of the inputs.
+  const int room =
+      config.atom == Atom::kWgmma
+          ? kernel::consumer_registers(block.threads / kernel::kWarpgroupThreads - 1) - 32
+          : block.registers() - 64;
+  if (block.sum_registers > room) {
+    return invalid("each thread would hold {} registers of sums, and has room for {}",
+                   block.sum_registers, room);
+  }
+  return {};
+}
+
+Objection why_misaligned(const KernelConfig& config, const Problem& problem) {
+  const Geometry geometry = geometry_of(config);
+  for (const KernelOperand& operand : {geometry.a, geometry.b, geometry.c, geometry.d}) {
+    if (operand.type.element == NumericType::kVoid) continue;
+    const bool is_input = operand.source == Operand::kA || operand.source == Operand::kB;
+    const bool by_tma = is_input ? config.atom == Atom::kWgmma && !is_repacked(config, operand)
+                                 : stores_by_tma(config);
+    const int needed = std::min(operand.alignment, 128 / stride_unit_bits(problem, operand.source));
+    // TMA loads rows of any length, so long as each starts on 16 bytes.
+    const int offered = by_tma && is_input ? stride_alignment(problem, operand.source)
+                                           : alignment(problem, operand.source);
+    if (offered < needed) {
+      return refuse(Status::kMisalignedOperand,
+                    "the kernel needs {} aligned to {} elements, and its sizes and strides give {}",
+                    to_string(operand.source), needed, offered);
+    }
+    const Strides strides = matrix(problem, operand.source).strides;
+    const std::int64_t widest =
+        std::max(strides.leading, problem.batch_count > 1 ? strides.batch : 0);
+    if (by_tma && widest >= kMaxTmaStrideBytes / (operand.bits() / 8)) {
+      return refuse(Status::kNotSupported, "TMA takes strides under 2^40 bytes");
+    }
+  }
+  return {};
+}
+
+Objection why_cannot_schedule(const KernelConfig& config, const Problem& problem) {
+  const TileCounts counts = count_tiles(config, problem);
+  const int slices = std::max(config.split_k_slices, config.cluster.k);
+  if (slices > 1 && slices > counts.k_tiles) {
+    return refuse(Status::kNotSupported, "k = {} makes {} k-tiles of {}, too few for {} slices",
+                  problem.k, counts.k_tiles, config.tile.k, slices);
+  }
+  if (config.stream_k && counts.k_tiles > kMaxStreamKTiles) {
+    return refuse(Status::kNotSupported, "stream-K takes at most {} k-tiles", kMaxStreamKTiles);
+  }
+  if (counts.tiles > kMaxBlocks / slices / (config.cluster.m * config.cluster.n)) {
+    return refuse(Status::kNotSupported, "the problem makes over 2^30 tiles of {}",
+                  to_string(config.tile));
+  }
+  // Tiles hang over the edge, and their coordinates must still be 32-bit.
+  if (std::max({problem.m, problem.n, problem.k}) > kMaxExtent - 16 * kMaxTileExtent) {
+    return refuse(Status::kNotSupported, "GPU kernels take sizes up to {}",
+                  kMaxExtent - 16 * kMaxTileExtent);
+  }
+  return {};
+}
+
+}  // namespace
+
+Objection why_invalid(const KernelConfig& config, const Architecture& architecture) {
+  if (auto why = why_invalid(config.signature)) return why;
+  if (auto why = why_wrong_architecture(config, architecture)) return why;
+  if (!is_within(config.tile, kMaxTileExtent) || !is_within(config.warps, 16) ||
+      !is_within(config.cluster, kMaxClusterBlocks)) {
+    return invalid(
+        "extents start at 1, and go up to {} for a tile, 16 for warps and {} for a cluster",
+        kMaxTileExtent, kMaxClusterBlocks);
+  }
+  if (config.atom == Atom::kCpu) return why_invalid_cpu(config);
+  if (!find_instruction(config.atom, config.signature, config.min_cc)) {
+    return refuse(Status::kInvalidDataType, "sm_{} has no {} kernel for {}", config.min_cc,
+                  to_string(config.atom), signature_name(config.signature));
+  }
+  if (auto why = why_invalid_accesses(config)) return why;
+  if (auto why = why_invalid_split(config)) return why;
+  const bool wgmma = config.atom == Atom::kWgmma;
+  if (auto why = wgmma ? why_invalid_wgmma(config) : why_invalid_multistage(config)) return why;
+  return why_too_large(config, architecture);
+}
+
+Objection why_unsupported(const KernelConfig& config, const Problem& problem,
+                          const Architecture& architecture) {
+  if (config.signature != unbatched(problem.signature)) {
+    return refuse(Status::kInvalidDataType, "the kernel is a {}, and the problem a {}",
+                  signature_name(config.signature), signature_name(problem.signature));
+  }
+  if (auto why = why_invalid(problem)) return why;
+  if (auto why = why_invalid(config, architecture)) return why;
+  if (config.atom == Atom::kCpu) return {};
+  if (auto why = why_misaligned(config, problem)) return why;
+  return why_cannot_schedule(config, problem);
+}
+
+}  // namespace gemmprof

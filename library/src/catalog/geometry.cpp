@@ -1,0 +1,214 @@
+#include "catalog/geometry.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+namespace gemmprof {
+namespace {
+
+constexpr int kRegistersPerSm = 65536;
+constexpr int kMaxRegisters = 255;
+
+kernel::Shape oriented(Shape shape, bool swap) {
+  return swap ? kernel::Shape{shape.n, shape.m, shape.k} : kernel::Shape{shape.m, shape.n, shape.k};
+}
+
+TensorType transpose(TensorType type) { return {type.element, transposed(type.layout)}; }
+
+std::optional<Shape> find_mma(const Signature& signature, int min_cc) {
+  using enum NumericType;
+  const NumericType input = signature.a.element;
+  const int bits = sizeof_bits(input);
+  if (input == kF32 || input == kS32 || input == kCF16 || input == kCF32) return std::nullopt;
+  if (is_fp8_type(input) && min_cc < 89) return std::nullopt;
+  if (bits >= 64) {
+    if (min_cc < 80) return std::nullopt;
+    return Shape{min_cc < 90 ? 8 : 16, 8, 4};
+  }
+  if (min_cc >= 80) return Shape{16, 8, 256 / bits};
+  if (input == kF16) return Shape{16, 8, 8};
+  if (!is_integer_type(input) || signature.math_op == MathOperation::kAndPopc) return std::nullopt;
+  return Shape{8, 8, 128 / bits};
+}
+
+}  // namespace
+
+Geometry geometry_of(const KernelConfig& config) {
+  const Signature& signature = config.signature;
+  const bool swap = config.swap_operands;
+  Geometry geometry{
+      .a = {Operand::kA, signature.a, config.align_a,
+            signature.transform_a == ComplexTransform::kConjugate},
+      .b = {Operand::kB, transpose(signature.b), config.align_b,
+            signature.transform_b == ComplexTransform::kConjugate},
+      .c = {Operand::kC, swap ? transpose(signature.c) : signature.c, config.align_d, false},
+      .d = {Operand::kD, swap ? transpose(signature.d) : signature.d, config.align_d, false},
+      .tile = oriented(config.tile, swap),
+      .warps = oriented(config.warps, swap),
+      .cluster = oriented(config.cluster, swap),
+      .sum_bits = std::max(32, sizeof_bits(signature.accum))};
+  if (swap) std::swap(geometry.a, geometry.b);
+  // C is read in vectors only where it lies as D does.
+  if (signature.c.layout != signature.d.layout) geometry.c.alignment = 1;
+  return geometry;
+}
+
+kernel::Coord output_extent(const KernelConfig& config, const Problem& problem) {
+  const kernel::Coord extent{static_cast<int>(problem.m), static_cast<int>(problem.n)};
+  return config.swap_operands ? extent.transposed() : extent;
+}
+
+int widest_input_access(const Signature& signature) {
+  return 128 / std::max(1, sizeof_bits(signature.a.element));
+}
+
+int widest_output_access(const Signature& signature) {
+  return 128 / std::max(16, sizeof_bits(signature.d.element));
+}
+
+int stride_alignment(const Problem& problem, Operand operand) {
+  const Strides strides = matrix(problem, operand).strides;
+  const std::int64_t batch = problem.batch_count > 1 ? strides.batch : 0;
+  const auto bits = static_cast<std::uint64_t>(strides.leading | batch) |
+                    static_cast<unsigned>(128 / stride_unit_bits(problem, operand));
+  return 1 << std::countr_zero(bits);
+}
+
+std::optional<Shape> find_instruction(Atom atom, const Signature& signature, int min_cc) {
+  using enum NumericType;
+  const NumericType input = signature.a.element;
+  const int bits = sizeof_bits(input);
+  const bool is_half = input == kF16 || input == kBF16;
+  switch (atom) {
+    case Atom::kCpu:
+      return Shape{};
+    case Atom::kFma:
+      if (bits < 8 || input == kTF32 || is_fp8_type(input)) return std::nullopt;
+      return Shape{};
+    case Atom::kWmma:
+      if (signature.b.element != input || (input == kBF16 && min_cc < 80)) return std::nullopt;
+      if (!is_half && input != kS8 && input != kU8) return std::nullopt;
+      return Shape{16, 16, 16};
+    case Atom::kMma:
+      return find_mma(signature, min_cc);
+    case Atom::kWgmma:
+      if (min_cc != 90 || (!is_half && bits != 8 && input != kTF32)) return std::nullopt;
+      if (bits == 8 && signature.accum == kF16) return std::nullopt;
+      return Shape{kernel::kWgmmaRows, 8, 256 / bits};
+  }
+  return std::nullopt;
+}
+
+Shape instruction_shape(const KernelConfig& config) {
+  Shape shape = find_instruction(config.atom, config.signature, config.min_cc).value_or(Shape{});
+  if (config.atom == Atom::kWgmma) shape.n = geometry_of(config).tile.n;
+  return shape;
+}
+
+int max_cc(const KernelConfig& config) {
+  constexpr int kAnyNewer = 1024;
+  return config.atom == Atom::kCpu || config.atom == Atom::kWgmma ? config.min_cc : kAnyNewer;
+}
+
+bool promotes(const Signature& signature) {
+  return is_fp8_type(signature.a.element) && !signature.fast_accum &&
+         signature.accum == NumericType::kF32;
+}
+
+bool is_read_k_major(const KernelOperand& input) {
+  return input.along_rows() || input.bits() != 16;
+}
+
+bool is_repacked(const KernelConfig& config, const KernelOperand& input) {
+  return config.atom == Atom::kWgmma &&
+         (input.alignment * input.bits() < 128 || interleave(input.type.layout) > 1 ||
+          is_read_k_major(input) != input.along_rows());
+}
+
+bool stores_by_tma(const KernelConfig& config) {
+  const Signature& signature = config.signature;
+  const int bits = sizeof_bits(signature.d.element);
+  return config.atom == Atom::kWgmma && bits >= 16 && config.align_d * bits == 128 &&
+         interleave(signature.d.layout) == 1 &&
+         (signature.c == signature.d || signature.c.element == NumericType::kVoid);
+}
+
+kernel::Atom kernel_atom(Atom atom) {
+  if (atom == Atom::kFma) return kernel::Atom::kFma;
+  if (atom == Atom::kWmma) return kernel::Atom::kWmma;
+  return atom == Atom::kMma ? kernel::Atom::kMma : kernel::Atom::kWgmma;
+}
+
+kernel::Split split_of(const KernelConfig& config) {
+  if (config.stream_k) return kernel::Split::kStreamK;
+  if (config.split_k_mode == SplitKMode::kNone) return kernel::Split::kNone;
+  return config.split_k_mode == SplitKMode::kSerial ? kernel::Split::kSerial
+                                                    : kernel::Split::kParallel;
+}
+
+kernel::MultistageGeometry multistage_geometry(const KernelConfig& config) {
+  const Geometry geometry = geometry_of(config);
+  return {.atom = kernel_atom(config.atom),
+          .tile = geometry.tile,
+          .warps = geometry.warps,
+          .stages = config.stages,
+          .input_bits = geometry.a.bits(),
+          .sum_bits = geometry.sum_bits,
+          .a_k_major = geometry.a.along_rows(),
+          .b_k_major = geometry.b.along_rows(),
+          .d_along_rows = geometry.d.along_rows()};
+}
+
+kernel::WgmmaGeometry wgmma_geometry(const KernelConfig& config) {
+  const Geometry geometry = geometry_of(config);
+  const auto schedule = config.schedule == Schedule::kPingPong     ? kernel::Schedule::kPingPong
+                        : config.schedule == Schedule::kOverlapped ? kernel::Schedule::kOverlapped
+                                                                   : kernel::Schedule::kCooperative;
+  return {.tile = geometry.tile,
+          .tile_warpgroups = geometry.warps.m / 4,
+          .schedule = schedule,
+          .stages = config.stages,
+          .input_bytes = geometry.a.bits() / 8,
+          .output_bytes = stores_by_tma(config) ? geometry.d.bits() / 8 : 0,
+          .a_k_major = is_read_k_major(geometry.a),
+          .b_k_major = is_read_k_major(geometry.b),
+          .d_along_rows = geometry.d.along_rows(),
+          .promotes = promotes(config.signature)};
+}
+
+int Footprint::registers() const {
+  // Registers are dealt to warps in fours, and to threads in eights.
+  const int warps = kernel::round_up(threads / 32 * min_blocks, 4);
+  return std::min(kMaxRegisters, kRegistersPerSm / (32 * warps) / 8 * 8);
+}
+
+Footprint footprint(const KernelConfig& config) {
+  const int tile_threads = 32 * config.warps.m * config.warps.n;
+  if (config.atom == Atom::kWgmma) {
+    const kernel::WgmmaLayout layout = kernel::wgmma_layout(wgmma_geometry(config));
+    // Small kernels leave room for a second block, which may be the next launch's.
+    const bool pairs = layout.value_registers <= (layout.consumers == 1 ? 64 : 32) &&
+                       layout.consumers < 3 && 2 * layout.total_bytes < kernel::kHopperSharedBytes;
+    return {layout.threads, layout.total_bytes, tile_threads, layout.value_registers,
+            pairs ? 2 : 1};
+  }
+  const kernel::MultistageGeometry geometry = multistage_geometry(config);
+  const int sum_registers = config.tile.m * config.tile.n / tile_threads * (geometry.sum_bits / 32);
+  return {tile_threads, kernel::multistage_layout(geometry).total_bytes, tile_threads,
+          sum_registers, 1};
+}
+
+KernelConfig with_swizzle(KernelConfig config, BlockSwizzle swizzle) {
+  config.stream_k = swizzle == BlockSwizzle::kStreamK;
+  if (config.stream_k) return config;
+  config.swizzle_size = swizzle == BlockSwizzle::kGroup8   ? 8
+                        : swizzle == BlockSwizzle::kGroup4 ? 4
+                        : swizzle == BlockSwizzle::kGroup2 ? 2
+                                                           : 1;
+  config.raster_order =
+      swizzle == BlockSwizzle::kHorizontal ? RasterOrder::kAlongN : RasterOrder::kAlongM;
+  return config;
+}
+
+}  // namespace gemmprof

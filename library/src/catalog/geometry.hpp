@@ -1,0 +1,74 @@
+// A config as the kernel sees it: operands swapped if it asks for that, and both inputs as rows
+// of m or n by columns of k.
+#pragma once
+
+#include <optional>
+
+#include "core/wgmma_layout.hpp"
+#include "gemmprof/kernel_config.hpp"
+
+namespace gemmprof {
+
+struct KernelOperand {
+  Operand source;  // Which of the problem's operands it is.
+  TensorType type;
+  int alignment;
+  bool conjugate;
+
+  int bits() const { return sizeof_bits(type.element); }
+  bool along_rows() const { return runs_along_rows(type.layout); }
+};
+
+struct Geometry {
+  KernelOperand a, b, c, d;
+  kernel::Shape tile, warps, cluster;
+  int sum_bits;  // An f16 accumulator is widened before anything else is done with it.
+};
+
+Geometry geometry_of(const KernelConfig& config);
+
+/// The problem's m and n in the kernel's order.
+kernel::Coord output_extent(const KernelConfig& config, const Problem& problem);
+
+/// The most elements of an input, or of the output, that a kernel moves in one access.
+int widest_input_access(const Signature& signature);
+int widest_output_access(const Signature& signature);
+
+/// As `alignment`, but of the strides alone.
+int stride_alignment(const Problem& problem, Operand operand);
+
+/// The atom's instruction for the signature's inputs, if there is one by `min_cc`. For wgmma, n is
+/// the step between widths.
+std::optional<Shape> find_instruction(Atom atom, const Signature& signature, int min_cc);
+
+/// Whether the tensor cores' fp8 sums are added to separate f32 registers as the kernel goes.
+bool promotes(const Signature& signature);
+
+/// Whether a wgmma kernel copies the input to its workspace, because TMA or wgmma cannot read it.
+bool is_repacked(const KernelConfig& config, const KernelOperand& input);
+
+/// Whether wgmma reads the input K-major.
+bool is_read_k_major(const KernelOperand& input);
+
+bool stores_by_tma(const KernelConfig& config);
+
+kernel::Atom kernel_atom(Atom atom);
+kernel::Split split_of(const KernelConfig& config);
+kernel::MultistageGeometry multistage_geometry(const KernelConfig& config);
+kernel::WgmmaGeometry wgmma_geometry(const KernelConfig& config);
+
+/// What one block of a GPU kernel takes.
+struct Footprint {
+  int threads;
+  int shared_bytes;
+  int tile_threads;   // Those that hold the sums of one tile.
+  int sum_registers;  // For each of them.
+  int min_blocks;     // How many an SM must have the registers for.
+
+  /// The most that a thread is compiled to use.
+  int registers() const;
+};
+
+Footprint footprint(const KernelConfig& config);
+
+}  // namespace gemmprof

@@ -1,0 +1,194 @@
+// A name is a signature and a tuning. Parts in brackets are left out where they have their default.
+//
+//   gemm|array|planar _A[xB] _accumulator _D _layouts [_c_TYPE_LAYOUT] [_compute_TYPE] [_conja]
+//     [_conjb] [_MATH_OP] [_fast] [_bias] [_ACTIVATION]
+//   _smCC _atom _MxNxK _wMxN _sSTAGES [_cMxN[xK]] [_SCHEDULE] [_swap] [_aAxBxD]
+//     [_SPLIT_MODE SLICES] [_streamk] [_gGROUP] [_RASTER_ORDER] [_pdl]
+#include <fmt/core.h>
+
+#include <array>
+#include <charconv>
+#include <utility>
+
+#include "catalog/geometry.hpp"
+#include "gemmprof/kernel_config.hpp"
+
+namespace gemmprof {
+namespace {
+
+constexpr std::array<std::pair<GemmKind, std::string_view>, 3> kKinds = {
+    {{GemmKind::kGemm, "gemm"}, {GemmKind::kArray, "array"}, {GemmKind::kPlanarComplex, "planar"}}};
+
+/// BLAS's letters for the plain layouts.
+std::string_view word(Layout layout) {
+  if (layout == Layout::kRow) return "t";
+  return layout == Layout::kColumn ? "n" : to_string(layout);
+}
+
+template <NamedEnum Enum>
+std::string_view word(Enum value) {
+  return to_string(value);
+}
+
+std::string flag(bool present, std::string_view text) {
+  return present ? std::string("_").append(text) : "";
+}
+
+Shape widest_accesses(const Signature& signature) {
+  const int input = widest_input_access(signature);
+  return {input, input, widest_output_access(signature)};
+}
+
+/// Takes words off the front of a name. It is lenient: the caller checks what it made by
+/// writing the name again.
+class Reader {
+ public:
+  explicit Reader(std::string_view text) : rest_(text) {}
+
+  bool take(std::string_view text) {
+    if (!rest_.starts_with(text)) return false;
+    rest_.remove_prefix(text.size());
+    return true;
+  }
+
+  /// The longest of the enum's words that follows `prefix`.
+  template <NamedEnum Enum>
+  bool take(std::string_view prefix, Enum& value) {
+    if (!rest_.starts_with(prefix)) return false;
+    std::size_t longest = 0;
+    for (const auto& entry : enum_table(value)) {
+      const std::string_view text = word(entry.value);
+      if (text.size() > longest && rest_.substr(prefix.size()).starts_with(text)) {
+        longest = text.size();
+        value = entry.value;
+      }
+    }
+    if (longest > 0) rest_.remove_prefix(prefix.size() + longest);
+    return longest > 0;
+  }
+
+  bool take(std::string_view prefix, int& value) {
+    if (!rest_.starts_with(prefix)) return false;
+    const auto [end, error] =
+        std::from_chars(rest_.data() + prefix.size(), rest_.data() + rest_.size(), value);
+    if (error != std::errc{}) return false;
+    rest_.remove_prefix(static_cast<std::size_t>(end - rest_.data()));
+    return true;
+  }
+
+  void take(std::string_view prefix, Shape& shape) {
+    if (take(prefix, shape.m) && take("x", shape.n)) take("x", shape.k);
+  }
+
+ private:
+  std::string_view rest_;
+};
+
+Signature read_signature(Reader& reader) {
+  Signature signature;
+  for (const auto& [kind, text] : kKinds) {
+    if (reader.take(text)) signature.kind = kind;
+  }
+  reader.take("_", signature.a.element);
+  signature.b.element = signature.a.element;
+  reader.take("x", signature.b.element);
+  reader.take("_", signature.accum);
+  reader.take("_", signature.d.element);
+  reader.take("_", signature.a.layout);
+  reader.take("", signature.b.layout);
+  reader.take("", signature.d.layout);
+  signature.c = signature.d;
+  if (reader.take("_c_", signature.c.element)) reader.take("_", signature.c.layout);
+  signature.compute = signature.accum;
+  reader.take("_compute_", signature.compute);
+  if (reader.take("_conja")) signature.transform_a = ComplexTransform::kConjugate;
+  if (reader.take("_conjb")) signature.transform_b = ComplexTransform::kConjugate;
+  reader.take("_", signature.math_op);
+  signature.fast_accum = reader.take("_fast");
+  signature.bias = reader.take("_bias");
+  reader.take("_", signature.activation);
+  return signature;
+}
+
+void read_tuning(Reader& reader, KernelConfig& config) {
+  reader.take("_sm", config.min_cc);
+  reader.take("_", config.atom);
+  reader.take("_", config.tile);
+  if (config.atom == Atom::kCpu) return;
+  reader.take("_w", config.warps);
+  reader.take("_s", config.stages);
+  reader.take("_c", config.cluster);
+  reader.take("_", config.schedule);
+  config.swap_operands = reader.take("_swap");
+  Shape accesses = widest_accesses(config.signature);
+  reader.take("_a", accesses);
+  config.align_a = accesses.m;
+  config.align_b = accesses.n;
+  config.align_d = accesses.k;
+  if (reader.take("_", config.split_k_mode)) reader.take("", config.split_k_slices);
+  config.stream_k = reader.take("_streamk");
+  reader.take("_g", config.swizzle_size);
+  reader.take("_", config.raster_order);
+  config.dependent_launch = reader.take("_pdl");
+}
+
+/// "2x1" or "2x1x4".
+std::string short_shape(Shape shape) {
+  return shape.k == 1 ? fmt::format("{}x{}", shape.m, shape.n) : to_string(shape);
+}
+
+}  // namespace
+
+std::string signature_name(const Signature& signature) {
+  std::string name;
+  for (const auto& [kind, text] : kKinds) {
+    if (kind == unbatched(signature).kind) name = text;
+  }
+  name += flag(true, word(signature.a.element));
+  if (signature.b.element != signature.a.element)
+    name.append("x").append(word(signature.b.element));
+  name += fmt::format("_{}_{}_{}{}{}", word(signature.accum), word(signature.d.element),
+                      word(signature.a.layout), word(signature.b.layout), word(signature.d.layout));
+  if (signature.c != signature.d) {
+    name += fmt::format("_c_{}_{}", word(signature.c.element), word(signature.c.layout));
+  }
+  if (signature.compute != signature.accum)
+    name.append("_compute_").append(word(signature.compute));
+  return name + flag(signature.transform_a == ComplexTransform::kConjugate, "conja") +
+         flag(signature.transform_b == ComplexTransform::kConjugate, "conjb") +
+         flag(signature.math_op != MathOperation::kMultiplyAdd, word(signature.math_op)) +
+         flag(signature.fast_accum, "fast") + flag(signature.bias, "bias") +
+         flag(signature.activation != Activation::kIdentity, word(signature.activation));
+}
+
+std::string tuning_name(const KernelConfig& config) {
+  if (config.atom == Atom::kCpu) return fmt::format("cpu_{}", to_string(config.tile));
+  std::string name = fmt::format("sm{}_{}_{}_w{}_s{}", config.min_cc, word(config.atom),
+                                 to_string(config.tile), short_shape(config.warps), config.stages);
+  if (config.cluster != Shape{}) name.append("_c").append(short_shape(config.cluster));
+  name += flag(config.schedule != Schedule::kCooperative, word(config.schedule));
+  name += flag(config.swap_operands, "swap");
+  const Shape accesses{config.align_a, config.align_b, config.align_d};
+  if (accesses != widest_accesses(config.signature)) name.append("_a").append(to_string(accesses));
+  if (config.split_k_mode != SplitKMode::kNone || config.split_k_slices != 1) {
+    name += fmt::format("_{}{}", word(config.split_k_mode), config.split_k_slices);
+  }
+  name += flag(config.stream_k, "streamk");
+  if (config.swizzle_size != 0) name += fmt::format("_g{}", config.swizzle_size);
+  return name + flag(config.raster_order != RasterOrder::kHeuristic, word(config.raster_order)) +
+         flag(config.dependent_launch, "pdl");
+}
+
+std::string kernel_name(const KernelConfig& config) {
+  return signature_name(config.signature) + "_" + tuning_name(config);
+}
+
+std::optional<KernelConfig> parse_kernel_name(std::string_view name) {
+  Reader reader(name);
+  KernelConfig config{.signature = read_signature(reader)};
+  read_tuning(reader, config);
+  if (kernel_name(config) != name) return std::nullopt;
+  return config;
+}
+
+}  // namespace gemmprof

@@ -1,0 +1,129 @@
+#include "catalog/make_kernel.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "catalog/geometry.hpp"
+
+namespace gemmprof {
+namespace {
+
+int newest_generation(const Signature& signature, const Architecture& architecture) {
+  const int cc = architecture.compute_capability;
+  if (cc >= 90) return 90;
+  if (cc >= 89 && is_fp8_type(signature.a.element)) return 89;
+  return cc >= 80 ? 80 : 75;
+}
+
+int input_access(const KernelConfig& config, TensorType type, bool k_major, int offered,
+                 bool strides_aligned) {
+  const int bits = sizeof_bits(type.element);
+  const bool tma_reads_it = interleave(type.layout) == 1 && (k_major || bits == 16);
+  if (config.atom == Atom::kWgmma && tma_reads_it && strides_aligned) {
+    return widest_input_access(config.signature);
+  }
+  // Narrow elements are gathered in the same way at any alignment under a word.
+  if (bits < 8 && offered * bits < 32) return 1;
+  // FMA transposes a K-major input on its way in, which cp.async does one element at a time.
+  if (config.atom == Atom::kFma && k_major && bits >= 32) return 1;
+  return std::min(offered, widest_input_access(config.signature));
+}
+
+Shape default_warps(const KernelConfig& config, const Architecture& architecture) {
+  if (config.atom == Atom::kWgmma) {
+    const int rows = config.swap_operands ? config.tile.n : config.tile.m;
+    const int warps = config.schedule == Schedule::kPingPong || rows < 128 ? 4
+                      : rows == 192                                        ? 12
+                                                                           : 8;
+    return config.swap_operands ? Shape{1, warps} : Shape{warps, 1};
+  }
+  // Four warps keep an SM's schedulers busy; more only where the sums need their registers.
+  constexpr std::array<Shape, 12> kChoices = {{{2, 2},
+                                               {4, 1},
+                                               {1, 4},
+                                               {4, 2},
+                                               {2, 4},
+                                               {8, 1},
+                                               {1, 8},
+                                               {4, 4},
+                                               {2, 1},
+                                               {1, 2},
+                                               {1, 1},
+                                               {2, 2}}};
+  KernelConfig trial = config;
+  trial.stages = 2;
+  for (const Shape warps : kChoices) {
+    trial.warps = warps;
+    if (!why_invalid(trial, architecture) && footprint(trial).sum_registers <= 128) break;
+  }
+  return trial.warps;
+}
+
+int default_stages(KernelConfig config, const Architecture& architecture) {
+  config.stages = 2;
+  config.cluster.k = 1;
+  if (why_invalid(config, architecture) || config.min_cc < 80) return 2;
+  const int most = config.atom == Atom::kWgmma ? 16 : config.atom == Atom::kFma ? 3 : 4;
+  for (config.stages = most; config.stages > 2; --config.stages) {
+    if (footprint(config).shared_bytes <= architecture.shared_bytes_per_block) break;
+  }
+  return config.stages;
+}
+
+}  // namespace
+
+Accesses accesses_of(const Problem& problem) {
+  const Signature& signature = problem.signature;
+  const int widest = widest_input_access(signature);
+  int output = alignment(problem, Operand::kD);
+  if (signature.c.layout == signature.d.layout && signature.c.element != NumericType::kVoid) {
+    // A C that is wider than D takes several 16-byte accesses to match one of D's.
+    const int c = alignment(problem, Operand::kC);
+    if (c * stride_unit_bits(problem, Operand::kC) < 128) output = std::min(output, c);
+  }
+  return {alignment(problem, Operand::kA), alignment(problem, Operand::kB), output,
+          stride_alignment(problem, Operand::kA) >= widest,
+          stride_alignment(problem, Operand::kB) >= widest};
+}
+
+Accesses accesses_of(const Signature& signature, int elements) {
+  const auto capped = [&](TensorType type) {
+    return interleave(type.layout) > 1 ? std::min(elements, interleave(type.layout)) : elements;
+  };
+  const bool aligned = elements >= widest_input_access(signature);
+  return {capped(signature.a), capped(signature.b), capped(signature.d), aligned, aligned};
+}
+
+KernelConfig make_kernel(const KernelRequest& request, std::optional<bool> swap_operands,
+                         const Signature& signature, const Accesses& accesses,
+                         const Architecture& architecture) {
+  KernelConfig config{.signature = unbatched(signature),
+                      .atom = request.atom,
+                      .tile = request.tile,
+                      .warps = request.warps.value_or(Shape{}),
+                      .cluster = request.cluster.value_or(Shape{}),
+                      .stages = request.stages.value_or(1),
+                      .schedule = request.schedule.value_or(Schedule::kCooperative)};
+  if (config.atom == Atom::kCpu) return config;
+
+  config.min_cc = request.min_cc.value_or(newest_generation(signature, architecture));
+  config.dependent_launch = config.min_cc >= 90;
+  config.swap_operands =
+      swap_operands.value_or(config.atom == Atom::kWgmma &&
+                             (config.tile.m % kernel::kWgmmaRows != 0 || config.warps.n > 1));
+  config.align_a = input_access(config, signature.a, runs_along_rows(signature.a.layout),
+                                accesses.a, accesses.a_strides_aligned);
+  config.align_b = input_access(config, signature.b, !runs_along_rows(signature.b.layout),
+                                accesses.b, accesses.b_strides_aligned);
+  config.align_d = std::min(accesses.d, widest_output_access(signature));
+  if (!request.warps) config.warps = default_warps(config, architecture);
+  if (!request.stages) config.stages = default_stages(config, architecture);
+  return config;
+}
+
+KernelConfig make_kernel(const KernelRequest& request, const Problem& problem,
+                         const Architecture& architecture) {
+  return make_kernel(request, std::nullopt, problem.signature, accesses_of(problem), architecture);
+}
+
+}  // namespace gemmprof

@@ -1,0 +1,142 @@
+// The few lines that turn the embedded headers into one kernel: a config type and entry points.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "catalog/geometry.hpp"
+#include "gemmprof/providers.hpp"
+#include "launch/instruction_source.hpp"
+
+namespace gemmprof {
+
+std::span<const EmbeddedFile> kernel_headers();
+
+namespace {
+
+char upper(char letter) { return static_cast<char>(std::toupper(letter)); }
+
+std::string type_name(NumericType type) {
+  std::string name(to_string(type));
+  if (type != NumericType::kVoid) std::ranges::transform(name, name.begin(), upper);
+  return name;
+}
+
+/// "leaky_relu" gives "kLeakyRelu".
+std::string enumerator(std::string_view text) {
+  std::string name = "k";
+  bool starts_word = true;
+  for (const char letter : text) {
+    if (letter != '_') name += starts_word ? upper(letter) : letter;
+    starts_word = letter == '_';
+  }
+  return name;
+}
+
+std::string operand_type(const KernelOperand& operand) {
+  return fmt::format("Operand<{}, Layout<{}, {}>, {}{}>", type_name(operand.type.element),
+                     operand.along_rows(), interleave(operand.type.layout), operand.alignment,
+                     operand.conjugate ? ", true" : "");
+}
+
+std::string braces(kernel::Shape shape) {
+  return fmt::format("{{{}, {}, {}}}", shape.m, shape.n, shape.k);
+}
+
+std::string_view split_name(kernel::Split split) {
+  if (split == kernel::Split::kNone) return "kNone";
+  if (split == kernel::Split::kStreamK) return "kStreamK";
+  return split == kernel::Split::kSerial ? "kSerial" : "kParallel";
+}
+
+std::string common_members(const KernelConfig& config) {
+  const Signature& signature = config.signature;
+  const Geometry geometry = geometry_of(config);
+  const std::string_view addressing = signature.kind == GemmKind::kArray ? "kPointerArray"
+                                      : is_planar(signature.kind)        ? "kPlanar"
+                                                                         : "kStrided";
+  return fmt::format(
+      "  using A = {};\n  using B = {};\n  using C = {};\n  using D = {};\n"
+      "  using Accumulator = {};\n  using Compute = {};\n  using Bias = {};\n"
+      "  static constexpr int kMinCc = {};\n"
+      "  static constexpr Shape kCluster{};\n"
+      "  static constexpr Addressing kAddressing = Addressing::{};\n"
+      "  static constexpr Split kSplit = Split::{};\n"
+      "  static constexpr Activation kActivation = Activation::{};\n"
+      "  static constexpr bool kScalesInputs = {};\n",
+      operand_type(geometry.a), operand_type(geometry.b), operand_type(geometry.c),
+      operand_type(geometry.d), type_name(signature.accum), type_name(signature.compute),
+      type_name(signature.bias ? bias_type(signature) : NumericType::kVoid), config.min_cc,
+      braces(geometry.cluster), addressing, split_name(split_of(config)),
+      enumerator(to_string(signature.activation)), is_fp8_type(signature.a.element));
+}
+
+std::string multistage_members(const KernelConfig& config) {
+  const kernel::MultistageGeometry geometry = multistage_geometry(config);
+  return fmt::format(
+      "  static constexpr bool kSaturates = {};\n  static constexpr bool kPromotes = {};\n"
+      "  static constexpr MultistageGeometry kGeometry{{Atom::{}, {}, {}, {}, {}, {}, {}, {}, "
+      "{}}};\n",
+      config.signature.math_op == MathOperation::kMultiplyAddSaturate, promotes(config.signature),
+      enumerator(to_string(config.atom)), braces(geometry.tile), braces(geometry.warps),
+      geometry.stages, geometry.input_bits, geometry.sum_bits, geometry.a_k_major,
+      geometry.b_k_major, geometry.d_along_rows);
+}
+
+std::string wgmma_members(const KernelConfig& config) {
+  const kernel::WgmmaGeometry geometry = wgmma_geometry(config);
+  const std::string schedule =
+      config.schedule == Schedule::kPingPong ? "kPingPong" : enumerator(to_string(config.schedule));
+  return fmt::format(
+      "  static constexpr WgmmaGeometry kGeometry{{{}, {}, Schedule::{}, {}, {}, {}, {}, {}, {}, "
+      "{}}};\n",
+      braces(geometry.tile), geometry.tile_warpgroups, schedule, geometry.stages,
+      geometry.input_bytes, geometry.output_bytes, geometry.a_k_major, geometry.b_k_major,
+      geometry.d_along_rows, geometry.promotes);
+}
+
+std::string entry_point(std::string_view name, std::string_view bounds, std::string_view params,
+                        std::string_view function) {
+  return fmt::format(
+      "\nextern \"C\" __global__ void __launch_bounds__({})\n"
+      "    {}(const __grid_constant__ {} params) {{\n  {}(params);\n}}\n",
+      bounds, name, params, function);
+}
+
+}  // namespace
+
+Source kernel_source(const KernelConfig& config) {
+  const bool wgmma = config.atom == Atom::kWgmma;
+  const bool has_instruction = config.atom != Atom::kFma;
+  const Geometry geometry = geometry_of(config);
+  const Footprint block = footprint(config);
+  const bool repacks = is_repacked(config, geometry.a) || is_repacked(config, geometry.b);
+  const bool reduces = split_of(config) == kernel::Split::kParallel;
+  const std::string kernel = wgmma ? "WgmmaKernel<Config>" : "MultistageKernel<Config>";
+
+  std::string text =
+      fmt::format("#include \"gemm/{}_kernel.hpp\"\n", wgmma ? "wgmma" : "multistage");
+  if (repacks) text += "#include \"gemm/repack_kernel.hpp\"\n";
+  if (reduces) text += "#include \"gemm/reduce_kernel.hpp\"\n";
+  text += "\nnamespace gemmprof::kernel {\n\n";
+  if (has_instruction) text += instruction_source(config) + "\n";
+  text += fmt::format("struct Config {{\n{}{}{}}};\n", common_members(config),
+                      wgmma ? wgmma_members(config) : multistage_members(config),
+                      has_instruction ? "  using Instruction = kernel::Instruction;\n" : "");
+
+  text += entry_point("gemm", fmt::format("{}, {}", block.threads, block.min_blocks),
+                      wgmma ? "WgmmaParams" : "GemmParams", kernel + "::run");
+  if (repacks) {
+    text +=
+        entry_point("repack", "RepackLayout::kThreads", "RepackParams",
+                    fmt::format("repack_inputs<Config, {}, {}>", is_repacked(config, geometry.a),
+                                is_repacked(config, geometry.b)));
+  }
+  if (reduces) {
+    text += entry_point("reduce", std::to_string(block.tile_threads), "GemmParams",
+                        fmt::format("reduce_partials<Config, {}::Tiling>", kernel));
+  }
+  return {text + "\n}  // namespace gemmprof::kernel\n", kernel_headers()};
+}
+
+}  // namespace gemmprof
