@@ -1,0 +1,1 @@
+gemmprof_test(worker_test SOURCES worker_test.cpp LIBRARIES gemmprof_profiler)

@@ -1,0 +1,266 @@
+#include "worker/worker.hpp"
+
+#include <gmock/gmock.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <map>
+
+#include "gemmprof/providers.hpp"
+#include "worker/deadline.hpp"
+
+namespace gemmprof::profiler {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+/// What a kernel does in place of passing, by its name. The empty name acts between kernels.
+using Mishaps = std::map<std::string, std::function<void()>>;
+
+void crash() { std::raise(SIGKILL); }
+
+void hang() {
+  while (true) pause();
+}
+
+void fault() { throw Error(Status::kDeviceFault, "an illegal address was read"); }
+
+KernelConfig kernel(int tile_m) {
+  return {.signature = default_signature(NumericType::kF32), .tile = {tile_m, 32, 32}};
+}
+
+std::string name(int tile_m) { return kernel_name(kernel(tile_m)); }
+
+Job three_kernels() {
+  return {make_problem(default_signature(NumericType::kF32), 8, 8, 8),
+          {kernel(16), kernel(32), kernel(64)}};
+}
+
+/// The library's own name for a provider's kernel.
+std::string cublas_name(Provider provider) {
+  const auto cpu = open_cpu();
+  return Cublas(*cpu).operations(three_kernels().problem, provider).at(0)->description().name;
+}
+
+/// Passes each contender in turn. Its notices give its process id and what it was asked ahead.
+class ScriptedBackend final : public Backend {
+ public:
+  ScriptedBackend(Mishaps mishaps, RunSettings settings, int device_index = 0)
+      : mishaps_(std::move(mishaps)), settings_(std::move(settings)), device_index_(device_index) {}
+
+  DeviceInfo device() const override {
+    return {"Scripted GPU", device_index_, *find_architecture("h100")};
+  }
+
+  CudaVersions versions() const override { return {.cublas = "13.1"}; }
+
+  void compile_ahead(std::span<const KernelConfig> kernels) override { ahead_ += kernels.size(); }
+
+  Outcome run(const Job& job, const StageListener& listener) override {
+    Outcome outcome{.kernels_tried = static_cast<int>(job.kernels.size()),
+                    .notices = {std::to_string(getpid()), std::to_string(ahead_)}};
+    const auto step = [&](Stage stage, const std::string& name) {
+      listener(stage, name);
+      if (mishaps_.contains(name)) mishaps_.at(name)();
+    };
+    const auto verify = [&](Provider provider, const std::string& name) {
+      step(Stage::kVerifying, name);
+      outcome.records.push_back({provider, name, Disposition::kPassed});
+    };
+    for (const KernelConfig& config : job.kernels) verify(Provider::kGemmprof, kernel_name(config));
+    for (const Provider provider : settings_.providers) {
+      if (provider != Provider::kGemmprof) verify(provider, cublas_name(provider));
+    }
+    step(Stage::kTiming, "");
+    return outcome;
+  }
+
+ private:
+  Mishaps mishaps_;
+  RunSettings settings_;
+  int device_index_;
+  std::size_t ahead_ = 0;
+};
+
+BackendFactory scripted(const Mishaps& mishaps = {}) {
+  return [mishaps](const RunSettings& settings) {
+    return std::make_unique<ScriptedBackend>(mishaps, settings);
+  };
+}
+
+const RunSettings kOursOnly{.providers = {Provider::kGemmprof}};
+
+testing::Matcher<Record> passed(const std::string& kernel) {
+  return testing::AllOf(testing::Field(&Record::kernel, kernel),
+                        testing::Field(&Record::disposition, Disposition::kPassed));
+}
+
+testing::Matcher<Record> failed(const std::string& kernel, const std::string& cause) {
+  return testing::AllOf(testing::Field(&Record::kernel, kernel),
+                        testing::Field(&Record::disposition, Disposition::kFailed),
+                        testing::Field(&Record::reason, HasSubstr(cause)));
+}
+
+pid_t child_of(Worker& worker) { return std::stoi(worker.run(three_kernels()).notices.at(0)); }
+
+TEST(Worker, RunsJobsInOneOtherProcessAndPassesOnItsSteps) {
+  Worker worker(scripted(), kOursOnly);
+  EXPECT_EQ(worker.device().name, "Scripted GPU");
+  EXPECT_EQ(worker.device().architecture.sm_count, 132);
+  EXPECT_EQ(worker.versions().cublas, "13.1");
+
+  std::vector<std::string> steps;
+  const Outcome outcome = worker.run(
+      three_kernels(), [&](Stage, std::string_view kernel) { steps.emplace_back(kernel); });
+  EXPECT_THAT(outcome.records, ElementsAre(passed(name(16)), passed(name(32)), passed(name(64))));
+  EXPECT_THAT(steps, ElementsAre(name(16), name(32), name(64), ""));
+  EXPECT_NE(child_of(worker), getpid());
+  EXPECT_EQ(child_of(worker), std::stoi(outcome.notices.at(0)));
+}
+
+TEST(Worker, AMessageMayBeLargerThanTheChannelsBuffer) {
+  Worker worker(scripted(), kOursOnly);
+  worker.compile_ahead(std::vector(8000, kernel(16)));
+  EXPECT_EQ(worker.run(three_kernels()).notices.at(1), "8000");
+}
+
+TEST(Worker, AKernelThatGoesWrongCostsOneRow) {
+  const std::pair<std::function<void()>, const char*> cases[] = {
+      {crash, "while verifying: the worker process died of signal 9"},
+      {fault, "while verifying: an illegal address was read"},
+      {[] { _exit(3); }, "exited with status 3"},
+      {[] { throw std::bad_alloc(); }, "bad_alloc"},
+  };
+  for (const auto& [mishap, cause] : cases) {
+    const Outcome outcome = Worker(scripted({{name(32), mishap}}), kOursOnly).run(three_kernels());
+    EXPECT_THAT(outcome.records,
+                ElementsAre(passed(name(16)), passed(name(64)), failed(name(32), cause)));
+    EXPECT_EQ(outcome.kernels_tried, 3);
+  }
+}
+
+TEST(Worker, AKernelThatHangsCostsOneRow) {
+  Worker worker(scripted({{name(16), hang}}), kOursOnly, 1);
+  EXPECT_THAT(
+      worker.run(three_kernels()).records,
+      ElementsAre(passed(name(32)), passed(name(64)), failed(name(16), "timed out after 1 s")));
+}
+
+TEST(Worker, EveryKernelMayFail) {
+  Worker worker(scripted({{name(16), crash}, {name(32), fault}, {name(64), crash}}), kOursOnly);
+  EXPECT_THAT(worker.run(three_kernels()).records,
+              ElementsAre(failed(name(16), "signal"), failed(name(32), "illegal"),
+                          failed(name(64), "signal")));
+}
+
+TEST(Worker, ACublasProviderThatFaultsIsLeftOutOfThatJobOnly) {
+  using enum Provider;
+  for (const auto& [faulty, sound] : {std::pair{kCublas, kCublasTuned}, {kCublasTuned, kCublas}}) {
+    Worker worker(scripted({{cublas_name(faulty), fault}}), {.providers = {kCublas, kCublasTuned}});
+    for (int job = 0; job < 2; ++job) {
+      const Outcome outcome = worker.run({three_kernels().problem});
+      ASSERT_THAT(outcome.records,
+                  ElementsAre(passed(cublas_name(sound)), failed(cublas_name(faulty), "illegal")));
+      EXPECT_EQ(outcome.records[1].provider, faulty);
+    }
+  }
+}
+
+TEST(Worker, WithNoKernelToBlameTheProblemGetsOneRow) {
+  Worker worker(scripted({{"", fault}}), kOursOnly);
+  EXPECT_THAT(worker.run(three_kernels()).records, ElementsAre(failed("", "while timing: an")));
+}
+
+TEST(Worker, AChildThatDiedBetweenJobsCostsNothing) {
+  Worker worker(scripted(), kOursOnly);
+  const pid_t first = child_of(worker);
+  kill(first, SIGKILL);
+  siginfo_t info{};
+  waitid(P_PID, first, &info, WEXITED | WNOWAIT);
+  EXPECT_NE(child_of(worker), first);
+}
+
+TEST(Worker, ANewChildMustFindTheSameDevice) {
+  int index = 0;
+  Worker worker(
+      [&](const RunSettings& settings) {
+        return std::make_unique<ScriptedBackend>(Mishaps{{name(16), fault}}, settings, index);
+      },
+      kOursOnly);
+  index = -1;
+  EXPECT_THAT(worker.run(three_kernels()).records,
+              ElementsAre(failed(name(16), "illegal"), failed("", "GPU is no longer there")));
+}
+
+TEST(Worker, TheErrorOfOpeningTheDeviceReachesTheParent) {
+  const auto absent = [](const RunSettings&) -> std::unique_ptr<Backend> {
+    throw Error(Status::kNoDevice, "there is no GPU 7");
+  };
+  EXPECT_THAT(
+      [&] { const Worker worker(absent, {}); },
+      testing::AllOf(testing::ThrowsMessage<Error>("there is no GPU 7"),
+                     testing::Throws<Error>(testing::Property(&Error::status, Status::kNoDevice))));
+}
+
+TEST(Worker, TheChildLeavesInterruptsToItsParent) {
+  Worker worker(scripted({{name(16), [] { raise(SIGINT); }}, {"", [] { raise(SIGTERM); }}}),
+                kOursOnly);
+  EXPECT_THAT(worker.run(three_kernels()).records,
+              ElementsAre(passed(name(16)), passed(name(32)), passed(name(64))));
+}
+
+TEST(Worker, NoChildOutlivesIt) {
+  pid_t child = 0;
+  {
+    Worker worker(scripted(), kOursOnly);
+    child = child_of(worker);
+  }
+  EXPECT_EQ(kill(child, 0), -1);
+}
+
+/// Runs a job whose first kernel signals the parent and then hangs.
+void run_until_signalled(int signal) {
+  catch_interrupts();
+  const auto mishap = [signal] {
+    kill(getppid(), signal);
+    hang();
+  };
+  try {
+    Worker(scripted({{name(16), mishap}}), kOursOnly).run(three_kernels());
+  } catch (const Interrupted& interrupted) {
+    const bool child_is_gone = waitpid(-1, nullptr, WNOHANG) == -1;
+    _exit(child_is_gone ? interrupted.exit_status() : 1);
+  }
+}
+
+TEST(WorkerDeathTest, AnInterruptEndsTheWaitAndTheChild) {
+  EXPECT_EXIT(run_until_signalled(SIGINT), testing::ExitedWithCode(130), "");
+  EXPECT_EXIT(run_until_signalled(SIGTERM), testing::ExitedWithCode(143), "");
+}
+
+TEST(WorkerDeathTest, ABusyChildDiesWithItsParent) {
+  prctl(PR_SET_CHILD_SUBREAPER, 1);  // The orphan comes to this process, which sees how it ends.
+  EXPECT_EXIT(run_until_signalled(SIGKILL), testing::KilledBySignal(SIGKILL), "");
+  int status = 0;
+  ASSERT_GT(wait(&status), 0);
+  EXPECT_TRUE(testing::KilledBySignal(SIGKILL)(status));
+  prctl(PR_SET_CHILD_SUBREAPER, 0);
+}
+
+TEST(Deadline, AllowsForAllThatWasAskedFor) {
+  const Problem problem = make_problem(default_signature(NumericType::kF32), 8192, 8192, 8192);
+  const DeviceInfo gpu{.index = 0};
+  const double launch_seconds = 1.1;  // At 1 TFLOP/s.
+  EXPECT_LT(running_seconds(three_kernels().problem, 1, {}, gpu), 120);
+  EXPECT_GT(running_seconds(problem, 4, {.timing = {.iterations = 100'000}}, gpu),
+            4 * 100'000 * launch_seconds);
+  EXPECT_GT(running_seconds(problem, 4, {.timing = {.sustain_seconds = 3600}}, gpu), 4 * 3600);
+  EXPECT_GT(running_seconds(problem, 1, {.verification = {.verifiers = {Verifier::kHost}}}, gpu),
+            1000 * launch_seconds);
+}
+
+}  // namespace
+}  // namespace gemmprof::profiler
