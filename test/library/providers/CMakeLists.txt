@@ -1,0 +1,3 @@
+gemmprof_test(providers_test SOURCES cpu_operation_test.cpp cublas_test.cpp naive_gemm.cpp
+              LIBRARIES gemmprof::gemmprof)
+target_include_directories(providers_test PRIVATE ${PROJECT_SOURCE_DIR}/library/src)

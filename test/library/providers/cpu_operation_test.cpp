@@ -1,0 +1,162 @@
+#include "providers/cpu_operation.hpp"
+
+#include <gmock/gmock.h>
+
+#include <array>
+#include <limits>
+#include <random>
+
+#include "naive_gemm.hpp"
+
+namespace gemmprof {
+namespace {
+
+using enum NumericType;
+
+/// Odd tiles and several threads, so that neighbouring tiles share bytes of a narrow D.
+std::unique_ptr<Operation> cpu_operation(const Signature& signature, Shape tile = {5, 9, 7}) {
+  Architecture architecture = host_architecture();
+  architecture.sm_count = 4;
+  return make_cpu_operation({.signature = unbatched(signature), .tile = tile}, architecture);
+}
+
+class RandomProblems {
+ public:
+  Problem next(NumericType input) {
+    Signature s = default_signature(input);
+    // Each change is kept if the signature stays valid, which reaches the rare ones too.
+    for (int change = 0; change < 120; ++change) {
+      const Signature changed = change_one_field(s);
+      if (!why_invalid(changed)) s = changed;
+    }
+    // A transcendental that is rounded to a narrower type may land on either side of a tie.
+    if (s.activation > Activation::kRelu && (s.d.element != kF32 || s.compute != kF32))
+      s.activation = Activation::kIdentity;
+
+    Problem problem =
+        test::padded(make_problem(s, below(13), below(20), below(17), 1 + below(3)), below(4));
+    const double imaginary = is_complex_type(input) ? 1 : 0;
+    problem.alpha = {s.compute == kS32 ? -3 : 0.5, imaginary};
+    if (s.c.element != kVoid && below(3) > 0) problem.beta = {2, -imaginary};
+    if (is_fp8_type(input)) problem.scale_a = 4, problem.scale_b = 0.5;
+    if (below(4) == 0) problem.b.batch = 0;
+    pick(problem.scalar_pointer_mode);
+    return problem;
+  }
+
+ private:
+  int below(int bound) { return static_cast<int>(random_() % bound); }
+
+  template <class Enum>
+  void pick(Enum& field) {
+    field = enum_table(field)[random_() % enum_table(field).size()].value;
+  }
+
+  Signature change_one_field(Signature s) {
+    switch (below(12)) {
+      case 0:
+        pick(s.b.element);
+        break;
+      case 1:
+        pick(s.c.element);
+        break;
+      case 2:
+      case 3:
+        pick(s.d.element);
+        break;
+      case 4:
+        pick(s.accum);
+        break;
+      case 5:
+      case 6:
+        pick(s.compute);
+        break;
+      case 7:
+        pick(std::array{&s.a, &s.b, &s.c, &s.d}[below(4)]->layout);
+        break;
+      case 8:
+        pick(s.kind);
+        break;
+      case 9:
+        pick(below(2) == 0 ? s.transform_a : s.transform_b);
+        break;
+      case 10:
+        pick(s.math_op);
+        break;
+      default:
+        s.bias = below(2) == 0;
+        pick(s.activation);
+    }
+    return s;
+  }
+
+  std::mt19937 random_{7};
+};
+
+TEST(CpuOperation, MatchesANaiveLoopOnRandomProblemsOfEveryInputType) {
+  const auto device = open_cpu();
+  RandomProblems problems;
+  for (const auto& input : enum_table(kVoid)) {
+    if (why_invalid(default_signature(input.value))) continue;
+    for (int i = 0; i < 40; ++i) {
+      const Problem problem = problems.next(input.value);
+      ASSERT_TRUE(test::matches_naive_gemm(*cpu_operation(problem.signature), problem, *device));
+    }
+  }
+}
+
+TEST(CpuOperation, AppliesEveryActivation) {
+  const auto device = open_cpu();
+  Problem problem = make_problem(default_signature(kF32), 9, 11, 8);
+  problem.alpha = 0.375;
+  for (const auto& activation : enum_table(Activation{})) {
+    problem.signature.activation = activation.value;
+    EXPECT_TRUE(test::matches_naive_gemm(*cpu_operation(problem.signature), problem, *device));
+  }
+}
+
+template <class Output, class Input>
+Output dot(const Signature& signature, const std::vector<Input>& a, const std::vector<Input>& b) {
+  Output d{};
+  cpu_operation(signature)
+      ->configure(make_problem(signature, 1, 1, std::ssize(a)))
+      ->launch({Matrices{a.data(), b.data(), nullptr, &d}}, nullptr);
+  return d;
+}
+
+TEST(CpuOperation, IntegerSumsWrapOrSaturate) {
+  using Limits = std::numeric_limits<std::int32_t>;
+  Signature signature = default_signature(kS32);
+  EXPECT_EQ((dot<int, int>(signature, {Limits::max(), 1}, {1, 1})), Limits::min());
+  signature.math_op = MathOperation::kMultiplyAddSaturate;
+  EXPECT_EQ((dot<int, int>(signature, {Limits::max(), 1}, {1, 1})), Limits::max());
+}
+
+TEST(CpuOperation, Fp8SaturatesWhereF16Overflows) {
+  Signature signature = default_signature(kF32);
+  signature.d.element = kE5M2;
+  EXPECT_EQ((dot<std::uint8_t, float>(signature, {1e3}, {-1e3})), 0xFB);
+  signature.d.element = kF16;
+  EXPECT_EQ((dot<std::uint16_t, float>(signature, {1e3}, {-1e3})), 0xFC00);
+}
+
+TEST(CpuOperation, AnF16AccumulatorKeepsElevenBits) {
+  constexpr std::uint16_t kOne = 0x3C00;
+  constexpr std::uint16_t k2048 = 0x6800;
+  Signature signature = default_signature(kF16);
+  signature.d.element = kF32;
+  EXPECT_EQ((dot<float, std::uint16_t>(signature, {k2048, kOne}, {kOne, kOne})), 2049);
+  signature.accum = kF16;
+  EXPECT_EQ((dot<float, std::uint16_t>(signature, {k2048, kOne}, {kOne, kOne})), 2048);
+}
+
+TEST(CpuOperation, RefusesArgumentsThatTheProblemDoesNotCallFor) {
+  const Problem problem = make_problem(default_signature(kF32), 1, 1, 1);
+  const auto plan = cpu_operation(problem.signature)->configure(problem);
+  EXPECT_THROW(plan->launch({MatrixArrays{}}, nullptr), Error);
+  EXPECT_THROW(plan->launch({Matrices{}, DeviceScalars{}}, nullptr), Error);
+  EXPECT_THROW(plan->launch({Matrices{}, HostScalars{.beta = 1}}, nullptr), Error);
+}
+
+}  // namespace
+}  // namespace gemmprof

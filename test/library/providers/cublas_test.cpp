@@ -1,0 +1,229 @@
+#include <gmock/gmock.h>
+
+#include "gemmprof/providers.hpp"
+#include "naive_gemm.hpp"
+#include "providers/cublas_rules.hpp"
+#include "support/gpu_test.hpp"
+
+namespace gemmprof {
+namespace {
+
+using enum NumericType;
+using ::testing::HasSubstr;
+using Change = void (*)(Problem&);
+
+struct Case {
+  const char* text;
+  NumericType input;
+  Change change = [](Problem&) {};
+  int gap = 16;
+
+  Problem problem() const {
+    Problem result = make_problem(default_signature(input), 48, 32, 64);
+    result.alpha = is_integer_type(input) ? 1 : 0.5;
+    change(result);
+    return test::padded(result, gap);
+  }
+};
+
+void set_output(Problem& p, NumericType type) {
+  p.signature.c.element = p.signature.d.element = type;
+}
+void row_major_output(Problem& p) { p.signature.c.layout = p.signature.d.layout = Layout::kRow; }
+void set_kind(Problem& p, GemmKind kind) {
+  p.signature.kind = kind;
+  p.batch_count = 3;
+}
+
+const Case kFeatures[] = {
+    {"f16", kF16},
+    {"f16_accumulator", kF16, [](Problem& p) { p.signature.accum = p.signature.compute = kF16; }},
+    {"bf16_into_f32", kBF16,
+     [](Problem& p) {
+       set_output(p, kF32);
+       p.beta = 2;
+     }},
+    {"tf32", kTF32},
+    {"f32_nt", kF32, [](Problem& p) { std::swap(p.signature.a, p.signature.b); }},
+    {"f64", kF64, [](Problem& p) { p.beta = -1; }},
+    {"row_major", kF16,
+     [](Problem& p) {
+       row_major_output(p);
+       p.signature.b.layout = Layout::kRow;
+       p.beta = 2;
+     }},
+    {"ragged_batches", kF16,
+     [](Problem& p) {
+       set_kind(p, GemmKind::kBatched);
+       p.m = 23;
+       p.k = 31;
+     },
+     1},
+    {"array", kF16,
+     [](Problem& p) {
+       set_kind(p, GemmKind::kArray);
+       p.beta = 2;
+     }},
+    {"void_c", kF16, [](Problem& p) { p.signature.c.element = kVoid; }},
+    {"device_scalars", kF16,
+     [](Problem& p) {
+       p.scalar_pointer_mode = ScalarPointerMode::kDevice;
+       p.beta = 2;
+     }},
+    {"relu_bias", kF16,
+     [](Problem& p) {
+       p.signature.activation = Activation::kRelu;
+       p.signature.bias = true;
+     }},
+    {"row_major_bias", kBF16,
+     [](Problem& p) {
+       row_major_output(p);
+       p.signature.bias = true;
+     }},
+    {"gelu_tanh", kF16, [](Problem& p) { p.signature.activation = Activation::kGeluTanh; }},
+    {"s8", kS8, [](Problem& p) { p.beta = 1; }},
+    {"s8_into_s8", kS8,
+     [](Problem& p) {
+       set_output(p, kS8);
+       p.signature.compute = kF32;
+       p.alpha = 4;
+     }},
+    {"s8_into_f32", kS8,
+     [](Problem& p) {
+       set_output(p, kF32);
+       p.signature.compute = kF32;
+     }},
+    {"fp8_scales", kE4M3,
+     [](Problem& p) {
+       p.scale_a = 4;
+       p.scale_b = 0.25;
+       p.beta = 2;
+     }},
+    {"fp8_mixed_fast_row_major", kE4M3,
+     [](Problem& p) {
+       row_major_output(p);
+       p.signature.b.element = kE5M2;
+       p.signature.fast_accum = true;
+       p.scale_b = 2;
+     }},
+    {"fp8_into_fp8_with_bias", kE4M3,
+     [](Problem& p) {
+       set_output(p, kE4M3);
+       p.signature.bias = true;
+     }},
+    {"cf32_conjugate", kCF32,
+     [](Problem& p) {
+       p.signature.transform_a = ComplexTransform::kConjugate;
+       p.alpha = {1, 2};
+       p.beta = {0, 1};
+     }},
+    {"cf64_conjugate_row_major", kCF64,
+     [](Problem& p) {
+       row_major_output(p);
+       p.signature.transform_b = ComplexTransform::kConjugate;
+     }},
+    {"planar", kCF16,
+     [](Problem& p) {
+       p.signature.kind = GemmKind::kPlanarComplex;
+       p.alpha = {1, -1};
+     }},
+    {"planar_batched_into_cf32", kCF16,
+     [](Problem& p) {
+       set_kind(p, GemmKind::kPlanarComplexBatched);
+       set_output(p, kCF32);
+       p.beta = 2;
+     }},
+};
+
+Architecture h100() { return find_architecture("h100").value(); }
+
+TEST(CublasRules, AdmitEveryFeature) {
+  for (const Case& feature : kFeatures) {
+    EXPECT_EQ(why_cublas_refuses(feature.problem(), h100()).value_or(Refusal{}).reason, "")
+        << feature.text;
+  }
+}
+
+TEST(CublasRules, NameWhatCublasLacks) {
+  const Case cases[] = {
+      {"no u8 x u8", kU8},
+      {"no e5m2 x e5m2", kE5M2},
+      {"D bf16", kF16, [](Problem& p) { set_output(p, kBF16); }},
+      {"in planes", kCF16},
+      {"empty", kF16, [](Problem& p) { p.k = 0; }},
+      {"only row and column", kS8,
+       [](Problem& p) { p.signature.a.layout = Layout::kColumnInterleaved4; }},
+      {"0 or 1", kS8, [](Problem& p) { p.alpha = 2; }},
+      {"one layout", kF16,
+       [](Problem& p) {
+         p.signature.c.layout = Layout::kRow;
+         p.beta = 1;
+       }},
+      {"conjugates only", kCF32,
+       [](Problem& p) { p.signature.transform_b = ComplexTransform::kConjugate; }},
+      {"relu and gelu_tanh", kF16, [](Problem& p) { p.signature.activation = Activation::kGelu; }},
+      {"row-major A", kE4M3, [](Problem& p) { p.signature.b.layout = Layout::kRow; }},
+      {"16 bytes", kE4M3, [](Problem&) {}, 8},
+      {"bf16 bias", kE4M3,
+       [](Problem& p) {
+         set_output(p, kF32);
+         p.signature.bias = true;
+       }},
+      {"2 GiB", kF16, [](Problem& p) { p.k = 1 << 30; }},
+  };
+  for (const Case& lacking : cases) {
+    EXPECT_THAT(why_cublas_refuses(lacking.problem(), h100()).value_or(Refusal{}).reason,
+                HasSubstr(lacking.text));
+  }
+}
+
+TEST(CublasRules, IgnoreACThatIsNotRead) {
+  Problem problem = make_problem(default_signature(kE4M3), 16, 16, 16);
+  problem.signature.c = {kF32, Layout::kRow};
+  problem.c.leading = 17;
+  EXPECT_FALSE(why_cublas_refuses(problem, h100()));
+}
+
+TEST(Cublas, OnTheCpuGivesOneOperationThatSaysWhyNot) {
+  const Problem problem = kFeatures[0].problem();
+  const auto operations = Cublas(*open_cpu()).operations(problem, Provider::kCublasTuned);
+  ASSERT_EQ(operations.size(), 1);
+  EXPECT_THAT(operations[0]->why_unsupported(problem).value().reason, HasSubstr("needs a GPU"));
+  EXPECT_THROW(operations[0]->configure(problem), Error);
+}
+
+class CublasOnGpu : public test::GpuTest {};
+
+// One test, because each process that loads cuBLAS takes a second to start.
+TEST_F(CublasOnGpu, MatchesANaiveLoopInEveryFeature) {
+  const Cublas cublas(device());
+  for (const Case& feature : kFeatures) {
+    SCOPED_TRACE(feature.text);
+    const Problem problem = feature.problem();
+    if (is_fp8_type(feature.input) && !has_tensor_cores(device().info().architecture, kE4M3, kF32))
+      continue;
+    EXPECT_NO_THROW(EXPECT_TRUE(test::matches_naive_gemm(
+        *cublas.operations(problem, Provider::kCublas).at(0), problem, device(), 4e-3)));
+    EXPECT_NO_THROW(
+        EXPECT_TRUE(test::matches_naive_gemm(*cublas.verifier(problem), problem, device(), 4e-3)));
+  }
+}
+
+TEST_F(CublasOnGpu, TunedOperationsAreNumberedAndRight) {
+  const Problem problem = kFeatures[0].problem();
+  const auto operations = Cublas(device()).operations(problem, Provider::kCublasTuned);
+  ASSERT_GT(operations.size(), 1);
+  for (std::size_t i = 0; i < operations.size(); ++i) {
+    EXPECT_EQ(operations[i]->description().name, "cublaslt_heuristic_" + std::to_string(i));
+    EXPECT_TRUE(test::matches_naive_gemm(*operations[i], problem, device()));
+  }
+  EXPECT_THAT(operations[0]->configure(problem)->summary(), HasSubstr("tile "));
+}
+
+TEST_F(CublasOnGpu, TheVerifierNeverSumsInTheOutputType) {
+  const Problem deep = make_problem(default_signature(kF16), 64, 64, 1 << 16);
+  EXPECT_EQ(Cublas(device()).verifier(deep)->configure(deep)->output_type_partials(), 0);
+}
+
+}  // namespace
+}  // namespace gemmprof

@@ -1,0 +1,267 @@
+#include "naive_gemm.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <random>
+
+namespace gemmprof::test {
+namespace {
+
+using enum NumericType;
+using std::int64_t;
+using Bytes = std::vector<std::uint8_t>;
+
+/// The nearest value that an output of a real type holds.
+double nearest(double value, NumericType type) {
+  if (is_integer_type(type)) {
+    const double count = std::exp2(sizeof_bits(type));
+    const double lowest = is_signed_type(type) ? -count / 2 : 0;
+    return std::clamp(std::nearbyint(value), lowest, lowest + count - 1);
+  }
+  Bytes bytes;
+  cast_from_double(bytes, type, type == kE4M3 ? std::clamp(value, -448.0, 448.0) : value);
+  return cast_to_scalar(bytes, type).real();
+}
+
+/// An array of a real type.
+struct Parts {
+  NumericType type;
+  std::vector<double> values;
+
+  Parts(NumericType element, int64_t count, std::mt19937& random)
+      : type(get_real_type(element)), values(count) {
+    std::uniform_int_distribution<int> pick(is_signed_type(type) ? -2 : 0, type == kB1 ? 1 : 2);
+    for (double& value : values) value = pick(random);
+  }
+
+  Bytes encode() const {
+    const int bits = sizeof_bits(type);
+    Bytes bytes((values.size() * bits + 7) / 8);
+    Bytes one;
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      cast_from_double(one, type, values[i]);
+      for (std::size_t j = 0; j < one.size(); ++j)
+        bytes[i * bits / 8 + j] |= one[j] << (i * bits % 8);
+    }
+    return bytes;
+  }
+
+  double decode(const Bytes& bytes, std::size_t i) const {
+    const int bits = sizeof_bits(type);
+    Bytes one(&bytes[i * bits / 8], &bytes[i * bits / 8] + (bits + 7) / 8);
+    one[0] >>= i * bits % 8;
+    return cast_to_scalar(one, type).real();
+  }
+};
+
+/// The batches of the array kind are kept a whole number of 16-byte units apart.
+Problem as_stored(Problem problem) {
+  if (problem.signature.kind != GemmKind::kArray) return problem;
+  problem.signature.kind = GemmKind::kBatched;
+  for (Strides* strides : {&problem.a, &problem.b, &problem.c, &problem.d})
+    strides->batch = (strides->batch / 128 + 1) * 128;
+  return problem;
+}
+
+struct Tensor {
+  Matrix view;
+  bool complex;
+  int step;  // Real parts in one unit of stride.
+  Parts parts;
+
+  Tensor(const Problem& problem, Operand operand, std::mt19937& random)
+      : view(matrix(problem, operand)),
+        complex(is_complex_type(view.type.element)),
+        step(complex && !is_planar(problem.signature.kind) ? 2 : 1),
+        parts(view.type.element, span_elements(problem, operand) * step, random) {}
+
+  int64_t real_index(int64_t batch, int64_t row, int64_t column) const {
+    const Layout layout = view.type.layout;
+    const bool by_columns = layout == Layout::kColumn || layout == Layout::kColumnInterleaved4 ||
+                            layout == Layout::kColumnInterleaved16;
+    if (!by_columns) std::swap(row, column);
+    const int group = interleave(layout);
+    return (batch * view.strides.batch + column / group * view.strides.leading + row * group +
+            column % group) *
+           step;
+  }
+
+  int64_t to_imaginary() const { return step == 2 ? 1 : view.strides.imaginary; }
+
+  Scalar get(int64_t batch, int64_t row, int64_t column,
+             ComplexTransform transform = ComplexTransform::kNone) const {
+    const int64_t index = real_index(batch, row, column);
+    const double imaginary = complex ? parts.values.at(index + to_imaginary()) : 0;
+    return {parts.values.at(index), transform == ComplexTransform::kNone ? imaginary : -imaginary};
+  }
+
+  void set(int64_t batch, int64_t row, int64_t column, Scalar value) {
+    const int64_t index = real_index(batch, row, column);
+    parts.values.at(index) = nearest(value.real(), parts.type);
+    if (complex) parts.values.at(index + to_imaginary()) = nearest(value.imag(), parts.type);
+  }
+};
+
+double activate(Activation activation, double x) {
+  const auto sigmoid = [](double y) { return (1 + std::tanh(y / 2)) / 2; };
+  switch (activation) {
+    case Activation::kRelu:
+      return x < 0 ? 0 : x;
+    case Activation::kLeakyRelu:
+      return x < 0 ? x / 100 : x;
+    case Activation::kGelu:
+      return x * (1 + std::erf(x / std::sqrt(2))) / 2;
+    case Activation::kGeluTanh:
+      return x * sigmoid(std::sqrt(8 / std::numbers::pi) * (x + 0.044715 * std::pow(x, 3)));
+    case Activation::kSilu:
+      return x * sigmoid(x);
+    case Activation::kSigmoid:
+      return sigmoid(x);
+    case Activation::kTanh:
+      return 1 - 2 / (1 + std::exp(2 * x));
+    case Activation::kHardswish:
+      return x < -3 ? 0 : x * std::min(x / 6 + 0.5, 1.0);
+    default:
+      return x;
+  }
+}
+
+class Experiment {
+ public:
+  Experiment(const Problem& problem, Device& device) : problem_(problem), device_(device) {}
+
+  /// D's buffer after a launch.
+  Bytes run(const Plan& plan) {
+    const Bytes initial_d = d_.parts.encode();
+    const Matrices data{upload(a_.parts.encode()), upload(b_.parts.encode()),
+                        problem_.beta == 0.0 ? nullptr : upload(c_.parts.encode()),
+                        upload(initial_d)};
+    const Memory workspace = device_.allocate(plan.workspace_bytes());
+    Arguments arguments{data,
+                        HostScalars{problem_.alpha, problem_.beta},
+                        upload(bias_.encode()),
+                        scale(problem_.scale_a),
+                        scale(problem_.scale_b),
+                        workspace.get()};
+    if (signature_.kind == GemmKind::kArray) {
+      arguments.operands = MatrixArrays{pointers(a_, data.a), pointers(b_, data.b),
+                                        pointers(c_, data.c), pointers(d_, data.d)};
+    }
+    if (problem_.scalar_pointer_mode == ScalarPointerMode::kDevice) {
+      arguments.scalars = DeviceScalars{upload(problem_.alpha, signature_.compute),
+                                        upload(problem_.beta, signature_.compute)};
+    }
+    plan.launch(arguments, device_.stream());
+    Bytes result(initial_d.size());
+    device_.copy(result.data(), data.d, std::ssize(result));
+    return result;
+  }
+
+  Parts expected() const {
+    Tensor d = d_;
+    for (int64_t batch = 0; batch < problem_.batch_count; ++batch) {
+      for (int64_t i = 0; i < problem_.m; ++i) {
+        for (int64_t j = 0; j < problem_.n; ++j) d.set(batch, i, j, element(batch, i, j));
+      }
+    }
+    return d.parts;
+  }
+
+ private:
+  Scalar element(int64_t batch, int64_t i, int64_t j) const {
+    Scalar x = 0;
+    for (int64_t k = 0; k < problem_.k; ++k) {
+      const Scalar a = a_.get(batch, i, k, signature_.transform_a);
+      const Scalar b = b_.get(batch, k, j, signature_.transform_b);
+      x += signature_.math_op == MathOperation::kXorPopc ? Scalar(a != b ? 1 : 0) : a * b;
+    }
+    x *= problem_.alpha * problem_.scale_a * problem_.scale_b;
+    if (problem_.beta != 0.0) x += problem_.beta * c_.get(batch, i, j);
+    if (signature_.bias) x += bias_.values.at(runs_along_rows(signature_.d.layout) ? j : i);
+    return {activate(signature_.activation, x.real()), x.imag()};
+  }
+
+  void* upload(const void* data, int64_t bytes) {
+    void* memory = memories_.emplace_back(device_.allocate(bytes)).get();
+    device_.copy(memory, data, bytes);
+    return memory;
+  }
+
+  void* upload(const Bytes& bytes) { return upload(bytes.data(), std::ssize(bytes)); }
+
+  void* upload(Scalar value, NumericType type) {
+    Bytes bytes;
+    cast_from_scalar(bytes, type, value);
+    return upload(bytes);
+  }
+
+  const float* scale(double value) {
+    return value == 1 ? nullptr : static_cast<float*>(upload(value, kF32));
+  }
+
+  void* const* pointers(const Tensor& tensor, const void* first) {
+    if (first == nullptr) return nullptr;
+    const int64_t stride_bytes =
+        tensor.view.strides.batch * sizeof_bits(tensor.view.type.element) / 8;
+    std::vector<const char*> array(problem_.batch_count);
+    for (int64_t i = 0; i < problem_.batch_count; ++i)
+      array[i] = static_cast<const char*>(first) + i * stride_bytes;
+    return static_cast<void* const*>(upload(static_cast<const void*>(array.data()),
+                                            problem_.batch_count * int64_t{sizeof(void*)}));
+  }
+
+  const Problem& problem_;
+  const Signature& signature_ = problem_.signature;
+  Device& device_;
+  std::mt19937 random_{1};
+  Tensor a_{as_stored(problem_), Operand::kA, random_};
+  Tensor b_{as_stored(problem_), Operand::kB, random_};
+  Tensor c_{as_stored(problem_), Operand::kC, random_};
+  Tensor d_{as_stored(problem_), Operand::kD, random_};
+  Parts bias_{bias_type(signature_), std::max(problem_.m, problem_.n), random_};
+  std::vector<Memory> memories_;
+};
+
+}  // namespace
+
+::testing::AssertionResult matches_naive_gemm(const Operation& operation, const Problem& problem,
+                                              Device& device, double tolerance) {
+  const std::string& name = operation.description().name;
+  if (const Objection why = operation.why_unsupported(problem))
+    return ::testing::AssertionFailure() << name << ": " << why->reason;
+  const auto plan = operation.configure(problem);
+  Experiment experiment(problem, device);
+  const Bytes result = experiment.run(*plan);
+  const Parts expected = experiment.expected();
+
+  const Activation activation = problem.signature.activation;
+  if (activation == Activation::kIdentity || activation == Activation::kRelu) tolerance = 0;
+  for (std::size_t i = 0; i < expected.values.size(); ++i) {
+    const double got = expected.decode(result, i);
+    const double wanted = expected.values[i];
+    if (std::abs(got - wanted) <= tolerance * (1 + std::abs(wanted))) continue;
+    return ::testing::AssertionFailure()
+           << name << " (" << plan->summary() << ") at " << problem.m << 'x' << problem.n << 'x'
+           << problem.k << ", ldd " << problem.d.leading << ": part " << i << " of D is " << got
+           << ", not " << wanted;
+  }
+  return ::testing::AssertionSuccess();
+}
+
+Problem padded(Problem problem, int64_t gap) {
+  const auto pad = [&](Operand operand) {
+    Strides strides =
+        packed_strides(problem, operand, packed_strides(problem, operand).leading + gap);
+    if (is_planar(problem.signature.kind)) strides.imaginary += gap;
+    strides.batch += 2 * gap;
+    return strides;
+  };
+  problem.a = pad(Operand::kA);
+  problem.b = pad(Operand::kB);
+  problem.c = pad(Operand::kC);
+  problem.d = pad(Operand::kD);
+  return problem;
+}
+
+}  // namespace gemmprof::test
