@@ -1,0 +1,187 @@
+#include "workloads/problem_list.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+#include <span>
+
+#include "workloads/csv_rows.hpp"
+#include "workloads/spelling.hpp"
+#include "workloads/text_file.hpp"
+#include "workloads/values.hpp"
+
+namespace gemmprof::profiler {
+namespace {
+
+constexpr std::size_t kMaxTitleLines = 50;
+constexpr std::int64_t kMaxCalls = 1'000'000'000'000;
+
+struct Column {
+  std::string name;
+  const ProblemFlag* flag = nullptr;
+  bool is_calls = false;
+  bool left_to_flag = false;  // Whether any of its cells was empty.
+
+  bool is_label() const { return flag == nullptr && !is_calls; }
+};
+
+struct Header {
+  std::size_t index = 0;  // Among the lines.
+  char delimiter = ',';
+  CsvRow cells;
+};
+
+/// Of the first lines and the usual delimiters, the pair that names the most flags.
+Header find_header(std::span<const std::string_view> lines) {
+  Header best;
+  std::size_t most = 0;
+  for (std::size_t i = 0; i < std::min(lines.size(), kMaxTitleLines); ++i) {
+    for (const char delimiter : {',', ';', '\t'}) {
+      CsvRow cells = cells_of(lines[i], delimiter);
+      std::set<const ProblemFlag*> named{nullptr};
+      for (const std::string& cell : cells) named.insert(find_problem_flag(cell));
+      if (named.size() - 1 <= most) continue;
+      most = named.size() - 1;
+      best = {i, delimiter, std::move(cells)};
+    }
+  }
+  if (most > 0) return best;
+  throw UsageError(
+      "no header found: it needs a line such as m,n,k, with commas, semicolons or tabs");
+}
+
+std::vector<Column> make_columns(const CsvRow& header) {
+  std::vector<Column> columns;
+  std::set<std::string> seen;
+  for (const std::string& cell : header) {
+    Column column{.name = cell, .flag = find_problem_flag(cell), .is_calls = fold(cell) == "calls"};
+    if (cell.empty()) column.name = fmt::format("column {}", columns.size() + 1);
+    if (!seen.insert(fold(column.flag != nullptr ? column.flag->name : column.name)).second) {
+      throw UsageError(fmt::format("the column {} appears twice", quote(cell)));
+    }
+    columns.push_back(std::move(column));
+  }
+  return columns;
+}
+
+/// A cell as a flag would have it. It holds one value: "1,280" could be one or two.
+std::string value_text(std::string cell, ValueKind kind, char delimiter) {
+  if (kind == ValueKind::kNumber && delimiter == ';') std::ranges::replace(cell, ',', '.');
+  if (kind == ValueKind::kInteger) {
+    // Programs write whole numbers as 64.0 or 64.00, but 64.000 may be 64 thousand.
+    if (cell.ends_with(".00")) cell.pop_back();
+    if (cell.ends_with(".0")) cell.resize(cell.size() - 2);
+  }
+  if (cell.find_first_of(kind == ValueKind::kInteger ? ",:" : ",") != std::string::npos) {
+    throw UsageError(quote(cell) + " is not one value; write it with no list, range or separator");
+  }
+  return cell;
+}
+
+bool is_extent(const ProblemFlag& flag) { return is_spelled_as(flag.name, "m n k"); }
+
+class ListReader {
+ public:
+  ListReader(Header header, const Sweep& flags)
+      : header_(std::move(header)), columns_(make_columns(header_.cells)), flags_(flags) {}
+
+  void add_row(const CsvRow& cells) {
+    const auto is_empty = [](const std::string& cell) { return cell.empty(); };
+    if (std::ranges::all_of(cells, is_empty) || cells == header_.cells) return;
+    if (cells.front().starts_with('#') &&
+        (cells.size() < columns_.size() || !columns_[0].is_label())) {
+      return;
+    }
+    check_width(cells);
+
+    Sweep sweep = flags_;
+    ProblemRequest request;
+    for (std::size_t i = 0; i < std::min(cells.size(), columns_.size()); ++i) {
+      at_place("column " + columns_[i].name,
+               [&] { read_cell(columns_[i], cells[i], sweep, request); });
+    }
+    const std::int64_t size = sweep.size();
+    check_problem_count(static_cast<double>(std::ssize(requests_) + size));
+    for (std::int64_t i = 0; i < size; ++i) {
+      request.spec = sweep[i];
+      requests_.push_back(request);
+    }
+  }
+
+  ProblemList finish() && {
+    if (requests_.empty()) throw UsageError("there are no problems below the header");
+    ProblemList list{.requests = std::move(requests_)};
+    std::vector<std::string> labels;
+    for (const Column& column : columns_) {
+      if (labels_.contains(column.name)) labels.push_back(quote(column.name));
+      if (column.flag != nullptr && flags_.has(*column.flag) && !column.left_to_flag) {
+        list.notices.push_back(fmt::format("--{} is ignored: every row of the list gives its own.",
+                                           column.flag->name));
+      }
+    }
+    if (!labels.empty()) {
+      list.notices.push_back(
+          fmt::format("Columns that name no flag are kept as labels: {}.", join(labels)));
+    }
+    return list;
+  }
+
+ private:
+  void check_width(const CsvRow& cells) const {
+    for (std::size_t i = columns_.size(); i < cells.size(); ++i) {
+      if (cells[i].empty()) continue;
+      throw UsageError(
+          fmt::format("{} lies beyond the header's {} columns", quote(cells[i]), columns_.size()));
+    }
+    for (std::size_t i = cells.size(); i < columns_.size(); ++i) {
+      if (columns_[i].is_label()) continue;
+      throw UsageError(fmt::format("the row ends before column {}", columns_[i].name));
+    }
+  }
+
+  void read_cell(Column& column, const std::string& cell, Sweep& sweep, ProblemRequest& request) {
+    if (cell.empty()) {
+      column.left_to_flag = true;
+      if (column.flag != nullptr && is_extent(*column.flag) && !flags_.has(*column.flag)) {
+        throw UsageError(fmt::format("the cell is empty; fill it or give --{}", column.flag->name));
+      }
+    } else if (column.flag != nullptr) {
+      sweep.set(*column.flag, value_text(cell, column.flag->field.kind, header_.delimiter));
+    } else if (column.is_calls) {
+      request.calls =
+          parse_integer(value_text(cell, ValueKind::kInteger, header_.delimiter), {1, kMaxCalls});
+    } else {
+      labels_.insert(column.name);
+      request.labels.emplace_back(column.name, cell);
+    }
+  }
+
+  Header header_;
+  std::vector<Column> columns_;
+  const Sweep& flags_;
+  std::set<std::string> labels_;  // The label columns that hold anything.
+  std::vector<ProblemRequest> requests_;
+};
+
+}  // namespace
+
+ProblemList parse_problem_list(std::string_view text, const Sweep& flags) {
+  const auto lines = split_lines(text);
+  const Header header = find_header(lines);
+  const auto line_name = [](std::size_t number) { return fmt::format("line {}", number); };
+  ListReader reader =
+      at_place(line_name(header.index + 1), [&] { return ListReader(header, flags); });
+  for_each_row(lines, header.index + 1, header.delimiter,
+               [&](std::size_t number, const CsvRow& cells) {
+                 at_place(line_name(number), [&] { reader.add_row(cells); });
+               });
+  ProblemList list = std::move(reader).finish();
+  if (header.index > 0) {
+    list.notices.push_back(
+        fmt::format("The header is line {}; what is above it is skipped.", header.index + 1));
+  }
+  return list;
+}
+
+}  // namespace gemmprof::profiler

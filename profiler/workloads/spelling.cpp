@@ -1,0 +1,78 @@
+#include "workloads/spelling.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <numeric>
+#include <utility>
+
+namespace gemmprof::profiler {
+namespace {
+
+/// The edits that turn `text` into each prefix of `target`. With `anywhere`, the start of `target`
+/// may be skipped for nothing.
+std::vector<std::size_t> edit_distances(std::string_view text, std::string_view target,
+                                        bool anywhere) {
+  std::vector<std::size_t> row(target.size() + 1);
+  if (!anywhere) std::iota(row.begin(), row.end(), 0);
+  for (const char letter : text) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t j = 1; j < row.size(); ++j) {
+      const std::size_t replaced = diagonal + (letter == target[j - 1] ? 0 : 1);
+      diagonal = std::exchange(row[j], std::min({replaced, row[j] + 1, row[j - 1] + 1}));
+    }
+  }
+  return row;
+}
+
+}  // namespace
+
+std::string fold(std::string_view text) {
+  std::string folded(text);
+  for (char& letter : folded) {
+    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+    if (letter == '-' || letter == ' ') letter = '_';
+  }
+  return folded;
+}
+
+std::optional<std::string> nearest_word(std::string_view text, std::span<const std::string> words) {
+  const std::string typed = fold(text);
+  std::optional<std::string> nearest;
+  std::size_t least = typed.size() / 3 + 2;
+  for (const std::string& word : words) {
+    const std::string folded = fold(word);
+    std::size_t distance = edit_distances(typed, folded, false).back();
+    const bool is_part = typed.size() >= 4 && folded.find(typed) != std::string::npos;
+    if (is_part) distance = std::min<std::size_t>(distance, 2);
+    if (distance < least && distance < folded.size()) {
+      least = distance;
+      nearest = word;
+    }
+  }
+  return nearest;
+}
+
+std::vector<std::string> nearest_names(std::string_view fragment,
+                                       std::span<const std::string> names, std::size_t count) {
+  std::vector<std::pair<std::size_t, std::size_t>> ranked;
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    ranked.emplace_back(std::ranges::min(edit_distances(fragment, names[i], true)), i);
+  }
+  std::ranges::sort(ranked);
+  ranked.resize(std::min(count, ranked.size()));
+  std::vector<std::string> nearest;
+  nearest.reserve(ranked.size());
+  for (const auto& [distance, index] : ranked) nearest.push_back(names[index]);
+  return nearest;
+}
+
+std::string join(std::span<const std::string> items, std::string_view separator) {
+  std::string text;
+  for (const std::string& item : items) {
+    if (&item != items.data()) text += separator;
+    text += item;
+  }
+  return text;
+}
+
+}  // namespace gemmprof::profiler

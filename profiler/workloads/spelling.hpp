@@ -1,0 +1,27 @@
+// Finding what the user meant to type.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gemmprof::profiler {
+
+/// In lower case, with `_` for `-` and for spaces: the form in which names are compared.
+std::string fold(std::string_view text);
+
+/// The word that `text` is a likely slip for, if any.
+std::optional<std::string> nearest_word(std::string_view text, std::span<const std::string> words);
+
+/// Up to `count` names that hold the closest thing to `fragment`, best first. Ties keep their
+/// order.
+std::vector<std::string> nearest_names(std::string_view fragment,
+                                       std::span<const std::string> names, std::size_t count);
+
+/// "a, b, c".
+std::string join(std::span<const std::string> items, std::string_view separator = ", ");
+
+}  // namespace gemmprof::profiler

@@ -1,0 +1,44 @@
+#include "workloads/sweep.hpp"
+
+#include <fmt/format.h>
+
+#include "workloads/values.hpp"
+
+namespace gemmprof::profiler {
+
+void check_problem_count(double count) {
+  if (count <= kMaxProblems) return;
+  throw UsageError(fmt::format("the sweep has {:.12g} problems, past the limit of {} in one run",
+                               count, kMaxProblems));
+}
+
+void Sweep::set(const ProblemFlag& flag, std::string_view text) {
+  axes_.insert_or_assign(&flag, flag.field.parse(text));
+}
+
+std::int64_t Sweep::size() const {
+  double size = 1;  // An integer could overflow.
+  for (const auto& [flag, axis] : axes_) size *= static_cast<double>(axis.size);
+  check_problem_count(size);
+  return static_cast<std::int64_t>(size);
+}
+
+ProblemSpec Sweep::operator[](std::int64_t index) const {
+  ProblemSpec spec;
+  for (auto entry = axes_.rbegin(); entry != axes_.rend(); ++entry) {
+    const Axis& axis = entry->second;
+    axis.apply(index % axis.size, spec);
+    index /= axis.size;
+  }
+  return spec;
+}
+
+std::vector<ProblemRequest> requests_of(const Sweep& sweep) {
+  std::vector<ProblemRequest> requests(sweep.size());
+  for (std::size_t i = 0; i < requests.size(); ++i) {
+    requests[i].spec = sweep[static_cast<std::int64_t>(i)];
+  }
+  return requests;
+}
+
+}  // namespace gemmprof::profiler

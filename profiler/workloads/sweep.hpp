@@ -1,0 +1,46 @@
+// Every combination of the values that the problem flags were given.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "workloads/problem_flags.hpp"
+
+namespace gemmprof::profiler {
+
+/// The most problems in one run.
+inline constexpr std::int64_t kMaxProblems = 1'000'000;
+
+/// Throws UsageError if a run of this many problems is past the limit.
+void check_problem_count(double count);
+
+class Sweep {
+ public:
+  /// Replaces any values that the flag had. Throws UsageError if it cannot take `text`.
+  void set(const ProblemFlag& flag, std::string_view text);
+
+  bool has(const ProblemFlag& flag) const { return axes_.contains(&flag); }
+
+  /// Throws UsageError if it is past the limit.
+  std::int64_t size() const;
+
+  ProblemSpec operator[](std::int64_t index) const;
+
+ private:
+  std::map<const ProblemFlag*, Axis> axes_;  // Addresses keep the order of the flags' table.
+};
+
+/// A problem as the user asked for it, before defaults and kernel names fill it in.
+struct ProblemRequest {
+  ProblemSpec spec;
+  std::int64_t calls = 1;
+  std::vector<std::pair<std::string, std::string>> labels;
+};
+
+std::vector<ProblemRequest> requests_of(const Sweep& sweep);
+
+}  // namespace gemmprof::profiler

@@ -1,0 +1,115 @@
+#include "workloads/problem_list.hpp"
+
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include <random>
+
+#include "support/refusal.hpp"
+#include "workloads/spelling.hpp"
+#include "workloads/text_file.hpp"
+
+namespace gemmprof::profiler {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::Pair;
+
+/// Each problem as the flags that give it.
+std::vector<std::string> problems_in(std::string_view text, const Sweep& flags = {}) {
+  std::vector<std::string> problems;
+  for (const ProblemRequest& request : parse_problem_list(text, flags).requests) {
+    problems.push_back(join(problem_arguments(resolve(request.spec)), " "));
+  }
+  return problems;
+}
+
+std::string list_refusal(std::string_view text) {
+  return refusal_of([&] { parse_problem_list(text, {}); });
+}
+
+TEST(ProblemList, ReadsTheSameHoweverItWasSaved) {
+  for (const std::string_view text : {
+           "m,n,A,beta\n8,16,bf16:row,0.5\n32,64,f32:row,0\n",
+           "\xEF\xBB\xBFm,n,A,beta\r\n8,16,bf16,0.5\r\n32,64,f32,0",
+           "m,n,A,beta\r8,16,bf16,0.5\r32,64,f32,0\r",
+           "sep=;\nm;n;A;beta\n8;16;bf16;0,5\n32;64;f32;0\n",
+           "m\tn\tA\tbeta\n8\t16\tbf16\t.5\n32\t64\tf32\t\n",
+           "Shapes, \"final\n\nBETA, a , N,M,,\n0.5, BF16 ,16,8,,\n,,,\n\n0,f32,64.0,32.00\n",
+           "\"m\",\"n\",\"A\",\"beta\"\n\"8\",\"16\",\"bf16\",\"0.5\"\n# "
+           "more\nm,n,A,beta\n32,64,f32,0",
+       }) {
+    EXPECT_THAT(problems_in(text),
+                ElementsAre("--m=8 --n=16 --A=bf16:row --beta=0.5", "--m=32 --n=64 --A=f32:row"))
+        << text;
+  }
+}
+
+TEST(ProblemList, KeepsCallsAndLabels) {
+  const ProblemList list =
+      parse_problem_list("layer,m,Calls,Batch Count\n\"up,\n\"\"gate\"\"\",8,32,2\n", {});
+  ASSERT_EQ(list.requests.size(), 1U);
+  EXPECT_EQ(list.requests[0].calls, 32);
+  EXPECT_EQ(list.requests[0].spec.batch_count, 2);
+  EXPECT_THAT(list.requests[0].labels, ElementsAre(Pair("layer", "up,\n\"gate\"")));
+  EXPECT_THAT(list.notices, ElementsAre(HasSubstr("labels: 'layer'")));
+}
+
+TEST(ProblemList, FlagsFillInWhatItLeavesOut) {
+  Sweep flags;
+  flags.set(*find_problem_flag("m"), "1,2");
+  flags.set(*find_problem_flag("n"), "99");
+  constexpr std::string_view kText = "m,n\n,8\n4,16\n";
+  EXPECT_THAT(problems_in(kText, flags), ElementsAre("--m=1 --n=8", "--m=2 --n=8", "--m=4 --n=16"));
+  EXPECT_THAT(parse_problem_list(kText, flags).notices, ElementsAre(HasSubstr("--n is ignored")));
+}
+
+TEST(ProblemList, NamesTheLineAndTheCause) {
+  EXPECT_THAT(list_refusal("title\r\nm,n\r\n\r\n8,x\r\n"), HasSubstr("line 4: column n: 'x'"));
+  EXPECT_THAT(list_refusal("m,note\n8,\"a\nb\"\n-1,c\n"), HasSubstr("line 4: column m"));
+  EXPECT_THAT(list_refusal("m,n\n\"1,280\",8\n"),
+              HasSubstr("line 2: column m: '1,280' is not one"));
+  EXPECT_THAT(list_refusal("m;n\n1.000;8\n"), HasSubstr("line 2: column m: '1.000'"));
+  EXPECT_THAT(list_refusal("m,n\n1,280,8\n"), HasSubstr("line 2: '8' lies beyond"));
+  EXPECT_THAT(list_refusal("m,n,k\n8,8\n"), HasSubstr("line 2: the row ends before column k"));
+  EXPECT_THAT(list_refusal("m,n\n,8\n"), HasSubstr("line 2: column m: the cell is empty"));
+  EXPECT_THAT(list_refusal("m,note\n8,\"open\n9,b\n"),
+              HasSubstr("line 2: a quote is never closed"));
+  EXPECT_THAT(list_refusal("m,M\n8,8\n"), HasSubstr("line 1: the column 'M' appears twice"));
+  EXPECT_THAT(list_refusal("m,calls\n8,0\n"), HasSubstr("column calls"));
+  EXPECT_THAT(list_refusal("8,8,8\n"), HasSubstr("no header"));
+  EXPECT_THAT(list_refusal(""), HasSubstr("no header"));
+  EXPECT_THAT(list_refusal("m,n,k\n"), HasSubstr("no problems"));
+  EXPECT_THAT(list_refusal(std::string("\xFF\xFEm\0,\0", 6)), HasSubstr("UTF-16"));
+}
+
+TEST(ProblemList, IsRefusedPastItsLimits) {
+  EXPECT_THAT(list_refusal("m\n" + std::string(kMaxLineBytes + 1, '1')),
+              HasSubstr("line 2 is past the limit"));
+  Sweep flags;
+  flags.set(*find_problem_flag("n"), "1:1000001");
+  EXPECT_THAT(refusal_of([&] { parse_problem_list("m\n1\n2\n", flags); }),
+              HasSubstr("limit of 1000000"));
+}
+
+TEST(ProblemList, RandomTablesComeBackAsWritten) {
+  std::mt19937 random(4);
+  for (int trial = 0; trial < 100; ++trial) {
+    const char delimiter = ",;\t"[random() % 3];
+    const char* ending = random() % 2 == 0 ? "\n" : "\r\n";
+    std::string text = fmt::format("k{0}note{0}m{1}", delimiter, ending);
+    std::vector<std::string> expected;
+    for (auto rows = 1 + random() % 5; rows > 0; --rows) {
+      const auto m = random() % 1000;
+      const auto k = random() % 1000;
+      text += fmt::format("{2}{0}\"a{0}{1}b\"{0}{3}{1}", delimiter, ending, k, m);
+      if (random() % 3 == 0) text += ending;
+      expected.push_back(fmt::format("--m={} --k={}", m, k));
+    }
+    ASSERT_EQ(problems_in(text), expected) << text;
+  }
+}
+
+}  // namespace
+}  // namespace gemmprof::profiler
