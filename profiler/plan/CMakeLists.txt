@@ -1,0 +1,2 @@
+target_sources(gemmprof_profiler PRIVATE no_match.cpp planner.cpp selection.cpp signatures.cpp
+                                         tiles.cpp traits.cpp)

@@ -1,0 +1,176 @@
+#include "plan/no_match.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "gemmprof/catalog.hpp"
+#include "report/terminal.hpp"
+#include "workloads/spelling.hpp"
+
+namespace gemmprof::profiler {
+namespace {
+
+constexpr std::size_t kNearNames = 3;
+constexpr std::int64_t kWidestAlignment = 128;  // 16 bytes of b1.
+
+std::string type_flags(const Signature& signature) {
+  return fmt::format("--A={} --B={} --D={} --accum={}", to_string(signature.a),
+                     to_string(signature.b), to_string(signature.d), to_string(signature.accum));
+}
+
+/// The catalog has no kernel for the signature: point to one that it has, or to a GPU.
+std::string explain_signature(const Signature& signature, const Architecture& architecture) {
+  const std::string reason = why_no_kernels(signature, architecture).reason;
+  const Signature usual = default_signature(signature.a.element);
+  if (!catalog(usual, architecture).empty()) {
+    return fmt::format("{}; there are kernels for {}", reason, type_flags(usual));
+  }
+  std::vector<std::string> others;
+  for (const Architecture& other : known_architectures()) {
+    if (!why_cannot_compile(other) && !catalog(signature, other).empty()) {
+      others.push_back(other.name);
+    }
+  }
+  return others.empty() ? reason : fmt::format("{}; there are kernels on {}", reason, join(others));
+}
+
+/// The signature's kernels, then those of the catalog's other signatures.
+std::vector<KernelConfig> whole_catalog(const Signature& first, const Architecture& architecture) {
+  std::vector<KernelConfig> kernels = catalog(first, architecture);
+  for (const Signature& signature : catalog_signatures()) {
+    if (signature == first) continue;
+    std::ranges::copy(catalog(signature, architecture), std::back_inserter(kernels));
+  }
+  return kernels;
+}
+
+std::string explain_patterns(const std::vector<NamePattern>& patterns,
+                             const std::vector<KernelConfig>& kernels,
+                             const Architecture& architecture) {
+  constexpr std::size_t kLongestFragment = 200;
+  std::string fragment = patterns.front().text.substr(0, kLongestFragment);
+  std::erase(fragment, '*');
+  std::vector<std::string> names;
+  std::ranges::transform(kernels, std::back_inserter(names), kernel_name);
+  return fmt::format("nothing matched {}{} on {}; the nearest names are {}",
+                     quote(patterns.front().text),
+                     patterns.size() > 1 ? " or the other patterns" : "", architecture.name,
+                     join(nearest_names(fragment, names, kNearNames)));
+}
+
+std::string explain_filter(const TraitFlag& flag, const Filter& filter,
+                           const std::vector<KernelConfig>& kernels) {
+  std::set<int> values;
+  for (const KernelConfig& config : kernels) values.insert(flag.of(config));
+  std::vector<std::string> shown;
+  std::ranges::transform(values, std::back_inserter(shown), flag.values.show);
+  return fmt::format("nothing matched --{}={}: among the {} left, {} is one of {}", flag.name,
+                     filter.text, counted(std::ssize(kernels), "kernel"), flag.name, join(shown));
+}
+
+/// Applies the filters one at a time to the kernels that the names left.
+std::string explain_filters(const Selection& selection, std::vector<KernelConfig> kernels,
+                            const Signature& signature) {
+  for (const auto& entry : selection.filters) {
+    const TraitFlag& flag = trait_flag(entry.first);
+    const Filter& filter = entry.second;
+    const auto fails = [&](const auto& config) { return !filter.values.contains(flag.of(config)); };
+    if (std::ranges::all_of(kernels, fails)) return explain_filter(flag, filter, kernels);
+    std::erase_if(kernels, fails);
+  }
+  const auto kept = std::ranges::find_if_not(
+      kernels, [&](const auto& config) { return any_matches(selection.ignored, config); });
+  if (kept == kernels.end()) {
+    return fmt::format("--ignore-kernels leaves none of the {} that matched, such as {}",
+                       counted(std::ssize(kernels), "kernel"), kernel_name(kernels.front()));
+  }
+  return fmt::format("the flags ask for {}, but --kernels selects only other signatures, as in {}",
+                     signature_name(signature), kernel_name(*kept));
+}
+
+std::string explain_selection(const Planner& planner, const Signature& signature) {
+  const Selection& selection = planner.selection();
+  const Architecture& architecture = planner.architecture();
+  const auto named_among = [&](std::vector<KernelConfig> kernels) {
+    if (selection.names.empty()) return kernels;
+    std::erase_if(kernels,
+                  [&](const auto& config) { return !any_matches(selection.names, config); });
+    return kernels;
+  };
+  std::vector<KernelConfig> own = catalog(signature, architecture);
+  if (own.empty() && uses_catalog(selection)) return explain_signature(signature, architecture);
+  std::vector<KernelConfig> others;
+  for (const NamePattern& name : selection.names) {
+    if (name.exact) (name.exact->signature == signature ? own : others).push_back(*name.exact);
+  }
+  std::vector<KernelConfig> named = named_among(own);
+  if (named.empty()) named = others;
+  if (named.empty()) {
+    const std::vector<KernelConfig> all = whole_catalog(signature, architecture);
+    named = named_among(all);
+    if (named.empty()) return explain_patterns(selection.names, all, architecture);
+  }
+  return explain_filters(selection, named, signature);
+}
+
+/// The least padding of the sizes that lets a selected kernel run, as a clause; empty if none does.
+std::string suggest_padding(const Planner& planner, const Problem& problem) {
+  for (std::int64_t multiple = 2; multiple <= kWidestAlignment; multiple *= 2) {
+    const auto pad = [&](std::int64_t size) { return (size + multiple - 1) / multiple * multiple; };
+    const Problem padded = make_problem(problem.signature, pad(problem.m), pad(problem.n),
+                                        pad(problem.k), problem.batch_count);
+    if (planner.plan(padded).job.kernels.empty()) continue;
+    return fmt::format(
+        "; sizes and strides in multiples of {} would do, as in --m={} --n={} --k={}", multiple,
+        padded.m, padded.n, padded.k);
+  }
+  return "";
+}
+
+std::string explain_refusals(const Planner& planner, const Candidates& candidates) {
+  const auto& refused = candidates.passed_over;
+  std::map<std::string_view, int> counts;
+  for (const PassedOver& kernel : refused) ++counts[kernel.refusal.reason];
+  const PassedOver& typical = *std::ranges::max_element(
+      refused, {}, [&](const PassedOver& kernel) { return counts[kernel.refusal.reason]; });
+
+  std::string text =
+      fmt::format("{} cannot run: {}", kernel_name(typical.config), typical.refusal.reason);
+  if (typical.refusal.status == Status::kMisalignedOperand) {
+    text += suggest_padding(planner, candidates.job.problem);
+  }
+  if (refused.size() > 1) {
+    text += fmt::format(" (nor can {} more; --explain lists them)", refused.size() - 1);
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string why_nothing_runs(const Planner& planner, const Candidates& candidates) {
+  const Problem& problem = candidates.job.problem;
+  if (const auto why = why_invalid(problem)) return why->reason;
+  if (!candidates.passed_over.empty()) return explain_refusals(planner, candidates);
+  return explain_selection(planner, unbatched(problem.signature));
+}
+
+std::map<std::string, std::vector<std::string>> kernels_passed_over(const Planner& planner,
+                                                                    const Candidates& candidates) {
+  const Problem& problem = candidates.job.problem;
+  std::map<std::string, std::vector<std::string>> names;
+  if (why_invalid(problem)) return names;
+  std::set<KernelConfig> seen;
+  const auto add = [&](const KernelConfig& config, const Refusal& refusal) {
+    if (seen.insert(config).second) names[refusal.reason].push_back(kernel_name(config));
+  };
+  for (const PassedOver& kernel : candidates.passed_over) add(kernel.config, kernel.refusal);
+  for (const KernelConfig& config : planner.list(problem)) {
+    if (const auto why = why_unsupported(config, problem, planner.architecture()))
+      add(config, *why);
+  }
+  return names;
+}
+
+}  // namespace gemmprof::profiler

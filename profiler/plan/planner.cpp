@@ -1,0 +1,148 @@
+#include "plan/planner.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+#include "gemmprof/catalog.hpp"
+
+namespace gemmprof::profiler {
+namespace {
+
+std::size_t kernel_limit(std::optional<Search> search) {
+  if (search == Search::kOne) return 1;
+  return search == Search::kQuick ? kShortlist : std::numeric_limits<std::size_t>::max();
+}
+
+void sort_by_estimate(std::vector<KernelConfig>& kernels, const Problem& problem,
+                      const Architecture& architecture) {
+  std::multimap<double, KernelConfig> sorted;
+  for (const KernelConfig& config : kernels) {
+    sorted.emplace(estimate_runtime_us(config, problem, architecture), config);
+  }
+  std::ranges::transform(sorted, kernels.begin(), [](const auto& entry) { return entry.second; });
+}
+
+void remove_repeats(std::vector<KernelConfig>& kernels) {
+  std::set<KernelConfig> seen;
+  std::erase_if(kernels, [&](const KernelConfig& config) { return !seen.insert(config).second; });
+}
+
+}  // namespace
+
+Planner::Planner(Selection selection, Architecture architecture)
+    : selection_(std::move(selection)),
+      architecture_(std::move(architecture)),
+      search_(effective_search(selection_)),
+      tiles_(tile_requests(selection_)) {}
+
+std::vector<KernelConfig> Planner::selected(std::vector<KernelConfig> kernels) const {
+  std::erase_if(kernels, [&](const KernelConfig& config) { return !selects(selection_, config); });
+  return kernels;
+}
+
+/// The first of three pools that has a match. The forms that suit the problem come before those of
+/// other alignments, and only a search starts with the splits and orders that ranking adds.
+Planner::Matches Planner::catalog_matches(const Problem& problem) const {
+  const auto ranked = [&] { return Matches{selected(rank_kernels(problem, architecture_)), true}; };
+  Matches matches = search_ ? ranked() : Matches{};
+  if (matches.kernels.empty()) matches = {selected(catalog(problem, architecture_))};
+  if (!matches.kernels.empty() || !tiles_.empty()) return matches;  // A full tile can be built.
+  matches = {selected(catalog(unbatched(problem.signature), architecture_))};
+  if (matches.kernels.empty() && !search_) matches = ranked();
+  return matches;
+}
+
+void Planner::add_named_and_built(const Problem& problem,
+                                  std::vector<KernelConfig>& kernels) const {
+  for (const NamePattern& name : selection_.names) {
+    if (name.exact && name.exact->signature == unbatched(problem.signature) &&
+        selects(selection_, *name.exact)) {
+      kernels.push_back(*name.exact);
+    }
+  }
+  if (!uses_catalog(selection_)) return;
+  std::ranges::copy(build_tiles(tiles_, kernels, selection_, problem, architecture_),
+                    std::back_inserter(kernels));
+}
+
+Planner::Matches Planner::find_matches(const Problem& problem) const {
+  Matches matches = uses_catalog(selection_) ? catalog_matches(problem) : Matches{};
+  const std::size_t from_catalog = matches.kernels.size();
+  add_named_and_built(problem, matches.kernels);
+  if (matches.kernels.size() > from_catalog) matches.is_ranked = false;
+  return matches;
+}
+
+std::vector<KernelConfig> Planner::matches(const Problem& problem) const {
+  return find_matches(problem).kernels;
+}
+
+std::vector<KernelConfig> Planner::runnable(const Matches& matches, const KernelSettings& settings,
+                                            Candidates& candidates) const {
+  const Problem& problem = candidates.job.problem;
+  const std::size_t limit = kernel_limit(search_);
+  std::vector<KernelConfig> kernels;
+  std::set<KernelConfig> seen;
+  auto match = matches.kernels.begin();
+  for (; match != matches.kernels.end() && !(matches.is_ranked && kernels.size() == limit);
+       ++match) {
+    const KernelConfig config = with_settings(*match, settings);
+    if (!seen.insert(config).second) continue;
+    if (auto why = why_unsupported(config, problem, architecture_)) {
+      candidates.passed_over.push_back({config, std::move(*why)});
+    } else {
+      kernels.push_back(config);
+    }
+  }
+  if (!matches.is_ranked) sort_by_estimate(kernels, problem, architecture_);
+  const std::size_t kept = std::min(limit, kernels.size());
+  candidates.beyond_shortlist += (matches.kernels.end() - match) + (kernels.size() - kept);
+  kernels.resize(kept);
+  return kernels;
+}
+
+Candidates Planner::plan(const Problem& problem) const {
+  // Someone who lists settings wants to see a row for each, unless they also ask for a search.
+  const bool compares_settings = selection_.settings.size() > 1 && !selection_.search;
+  Candidates candidates{
+      .job = {.problem = problem,
+              .search = search_ && search_ != Search::kOne && !compares_settings}};
+  if (why_invalid(problem)) return candidates;
+
+  const Matches matches = find_matches(problem);
+  for (std::size_t i = 0; i < selection_.names.size(); ++i) {
+    const auto is_named = [&](const KernelConfig& config) {
+      return any_matches({&selection_.names[i], 1}, config);
+    };
+    if (std::ranges::any_of(matches.kernels, is_named)) candidates.names_used.insert(i);
+  }
+  std::vector<KernelConfig>& kernels = candidates.job.kernels;
+  for (const KernelSettings& settings : selection_.settings) {
+    std::ranges::copy(runnable(matches, settings, candidates), std::back_inserter(kernels));
+  }
+  if (selection_.settings.size() > 1) {
+    remove_repeats(kernels);
+    sort_by_estimate(kernels, problem, architecture_);
+  }
+  return candidates;
+}
+
+std::vector<KernelConfig> Planner::list(const Problem& problem) const {
+  std::vector<KernelConfig> matches;
+  if (uses_catalog(selection_)) {
+    matches = selected(catalog(unbatched(problem.signature), architecture_));
+  }
+  add_named_and_built(problem, matches);
+  std::vector<KernelConfig> kernels;
+  for (const KernelConfig& match : matches) {
+    for (const KernelSettings& settings : selection_.settings) {
+      const KernelConfig config = with_settings(match, settings);
+      if (!why_invalid(config, architecture_)) kernels.push_back(config);
+    }
+  }
+  remove_repeats(kernels);
+  return kernels;
+}
+
+}  // namespace gemmprof::profiler

@@ -1,0 +1,65 @@
+// From a problem and the user's selection to the kernels that will run. It needs no GPU.
+#pragma once
+
+#include <cstddef>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "plan/selection.hpp"
+#include "plan/tiles.hpp"
+#include "run/job.hpp"
+
+namespace gemmprof::profiler {
+
+/// How many kernels a quick search tries.
+inline constexpr std::size_t kShortlist = 8;
+
+struct PassedOver {
+  KernelConfig config;
+  Refusal refusal;
+};
+
+struct Candidates {
+  Job job;  // It has no kernels if none of ours can run; see `why_nothing_runs`.
+  std::vector<PassedOver> passed_over;  // Selected kernels that cannot run the problem.
+  std::size_t beyond_shortlist = 0;     // Selected kernels that the search did not reach.
+  std::set<std::size_t> names_used;     // Indices into `Selection::names`.
+};
+
+class Planner {
+ public:
+  /// Throws UsageError if the selection is past a limit.
+  Planner(Selection selection, Architecture architecture);
+
+  const Selection& selection() const { return selection_; }
+  const Architecture& architecture() const { return architecture_; }
+
+  /// The selected kernels for a valid problem, before settings and whether or not they can run it.
+  std::vector<KernelConfig> matches(const Problem& problem) const;
+
+  Candidates plan(const Problem& problem) const;
+
+  /// The selected kernels for the problem's signature at every alignment, whatever its sizes.
+  std::vector<KernelConfig> list(const Problem& problem) const;
+
+ private:
+  struct Matches {
+    std::vector<KernelConfig> kernels;
+    bool is_ranked = false;
+  };
+
+  Matches find_matches(const Problem& problem) const;
+  Matches catalog_matches(const Problem& problem) const;
+  std::vector<KernelConfig> selected(std::vector<KernelConfig> kernels) const;
+  void add_named_and_built(const Problem& problem, std::vector<KernelConfig>& kernels) const;
+  std::vector<KernelConfig> runnable(const Matches& matches, const KernelSettings& settings,
+                                     Candidates& candidates) const;
+
+  Selection selection_;
+  Architecture architecture_;
+  std::optional<Search> search_;
+  std::vector<TileRequest> tiles_;
+};
+
+}  // namespace gemmprof::profiler

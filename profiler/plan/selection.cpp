@@ -1,0 +1,116 @@
+#include "plan/selection.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "workloads/spelling.hpp"
+
+namespace gemmprof::profiler {
+namespace {
+
+/// Gives each of `all` a copy for every one of `values`, if there are any.
+template <class Value, class List>
+void multiply(std::vector<KernelSettings>& all, std::optional<Value> KernelSettings::*field,
+              const List& values) {
+  const auto count = static_cast<std::int64_t>(values.size());
+  if (count == 0) return;
+  if (count > kMaxCombinations / std::ssize(all)) {
+    throw UsageError(fmt::format(
+        "the split-K, swizzle and launch settings are past the limit of {} combinations",
+        kMaxCombinations));
+  }
+  std::vector<KernelSettings> product;
+  for (KernelSettings settings : all) {
+    for (std::int64_t i = 0; i < count; ++i) {
+      settings.*field = static_cast<Value>(values[i]);
+      product.push_back(settings);
+    }
+  }
+  all = std::move(product);
+}
+
+}  // namespace
+
+EnumTable<Search> enum_table(Search) {
+  static constexpr EnumEntry<Search> kTable[] = {{Search::kOne, "one", "The cost model's pick"},
+                                                 {Search::kQuick, "quick", "Its shortlist"},
+                                                 {Search::kFull, "full", "The whole space"}};
+  return kTable;
+}
+
+NamePattern::NamePattern(std::string_view typed)
+    : text(fold(typed)), exact(parse_kernel_name(text)) {}
+
+bool NamePattern::matches(const KernelConfig& config, std::string_view name) const {
+  if (exact) return *exact == config;
+  for (const std::string_view piece : split(text, '*')) {
+    const auto start = name.find(piece);
+    if (start == std::string_view::npos) return false;
+    name.remove_prefix(start + piece.size());
+  }
+  return true;
+}
+
+bool any_matches(std::span<const NamePattern> patterns, const KernelConfig& config) {
+  if (patterns.empty()) return false;
+  const std::string name = kernel_name(config);
+  return std::ranges::any_of(
+      patterns, [&](const NamePattern& pattern) { return pattern.matches(config, name); });
+}
+
+std::vector<KernelSettings> combinations(const SettingLists& lists) {
+  std::vector<KernelSettings> all(1);
+  multiply(all, &KernelSettings::split_k_mode, lists.split_k_modes);
+  multiply(all, &KernelSettings::split_k_slices, lists.split_k_slices);
+  multiply(all, &KernelSettings::swizzle, lists.swizzles);
+  multiply(all, &KernelSettings::swizzle_size, lists.swizzle_sizes);
+  multiply(all, &KernelSettings::raster_order, lists.raster_orders);
+  multiply(all, &KernelSettings::dependent_launch, lists.dependent_launches);
+  std::erase_if(all, [](const KernelSettings& settings) {
+    return settings.split_k_mode == SplitKMode::kNone && settings.split_k_slices > 1;
+  });
+  if (all.empty()) throw UsageError("--split_k_mode=none takes only --split_k_slices=1");
+  return all;
+}
+
+KernelConfig with_settings(KernelConfig config, const KernelSettings& settings) {
+  if (settings.split_k_slices) {
+    config.split_k_slices = *settings.split_k_slices;
+    config.split_k_mode = SplitKMode::kSerial;
+  }
+  config.split_k_mode = settings.split_k_mode.value_or(config.split_k_mode);
+  if ((settings.split_k_mode || settings.split_k_slices) &&
+      (config.split_k_mode == SplitKMode::kNone || config.split_k_slices == 1)) {
+    config.split_k_mode = SplitKMode::kNone;
+    config.split_k_slices = 1;
+  }
+  if (settings.swizzle) config = with_swizzle(config, *settings.swizzle);
+  config.swizzle_size = settings.swizzle_size.value_or(config.swizzle_size);
+  config.raster_order = settings.raster_order.value_or(config.raster_order);
+  config.dependent_launch = settings.dependent_launch.value_or(config.dependent_launch);
+  return config;
+}
+
+std::optional<Search> effective_search(const Selection& selection) {
+  if (selection.search) return selection.search;
+  const bool has_tile_flag = std::ranges::any_of(
+      selection.filters, [](const auto& filter) { return is_tile_trait(filter.first); });
+  if (has_tile_flag || !selection.names.empty()) return std::nullopt;
+  return Search::kQuick;
+}
+
+bool uses_catalog(const Selection& selection) {
+  return selection.names.empty() ||
+         std::ranges::any_of(selection.names, [](const NamePattern& name) { return !name.exact; });
+}
+
+bool selects(const Selection& selection, const KernelConfig& config) {
+  for (const auto& [trait, filter] : selection.filters) {
+    if (!filter.values.contains(trait_flag(trait).of(config))) return false;
+  }
+  if (!selection.names.empty() && !any_matches(selection.names, config)) return false;
+  return !any_matches(selection.ignored, config);
+}
+
+}  // namespace gemmprof::profiler

@@ -1,0 +1,83 @@
+// Which kernels the user asked for, whatever the problem.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "plan/traits.hpp"
+
+namespace gemmprof::profiler {
+
+/// The most combinations of full tile flags, and of settings.
+inline constexpr std::int64_t kMaxCombinations = 10'000;
+
+enum class Search { kOne, kQuick, kFull };
+
+EnumTable<Search> enum_table(Search);
+
+/// One kernel's full name, or text that may stand anywhere in a name, with `*` for anything.
+struct NamePattern {
+  explicit NamePattern(std::string_view typed);
+
+  /// `name` is the config's.
+  bool matches(const KernelConfig& config, std::string_view name) const;
+
+  std::string text;
+  std::optional<KernelConfig> exact;
+};
+
+bool any_matches(std::span<const NamePattern> patterns, const KernelConfig& config);
+
+struct Filter {
+  IntegerList values;
+  std::string text;  // As it was typed.
+};
+
+/// Values for the selected kernels to take. A list is empty where a kernel keeps its own.
+struct SettingLists {
+  std::vector<SplitKMode> split_k_modes;
+  IntegerList split_k_slices;
+  std::vector<BlockSwizzle> swizzles;
+  IntegerList swizzle_sizes;
+  std::vector<RasterOrder> raster_orders;
+  std::vector<bool> dependent_launches;
+};
+
+/// One value from each of the lists.
+struct KernelSettings {
+  std::optional<SplitKMode> split_k_mode;
+  std::optional<int> split_k_slices;
+  std::optional<BlockSwizzle> swizzle;
+  std::optional<int> swizzle_size;
+  std::optional<RasterOrder> raster_order;
+  std::optional<bool> dependent_launch;
+};
+
+/// Every combination that makes sense. Throws UsageError if none does, or there are too many.
+std::vector<KernelSettings> combinations(const SettingLists& lists);
+
+KernelConfig with_settings(KernelConfig config, const KernelSettings& settings);
+
+struct Selection {
+  std::vector<NamePattern> names;
+  std::vector<NamePattern> ignored;
+  std::map<Trait, Filter> filters;
+  std::vector<KernelSettings> settings{KernelSettings{}};  // Each kernel takes each of them.
+  std::optional<Search> search;
+};
+
+/// Empty where every kernel that matches gets a row.
+std::optional<Search> effective_search(const Selection& selection);
+
+/// Whether the catalog is drawn on, as it is unless every name is a full one.
+bool uses_catalog(const Selection& selection);
+
+/// Whether the kernel passes the names, the ignored names and the filters.
+bool selects(const Selection& selection, const KernelConfig& config);
+
+}  // namespace gemmprof::profiler

@@ -1,0 +1,181 @@
+#include "plan/signatures.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "gemmprof/catalog.hpp"
+
+namespace gemmprof::profiler {
+namespace {
+
+using Specs = std::vector<SignatureSpec>;
+
+/// Calls `visit` with each type and layout of `spec`, and the signature's value for it.
+template <class Spec, class Visit>
+void for_each_choice(Spec& spec, const Signature& signature, const Visit& visit) {
+  const auto visit_tensor = [&](auto& tensor, TensorType type) {
+    visit(tensor.element, type.element);
+    visit(tensor.layout, type.layout);
+  };
+  visit_tensor(spec.a, signature.a);
+  visit_tensor(spec.b, signature.b);
+  visit_tensor(spec.c, signature.c);
+  visit_tensor(spec.d, signature.d);
+  visit(spec.accum, signature.accum);
+  visit(spec.compute, signature.compute);
+}
+
+void fill_variant(SignatureSpec& spec, const Signature& signature) {
+  spec.kind = spec.kind.value_or(signature.kind);
+  spec.transform_a = spec.transform_a.value_or(signature.transform_a);
+  spec.transform_b = spec.transform_b.value_or(signature.transform_b);
+  spec.math_op = spec.math_op.value_or(signature.math_op);
+  spec.fast_accum = spec.fast_accum.value_or(signature.fast_accum);
+  spec.activation = spec.activation.value_or(signature.activation);
+  spec.bias = spec.bias.value_or(signature.bias);
+}
+
+/// A named kernel supplies all that was not given.
+SignatureSpec fill_from_kernel(SignatureSpec spec, const Signature& signature) {
+  for_each_choice(spec, signature,
+                  [](auto& choice, auto value) { choice = {choice.value.value_or(value)}; });
+  fill_variant(spec, signature);
+  return spec;
+}
+
+bool has_wildcard(const SignatureSpec& spec) {
+  bool found = false;
+  for_each_choice(spec, {}, [&](const auto& choice, auto /*value*/) { found |= choice.any; });
+  return found;
+}
+
+bool has_input_type(const SignatureSpec& spec) {
+  return !spec.a.element.is_left_out() || !spec.b.element.is_left_out();
+}
+
+/// Turns what was left out into `*`, but for what follows from something that was given.
+SignatureSpec open_up(SignatureSpec spec) {
+  const auto open = [](auto& choice) { choice.any = !choice.value; };
+  const auto open_pair = [&](auto& first, auto& second) {
+    if (first.value || second.value) return;
+    open(first);
+    open(second);
+  };
+  open_pair(spec.a.element, spec.b.element);
+  open_pair(spec.c.element, spec.d.element);
+  open_pair(spec.c.layout, spec.d.layout);
+  open(spec.a.layout);
+  open(spec.b.layout);
+  open(spec.accum);
+  return spec;
+}
+
+class Expander {
+ public:
+  Expander(const Planner& planner, LeftOut left_out) : planner_(planner), left_out_(left_out) {}
+
+  /// Worked out once for each signature that is asked for, on the first problem that asks.
+  const Specs& expand(const ProblemSpec& spec) {
+    auto [entry, is_new] = expansions_.try_emplace(spec.signature);
+    if (is_new) entry->second = work_out(spec);
+    return entry->second;
+  }
+
+ private:
+  Specs work_out(const ProblemSpec& spec) const {
+    const Selection& selection = planner_.selection();
+    Specs specs = uses_catalog(selection) ? from_catalog(spec) : Specs{};
+    for (const NamePattern& name : selection.names) {
+      if (!name.exact) continue;
+      const SignatureSpec filled = fill_from_kernel(spec.signature, name.exact->signature);
+      if (unbatched(resolve(filled)) == name.exact->signature) specs.push_back(filled);
+    }
+    std::set<Signature> seen;
+    std::erase_if(specs, [&](const auto& each) { return !seen.insert(resolve(each)).second; });
+    if (specs.empty()) specs.push_back(spec.signature);
+    return specs;
+  }
+
+  Specs from_catalog(const ProblemSpec& spec) const {
+    const SignatureSpec& asked = spec.signature;
+    const bool has_pattern = !planner_.selection().names.empty();
+    if (left_out_ == LeftOut::kDefault) {
+      if (!has_pattern) return has_wildcard(asked) ? fill_wildcards(spec, false) : Specs{asked};
+      if (has_input_type(asked)) {
+        // The defaults hold unless the pattern only matches elsewhere, as one that names layouts.
+        Specs specs = fill_wildcards(spec, false);
+        if (!specs.empty()) return specs;
+      }
+    }
+    return fill_wildcards(spec, true);
+  }
+
+  /// The ways to fill each `*` from the catalog's signatures that leave a kernel selected.
+  Specs fill_wildcards(ProblemSpec spec, bool left_out_is_any) const {
+    const SignatureSpec asked = left_out_is_any ? open_up(spec.signature) : spec.signature;
+    const bool any_input = asked.a.element.any || (asked.b.element.any && !asked.a.element.value);
+    const Signature usual = resolve(asked);
+    std::vector<Signature> sources = signatures_;
+    std::erase_if(sources, [&](const Signature& source) {
+      return !any_input && source.a.element != usual.a.element;
+    });
+    if (!any_input) sources.push_back(usual);
+
+    Specs specs;
+    std::set<SignatureSpec> tried;
+    for (const Signature& source : sources) {
+      spec.signature = asked;
+      for_each_choice(spec.signature, source, [](auto& choice, auto value) {
+        if (choice.any) choice = {value};
+      });
+      if (left_out_is_any) fill_variant(spec.signature, source);
+      if (tried.insert(spec.signature).second && has_match(spec)) specs.push_back(spec.signature);
+    }
+    return specs;
+  }
+
+  bool has_match(const ProblemSpec& spec) const {
+    Problem problem = resolve(spec);
+    // The fault may lie with these sizes or scalars alone, and others share the answer.
+    if (why_invalid(problem)) problem = resolve(ProblemSpec{.signature = spec.signature});
+    return !why_invalid(problem) && !planner_.matches(problem).empty();
+  }
+
+  const Planner& planner_;
+  LeftOut left_out_;
+  std::vector<Signature> signatures_ = catalog_signatures();
+  std::map<SignatureSpec, Specs> expansions_;
+};
+
+}  // namespace
+
+std::vector<Workload> make_workloads(const std::vector<ProblemRequest>& requests,
+                                     const Planner& planner, LeftOut left_out) {
+  Expander expander(planner, left_out);
+  std::size_t count = 0;
+  for (const ProblemRequest& request : requests) count += expander.expand(request.spec).size();
+  check_problem_count(static_cast<double>(count));
+
+  std::vector<Workload> workloads;
+  workloads.reserve(count);
+  for (const ProblemRequest& request : requests) {
+    std::vector<Problem> problems;
+    ProblemSpec spec = request.spec;
+    for (const SignatureSpec& signature : expander.expand(request.spec)) {
+      spec.signature = signature;
+      problems.push_back(resolve(spec));
+    }
+    // "Any type" means any that can hold the scalars and suit the strides.
+    const auto is_invalid = [](const Problem& problem) { return why_invalid(problem).has_value(); };
+    if (has_wildcard(request.spec.signature) && !std::ranges::all_of(problems, is_invalid)) {
+      std::erase_if(problems, is_invalid);
+    }
+    for (const Problem& problem : problems) {
+      workloads.push_back({problem, request.calls, request.labels});
+    }
+  }
+  return workloads;
+}
+
+}  // namespace gemmprof::profiler

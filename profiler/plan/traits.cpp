@@ -1,0 +1,87 @@
+#include "plan/traits.hpp"
+
+#include <algorithm>
+#include <vector>
+
+namespace gemmprof::profiler {
+namespace {
+
+constexpr Bounds kTraitBounds{1, 4096};
+constexpr int kDoesNotApply = -1;
+
+constexpr TraitValues kNumbers{
+    "INTS", [](std::string_view text) { return IntegerList(text, kTraitBounds); },
+    [](int value) { return std::to_string(value); }};
+
+template <NamedEnum Enum>
+constexpr TraitValues kNames{
+    "NAMES",
+    [](std::string_view text) {
+      IntegerList values;
+      for (const Enum value : parse_list(text, parse_enum<Enum>)) {
+        values.push_back(static_cast<int>(value));
+      }
+      return values;
+    },
+    [](int value) {
+      return std::string(value == kDoesNotApply ? "none" : to_string(static_cast<Enum>(value)));
+    }};
+
+template <Shape KernelConfig::*kShape, int Shape::*kExtent>
+int extent_of(const KernelConfig& config) {
+  return config.*kShape.*kExtent;
+}
+
+template <int Shape::*kExtent>
+int instruction_extent_of(const KernelConfig& config) {
+  return instruction_shape(config).*kExtent;
+}
+
+std::vector<TraitFlag> make_table() {
+  using enum Trait;
+  using Config = KernelConfig;
+  return {
+      {kOpClass, "op_class", "opcode_class", list_values<OpcodeClass>(), kNames<OpcodeClass>,
+       [](const Config& config) { return static_cast<int>(opcode_class(config.atom)); }},
+      {kAtom, "atom", "", "The multiply instruction: " + list_values<Atom>(), kNames<Atom>,
+       [](const Config& config) { return static_cast<int>(config.atom); }},
+      {kSchedule, "schedule", "", "Of a wgmma kernel: " + list_values<Schedule>(), kNames<Schedule>,
+       [](const Config& config) {
+         return config.atom == Atom::kWgmma ? static_cast<int>(config.schedule) : kDoesNotApply;
+       }},
+      {kMinCc, "min_cc", "", "The oldest compute capability that runs the kernel", kNumbers,
+       [](const Config& config) { return config.min_cc; }},
+      {kMaxCc, "max_cc", "", "The newest", kNumbers, max_cc},
+      {kCtaM, "cta_m", "", "A block's tile along m; all three build any valid tile", kNumbers,
+       extent_of<&Config::tile, &Shape::m>},
+      {kCtaN, "cta_n", "", "Along n", kNumbers, extent_of<&Config::tile, &Shape::n>},
+      {kCtaK, "cta_k", "", "Along k", kNumbers, extent_of<&Config::tile, &Shape::k>},
+      {kClusterM, "cluster_m", "", "Blocks in a cluster along m", kNumbers,
+       extent_of<&Config::cluster, &Shape::m>},
+      {kClusterN, "cluster_n", "", "Along n", kNumbers, extent_of<&Config::cluster, &Shape::n>},
+      {kClusterK, "cluster_k", "", "Along k", kNumbers, extent_of<&Config::cluster, &Shape::k>},
+      {kWarpsM, "warps_m", "", "Warps that share a tile along m", kNumbers,
+       extent_of<&Config::warps, &Shape::m>},
+      {kWarpsN, "warps_n", "", "Along n", kNumbers, extent_of<&Config::warps, &Shape::n>},
+      {kWarpsK, "warps_k", "", "Along k", kNumbers, extent_of<&Config::warps, &Shape::k>},
+      {kInstM, "inst_m", "", "The multiply instruction's shape along m", kNumbers,
+       instruction_extent_of<&Shape::m>},
+      {kInstN, "inst_n", "", "Along n", kNumbers, instruction_extent_of<&Shape::n>},
+      {kInstK, "inst_k", "", "Along k", kNumbers, instruction_extent_of<&Shape::k>},
+      {kStages, "stages", "", "Stages of the pipeline", kNumbers,
+       [](const Config& config) { return config.stages; }},
+  };
+}
+
+}  // namespace
+
+std::span<const TraitFlag> trait_flags() {
+  static const std::vector<TraitFlag> table = make_table();
+  return table;
+}
+
+const TraitFlag& trait_flag(Trait trait) {
+  return *std::ranges::find(trait_flags(), trait, &TraitFlag::trait);
+}
+
+}  // namespace gemmprof::profiler
