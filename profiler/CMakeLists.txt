@@ -9,3 +9,6 @@ target_compile_definitions(gemmprof_profiler PRIVATE GEMMPROF_VERSION="${PROJECT
 foreach(part cli workloads plan worker run measure report)
   add_subdirectory(${part})
 endforeach()
+
+add_executable(gemmprof main.cpp)
+target_link_libraries(gemmprof PRIVATE gemmprof_profiler)

@@ -1,0 +1,86 @@
+#include "cli/enumerate.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <ostream>
+#include <set>
+#include <tuple>
+
+#include "cli/json_listings.hpp"
+#include "report/terminal.hpp"
+
+namespace gemmprof::profiler {
+namespace {
+
+auto browsing_order(const KernelConfig& config) {
+  return std::tuple(config.atom, std::min(config.align_a, config.align_b), config.align_d,
+                    config.tile.m * config.tile.n);
+}
+
+std::vector<SignatureKernels> list_kernels(const Session& session) {
+  std::vector<SignatureKernels> listing;
+  std::set<Signature> seen;
+  for (const Workload& workload : session.workloads()) {
+    const Signature signature = unbatched(workload.problem.signature);
+    if (why_invalid(workload.problem) || !seen.insert(signature).second) continue;
+    std::vector<KernelConfig> kernels = session.planner().list(workload.problem);
+    if (kernels.empty()) continue;
+    std::ranges::stable_sort(kernels, std::greater{}, browsing_order);
+    auto& classes = listing.emplace_back(SignatureKernels{signature}).classes;
+    for (const KernelConfig& config : kernels) classes[opcode_class(config.atom)].push_back(config);
+  }
+  return listing;
+}
+
+template <NamedEnum Enum>
+void print_registry(std::string_view title, std::ostream& out) {
+  out << title << '\n';
+  for (const auto& entry : enum_table(Enum{})) {
+    out << fmt::format("  {:<12}{}\n", entry.text, entry.pretty);
+  }
+  out << '\n';
+}
+
+void print_table(const std::vector<SignatureKernels>& listing, const Architecture& architecture,
+                 std::ostream& out) {
+  std::size_t count = 0;
+  for (const auto& [signature, classes] : listing) {
+    out << fmt::format("{}   A={} B={} C={} D={} accum={}\n", signature_name(signature),
+                       to_string(signature.a), to_string(signature.b), to_string(signature.c),
+                       to_string(signature.d), to_string(signature.accum));
+    for (const auto& [op_class, kernels] : classes) {
+      out << fmt::format("  {}, {}\n", to_string(op_class), counted(std::ssize(kernels), "kernel"));
+      for (const KernelConfig& config : kernels) out << "    " << kernel_name(config) << '\n';
+      count += kernels.size();
+    }
+    out << '\n';
+  }
+  print_registry<Activation>("Activations (--activation)", out);
+  print_registry<BlockSwizzle>("Swizzles (--swizzle)", out);
+  out << fmt::format("{} for {} on {}. Narrow them with --A, --op_class or --kernels.\n",
+                     counted(count, "kernel"), counted(std::ssize(listing), "signature"),
+                     architecture.name);
+}
+
+}  // namespace
+
+int enumerate(Session& session, std::ostream& out) {
+  if (!session.target().has(Provider::kGemmprof)) {
+    throw UsageError("only the gemmprof provider has kernels to list");
+  }
+  const std::vector<SignatureKernels> listing = list_kernels(session);
+  if (listing.empty()) {
+    session.require_something_to_run();
+    throw UsageError("the kernels that match exist only for a problem; --mode=dry_run shows them");
+  }
+  const Architecture& architecture = session.planner().architecture();
+  if (session.options().format == Format::kJson) {
+    print_json(listing, architecture, out);
+  } else {
+    print_table(listing, architecture, out);
+  }
+  return kExitSuccess;
+}
+
+}  // namespace gemmprof::profiler

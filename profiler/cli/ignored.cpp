@@ -1,0 +1,106 @@
+#include "cli/ignored.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace gemmprof::profiler {
+namespace {
+
+bool is_one_of(const GivenFlag& flag, std::string_view names) {
+  return is_spelled_as(flag.name, names);
+}
+
+bool is_used_by_enumerate(const GivenFlag& flag) {
+  if (chooses_kernels(flag)) return !is_one_of(flag, "search time-budget explain");
+  if (flag.group != kProblemGroup) return flag.group == kRunGroup || flag.name == "format";
+  const ProblemFlag* problem_flag = find_problem_flag(flag.name);
+  return problem_flag == nullptr || (problem_flag->field.kind != ValueKind::kInteger &&
+                                     problem_flag->field.kind != ValueKind::kNumber);
+}
+
+/// `dry_run` and `compile` stand in for a real run, so they take its settings without remark.
+std::string_view why_mode_ignores(const Options& options, const GivenFlag& flag) {
+  if (options.device_info) {
+    return is_one_of(flag, "device-info device arch format") ? "" : "--device-info runs nothing";
+  }
+  if (options.mode == Mode::kEnumerate && !is_used_by_enumerate(flag)) {
+    return "--mode=enumerate only lists kernels; dry_run plans for a problem";
+  }
+  if (options.mode == Mode::kCompile && is_one_of(flag, "output tags")) {
+    return "--mode=compile writes no report";
+  }
+  const bool measures = flag.group == kTimingGroup || flag.group == kVerificationGroup;
+  if (options.mode == Mode::kTrace && measures && flag.name != "seed") {
+    return "--mode=trace neither verifies nor times";
+  }
+  return "";
+}
+
+std::string_view why_overruled(const Options& options, const GivenFlag& flag) {
+  const RunSettings& run = options.run;
+  const Selection& selection = options.selection;
+  if (chooses_kernels(flag) && std::ranges::count(run.providers, Provider::kGemmprof) == 0) {
+    return "gemmprof is not among --providers";
+  }
+  if (flag.group == kTimingGroup && flag.name != "profiling-enabled" && !run.timing.enabled) {
+    return "timing is off";
+  }
+  if (flag.name == "verification-providers" && !run.verification.enabled) {
+    return "verification is off";
+  }
+  if (flag.name == "profiling-duration" && run.timing.iterations > 0) {
+    return "--profiling-iterations is given";
+  }
+  if (flag.name == "time-budget" &&
+      effective_search(selection).value_or(Search::kOne) == Search::kOne) {
+    return "it needs --search=quick or full";
+  }
+  const bool runs = options.mode == Mode::kProfile || options.mode == Mode::kTrace;
+  if (flag.name == "device" && options.architecture && (options.device_info || !runs)) {
+    return "--arch is given";
+  }
+  return "";
+}
+
+bool uses_stride(const Problem& problem, std::string_view name) {
+  const GemmKind kind = problem.signature.kind;
+  if (name.starts_with("imag_stride")) return is_planar(kind);
+  return !name.starts_with("batch_stride") || (problem.batch_count > 1 && kind != GemmKind::kArray);
+}
+
+}  // namespace
+
+std::vector<std::string> ignored_flags(const Options& options) {
+  std::vector<std::string> notices;
+  for (const GivenFlag& flag : options.flags.given) {
+    std::string_view why = why_mode_ignores(options, flag);
+    if (why.empty()) why = why_overruled(options, flag);
+    if (!why.empty()) {
+      notices.push_back(fmt::format("--{} is ignored: {}.", flag.name, why));
+    } else if (flag.group == kProblemGroup && looks_like_one_number(flag.text)) {
+      notices.push_back(fmt::format("--{}={} is a list of two values; one number has no comma.",
+                                    flag.name, flag.text));
+    } else if (flag.name == "split_k_mode" && !is_spelled_as(flag.text, "none") &&
+               !options.was_given("split_k_slices")) {
+      notices.emplace_back(
+          "Without --split_k_slices, --split_k_mode changes only kernels that already split k.");
+    }
+  }
+  return notices;
+}
+
+std::vector<std::string> ignored_strides(const Options& options,
+                                         std::span<const Workload> workloads) {
+  std::vector<std::string> notices;
+  for (const GivenFlag& flag : options.flags.given) {
+    const auto uses = [&](const Workload& each) { return uses_stride(each.problem, flag.name); };
+    if (std::ranges::any_of(workloads, uses)) continue;
+    notices.push_back(fmt::format(
+        "--{} is ignored: no problem {}.", flag.name,
+        flag.name.starts_with("imag") ? "is of a planar --gemm_kind" : "has strided batches"));
+  }
+  return notices;
+}
+
+}  // namespace gemmprof::profiler

@@ -1,0 +1,62 @@
+// Everything that the flags of the main command say.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "cli/flags.hpp"
+#include "plan/selection.hpp"
+#include "report/printer.hpp"
+#include "worker/backend.hpp"
+#include "workloads/sweep.hpp"
+
+namespace gemmprof::profiler {
+
+enum class Mode { kProfile, kEnumerate, kDryRun, kCompile, kTrace };
+
+EnumTable<Mode> enum_table(Mode);
+
+// The titles of the groups of flags.
+inline constexpr std::string_view kProblemGroup = "Problem";
+inline constexpr std::string_view kKernelGroup = "Kernels";
+inline constexpr std::string_view kSettingGroup = "Settings for the selected kernels";
+inline constexpr std::string_view kRunGroup = "Device and mode";
+inline constexpr std::string_view kVerificationGroup = "Verifying";
+inline constexpr std::string_view kTimingGroup = "Timing";
+inline constexpr std::string_view kReportGroup = "Reports";
+
+inline bool chooses_kernels(const GivenFlag& flag) {
+  return flag.group == kKernelGroup || flag.group == kSettingGroup;
+}
+
+struct Options {
+  Sweep sweep;
+  std::optional<std::filesystem::path> problems;
+  Selection selection;
+  bool explain = false;
+
+  Mode mode = Mode::kProfile;
+  DeviceChoice device;
+  std::optional<Architecture> architecture;
+  std::optional<int> compute_capability;
+  bool device_info = false;
+  bool version = false;
+  RunSettings run;
+
+  Format format = Format::kTable;
+  std::vector<std::filesystem::path> outputs;
+  NamedTexts tags;
+
+  std::string command;  // The whole command line, quoted for a shell.
+  ParsedFlags flags;
+
+  bool was_given(std::string_view name) const;
+};
+
+/// Throws UsageError.
+Options parse_options(std::span<const std::string> arguments);
+
+}  // namespace gemmprof::profiler

@@ -1,0 +1,86 @@
+// What every mode starts from: a device, a planner for it, and the problems.
+#pragma once
+
+#include <memory>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "cli/options.hpp"
+#include "plan/planner.hpp"
+#include "worker/worker.hpp"
+
+namespace gemmprof::profiler {
+
+inline constexpr int kExitSuccess = 0;
+inline constexpr int kExitFailure = 1;
+inline constexpr int kExitRefused = 2;
+
+/// Prints a line on stderr, after the program's name.
+void tell(std::string_view message);
+
+/// Sentences for stderr, each said once.
+class Notices {
+ public:
+  void say(const std::string& sentence);
+
+ private:
+  std::set<std::string> said_;
+};
+
+struct Target {
+  DeviceInfo device;
+  CudaVersions versions;
+  RunSettings settings;            // With only the providers that the device has.
+  std::unique_ptr<Worker> worker;  // Null unless the mode runs kernels.
+
+  bool has(Provider provider) const;
+  bool is_cpu() const { return family(device.architecture) == Family::kCpu; }
+};
+
+/// The device that the options name, or the description of --arch. Throws if there is none.
+Target open_target(const Options& options, Notices& notices);
+
+class Session {
+ public:
+  /// Throws UsageError or Error if the options ask for what cannot be done.
+  Session(const Options& options, Notices& notices);
+
+  const Options& options() const { return options_; }
+  Notices& notices() { return notices_; }
+  const Target& target() const { return target_; }
+  const Planner& planner() const { return planner_; }
+  const std::vector<Workload>& workloads() const { return workloads_; }
+
+  /// Has no kernels unless ours are among the providers.
+  Candidates plan(const Problem& problem) const;
+
+  /// Why the problem gets no kernel that was asked for; empty if it does.
+  std::string why_unplanned(const Candidates& candidates) const;
+
+  /// Throws UsageError unless some problem has a kernel.
+  void require_something_to_run() const;
+
+  /// Notes the kernels that a problem passed over, and lists them under --explain.
+  void account_for(const Candidates& candidates);
+
+  /// Says what was passed over, and which names selected nothing, once all are accounted for.
+  void close_account();
+
+ private:
+  Session(const Options& options, Notices& notices, const std::vector<ProblemRequest>& requests);
+
+  bool is_planned(const Candidates& candidates) const;
+  void explain(const Candidates& candidates) const;
+
+  const Options& options_;
+  Notices& notices_;
+  Target target_;
+  Planner planner_;
+  std::vector<Workload> workloads_;
+  std::set<std::size_t> names_used_;
+  std::size_t passed_over_ = 0;
+  std::string first_passed_over_;
+};
+
+}  // namespace gemmprof::profiler

@@ -1,0 +1,7 @@
+gemmprof_test(program_test SOURCES listings_test.cpp profile_test.cpp program.cpp refusals_test.cpp
+              LIBRARIES nlohmann_json::nlohmann_json)
+target_compile_definitions(program_test PRIVATE GEMMPROF_PROGRAM_DIR="$<TARGET_FILE_DIR:gemmprof>")
+add_dependencies(program_test gemmprof)
+if(CUDAToolkit_FOUND)
+  target_sources(program_test PRIVATE compile_test.cpp)
+endif()
