@@ -58,7 +58,7 @@ bool holds_linear_part(const Format& format, const Problem& problem, const Recip
 }
 
 /// Rounding to nearest wanders, so its error grows as the root of k. Truncation always errs
-/// towards zero, so its error grows as k. Each term is two to five times what hardware gives.
+/// towards zero, so its error grows as k. Each term is a few times the typical error.
 double accumulation_error(const Signature& signature, double terms) {
   const Format accum = format_of(signature.accum);
   const Format input = format_of(signature.a.element);
@@ -68,7 +68,7 @@ double accumulation_error(const Signature& signature, double terms) {
   }
   if (is_fp8_type(signature.a.element)) {
     const double window = signature.fast_accum ? terms : std::min(terms, kFp8Window);
-    error += kFp8Ulp * (std::sqrt(window) + window / kFp8InstructionDepth) / 2;
+    error += kFp8Ulp * (std::sqrt(window) + window / kFp8InstructionDepth) / 4;
   }
   return error;
 }
@@ -117,9 +117,10 @@ Epilogue make_epilogue(const Problem& problem, const Addresses& operands) {
 std::string describe(const Tensor& d, const Mistake& mistake) {
   const Coordinate at = coordinate_of(d, mistake.index);
   const char* part = mistake.part == 0 ? ", real part" : ", imaginary part";
+  const double got = std::isnan(mistake.got) ? std::abs(mistake.got) : mistake.got;
   const int digits = d.format.bits == 64 ? 17 : 10;
   return fmt::format("batch {}, row {}, column {}{}: got {:.{}g}, expected {:.{}g}, allowed {:.3g}",
-                     at.batch, at.row, at.column, d.parts == 2 ? part : "", mistake.got, digits,
+                     at.batch, at.row, at.column, d.parts == 2 ? part : "", got, digits,
                      mistake.expected, digits, mistake.allowed);
 }
 

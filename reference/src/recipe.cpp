@@ -175,7 +175,7 @@ SumStatistics sum_statistics(const Problem& problem, const Recipe& recipe) {
   }
   SumStatistics sum;
   sum.terms = static_cast<double>(problem.k) * (is_complex_type(problem.signature.accum) ? 2 : 1);
-  sum.largest_term = term.largest;
+  sum.largest_term = problem.k > 0 ? term.largest : 0;
   sum.mean = sum.terms * std::abs(term.mean);
   sum.deviation = std::sqrt(sum.terms * (term.mean_square - term.mean * term.mean));
   // Bernstein's inequality, solved for a chance of exp(-29).

@@ -1,0 +1,2 @@
+add_executable(self_ratio self_ratio.cpp)
+target_link_libraries(self_ratio PRIVATE gemmprof_profiler)
