@@ -8,6 +8,7 @@
 #include <csignal>
 #include <map>
 
+#include "gemmprof/catalog.hpp"
 #include "gemmprof/providers.hpp"
 #include "worker/deadline.hpp"
 
@@ -219,6 +220,21 @@ TEST(Worker, NoChildOutlivesIt) {
     child = child_of(worker);
   }
   EXPECT_EQ(kill(child, 0), -1);
+}
+
+TEST(Worker, VerifiesAndTimesARealKernelOnTheCpu) {
+  Worker worker(runner_backend({.kind = DeviceChoice::Kind::kCpu}), kOursOnly);
+  Job job{make_problem(default_signature(NumericType::kF32), 17, 9, 5)};
+  job.kernels = {rank_kernels(job.problem, worker.device().architecture).at(0)};
+  const Outcome outcome = worker.run(job);
+  ASSERT_THAT(outcome.records, ElementsAre(passed(kernel_name(job.kernels[0]))));
+  EXPECT_TRUE(outcome.records[0].timing);
+}
+
+TEST(Worker, ANamedGpuThatIsAbsentIsAnError) {
+  const DeviceChoice absent{.kind = DeviceChoice::Kind::kGpu, .gpu_index = 999};
+  EXPECT_THAT([&] { const Worker worker(runner_backend(absent), {}); },
+              testing::Throws<Error>(testing::Property(&Error::status, Status::kNoDevice)));
 }
 
 /// Runs a job whose first kernel signals the parent and then hangs.
