@@ -29,7 +29,10 @@ std::string verdict_text(const Ranking& ranking, int kernels_tried) {
           : fmt::format("Our kernel ({})", row_reference(ranking, *ours));
   const std::optional<Provider> baseline = ranking.baseline();
   const auto speedup = baseline ? speedup_over(*baseline, *ranking.records[*ours]) : std::nullopt;
-  if (!speedup) return subject + " has no cuBLAS time to be compared with.";
+  if (!speedup) {
+    return fmt::format("{} takes {} us.", subject,
+                       figure(ranking.records[*ours]->timing->runtime_us));
+  }
 
   const std::string_view name = to_string(*baseline);
   if (speedup->is_tie()) return fmt::format("{} ties with {}.", subject, name);
