@@ -47,6 +47,16 @@ struct alignas(min(16, ceil_div(kSize* kBitsOf<T>, 8))) Vector {
   }
 };
 
+/// One of the elements that a register holds.
+template <class T>
+GEMMPROF_HOST_DEVICE constexpr T element_of(uint32 word, int i) {
+  if constexpr (kBitsOf<T> == 32) {
+    return bit_cast<T>(word);
+  } else {
+    return Vector<T, 32 / kBitsOf<T>>{{word}}.get(i);
+  }
+}
+
 /// Flags packed into as few registers as will hold them.
 template <int kSize>
 class PredicateVector {

@@ -62,6 +62,8 @@ template <class T, class Layout_, int kPitchBytes>
 struct SharedTile {
   using Layout = Layout_;
 
+  static constexpr int kPitch = kPitchBytes * 8 / kBitsOf<T>;
+
   uint8* data;
 
   /// `coord` must start a byte.

@@ -49,12 +49,29 @@ struct WgmmaLayout {
   int total_bytes;
 };
 
+/// The shared addresses of the barriers.
 struct WgmmaBarriers {
-  uint64 full[kMaxWgmmaStages];   // TMA arrives with a stage's bytes; consumers wait.
-  uint64 empty[kMaxWgmmaStages];  // Each warp that reads a stage arrives; its producers wait.
-  uint64 turn[2];  // Ping-pong: a consumer arrives when its MMAs are issued; the other waits.
-  uint64 source[3]
-               [WgmmaLayout::kOutputBuffers];  // TMA arrives with C; the buffer's consumer waits.
+  static constexpr int kBytes = 8 * (2 * kMaxWgmmaStages + 8);
+
+  uint32 first;
+
+  /// TMA arrives with a stage's bytes; consumers wait.
+  GEMMPROF_HOST_DEVICE constexpr uint32 full(int stage) const { return first + 8 * stage; }
+
+  /// Each warp that reads a stage arrives; every producer that writes to it waits.
+  GEMMPROF_HOST_DEVICE constexpr uint32 empty(int stage) const {
+    return full(kMaxWgmmaStages + stage);
+  }
+
+  /// Ping-pong: the other consumer's warps arrive once its MMAs are issued; this one waits.
+  GEMMPROF_HOST_DEVICE constexpr uint32 turn(int consumer) const {
+    return empty(kMaxWgmmaStages + consumer);
+  }
+
+  /// TMA arrives with a piece of C; the buffer's consumer waits.
+  GEMMPROF_HOST_DEVICE constexpr uint32 source(int consumer, int buffer) const {
+    return turn(2 + WgmmaLayout::kOutputBuffers * consumer + buffer);
+  }
 };
 
 /// What a consumer may use once the producer has given up its share, leaving room for addresses.
@@ -104,7 +121,7 @@ GEMMPROF_HOST_DEVICE constexpr WgmmaLayout wgmma_layout(WgmmaGeometry geometry, 
     layout.output_bytes = WgmmaLayout::kOutputBuffers * layout.piece.bytes();
   }
   layout.barrier_offset = layout.output_offset + layout.consumers * layout.output_bytes;
-  layout.total_bytes = layout.barrier_offset + static_cast<int>(sizeof(WgmmaBarriers));
+  layout.total_bytes = layout.barrier_offset + WgmmaBarriers::kBytes;
   return layout;
 }
 

@@ -1,0 +1,62 @@
+// Split-K inside a cluster. Each block becomes the owner of some pieces of the tile, and reads the
+// others' sums for them straight from their shared memory, where the stages were.
+#pragma once
+
+#include "gemm/partials.hpp"
+#include "gemm/wgmma_pipeline.hpp"
+#include "ptx/copy.hpp"
+
+namespace gemmprof::kernel {
+
+/// Every thread of the cluster passes its barrier twice: when the sums are laid out, and when they
+/// have been read. A consumer makes its second wait by calling `ptx::cluster_wait` before it ends.
+/// Returns the consumer's pieces, as bits.
+template <class Config, class Pieces, class Sum, int kValues>
+GEMMPROF_DEVICE uint32 reduce_in_cluster(Fragment<Sum, kValues>& sums, int consumer) {
+  using Traits = WgmmaTraits<Config>;
+  constexpr int kSlices = Config::kCluster.k;
+  constexpr int kThreads = Traits::Tiling::kThreads;
+  constexpr int kRuns = kValues / kPartialRun;
+  constexpr int kAllConsumersBarrier = 4;
+  const Shape here = Traits::Tiling::position();
+  auto* const runs =
+      reinterpret_cast<Vector<Sum, kPartialRun>*>(ptx::shared_memory()) + ptx::thread_index();
+
+  uint32 owned = 0;
+  GEMMPROF_UNROLL
+  for (int piece = 0; piece < Pieces::kCount; ++piece) {
+    if ((consumer * Pieces::kCount + piece) % kSlices == here.k) owned |= 1U << piece;
+  }
+  const auto is_owned = [&](int run) {
+    return (owned >> Pieces::of_value(run * kPartialRun) & 1) != 0;
+  };
+
+  ptx::sync_threads(kAllConsumersBarrier, kThreads);  // No consumer still reads a stage.
+  GEMMPROF_UNROLL
+  for (int run = 0; run < kRuns; ++run) {
+    if (!is_owned(run)) runs[run * kThreads] = run_of(sums, run);
+  }
+  ptx::cluster_arrive();
+  ptx::cluster_wait();
+  GEMMPROF_UNROLL
+  for (int run = 0; run < kRuns; ++run) {
+    if (!is_owned(run)) continue;
+    GEMMPROF_UNROLL
+    for (int step = 1; step < kSlices; ++step) {
+      const int rank = Traits::rank_of({here.m, here.n, (here.k + step) % kSlices});
+      add_run(ptx::load_from_block(&runs[run * kThreads], rank), run, sums);
+    }
+  }
+  ptx::cluster_arrive();
+  return owned;
+}
+
+/// For the threads that hold no sums.
+GEMMPROF_DEVICE void stand_by_cluster_reduction() {
+  for (int i = 0; i < 2; ++i) {
+    ptx::cluster_arrive_relaxed();
+    ptx::cluster_wait();
+  }
+}
+
+}  // namespace gemmprof::kernel

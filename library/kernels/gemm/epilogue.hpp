@@ -1,0 +1,139 @@
+// D = activation(alpha * sum + beta * C + bias), for every mainloop.
+#pragma once
+
+#include "gemm/activation.hpp"
+#include "gemm/arithmetic.hpp"
+#include "gemm/operands.hpp"
+#include "ptx/copy.hpp"
+
+namespace gemmprof::kernel {
+
+template <class Config>
+class Epilogue {
+ public:
+  using Compute = typename Config::Compute;
+  static constexpr bool kHasSource = !kSame<typename Config::C::Element, void>;
+  static constexpr bool kHasBias = !kSame<typename Config::Bias, void>;
+
+  GEMMPROF_DEVICE explicit Epilogue(const GemmParams& params)
+      : params_(params), alpha_(read(params.alpha)), beta_(read(params.beta)) {
+    if constexpr (Config::kScalesInputs) {
+      const float scale_a = params.scale_a != nullptr ? *params.scale_a : 1;
+      const float scale_b = params.scale_b != nullptr ? *params.scale_b : 1;
+      alpha_ = cast<Compute>(widen(alpha_) * scale_a * scale_b);
+    }
+  }
+
+  GEMMPROF_DEVICE const GemmParams& params() const { return params_; }
+  GEMMPROF_DEVICE Compute alpha() const { return alpha_; }
+
+  /// Where beta is 0, C may hold anything, NaN included.
+  GEMMPROF_DEVICE bool reads_source() const { return kHasSource && !is_zero(beta_); }
+
+  template <class Source>
+  GEMMPROF_DEVICE Compute add_source(Compute scaled_sum, Source source) const {
+    return multiply_add(beta_, cast<Compute>(source), scaled_sum);
+  }
+
+  /// The bias and the activation. `coord` may lie outside the output.
+  GEMMPROF_DEVICE Compute finish(Compute value, Coord coord) const {
+    if constexpr (kHasBias) {
+      const int index = Config::D::Layout::kAlongRows ? min(coord.column, params_.n - 1)
+                                                      : min(coord.row, params_.m - 1);
+      const auto* bias = static_cast<const typename Config::Bias*>(params_.bias);
+      value = add(value, cast<Compute>(bias[index]));
+    }
+    return cast<Compute>(activate<Config::kActivation>(widen(value)));
+  }
+
+ private:
+  GEMMPROF_DEVICE static Compute read(const ScalarParams& scalar) {
+    if (scalar.pointer != nullptr) return *static_cast<const Compute*>(scalar.pointer);
+    return *reinterpret_cast<const Compute*>(scalar.bytes);
+  }
+
+  const GemmParams& params_;
+  Compute alpha_;
+  Compute beta_;
+};
+
+/// One batch's C and D, reached by threads in vectors of `kSize` along D's lines.
+template <class Config, int kSize>
+class OutputAccess {
+  using D = typename Config::D;
+  using C = Choose<Epilogue<Config>::kHasSource, typename Config::C, D>;
+  using Element = typename D::Element;
+
+ public:
+  using Source = Vector<typename C::Element, kSize>;
+
+  GEMMPROF_DEVICE OutputAccess(const Epilogue<Config>& epilogue, int batch, Coord extent)
+      : epilogue_(epilogue),
+        c_(view_of<C, Config::kAddressing>(epilogue.params().c, batch, extent)),
+        d_(view_of<D, Config::kAddressing>(epilogue.params().d, batch, extent)) {}
+
+  GEMMPROF_DEVICE bool contains(Coord coord) const { return d_.contains(coord); }
+
+  GEMMPROF_DEVICE Source load_source(Coord coord) const {
+    Source source{};
+    if (!epilogue_.reads_source()) return source;
+    if constexpr (C::kAlignment >= kSize) {
+      source = c_.at(coord).template load<kSize>();
+    } else {
+      GEMMPROF_UNROLL
+      for (int i = 0; i < kSize; ++i)
+        source.set(i, c_.at(along(coord, i)).template load<1>().get(0));
+    }
+    return source;
+  }
+
+  GEMMPROF_DEVICE void store(Coord coord, const Vector<SumOf<Config>, kSize>& sums,
+                             const Source& source) const {
+    Vector<Element, kSize> result{};
+    GEMMPROF_UNROLL
+    for (int i = 0; i < kSize; ++i) {
+      auto value = multiply(epilogue_.alpha(), cast<typename Config::Compute>(sums.get(i)));
+      if constexpr (Epilogue<Config>::kHasSource)
+        value = epilogue_.add_source(value, source.get(i));
+      result.set(i, cast<Element, Config::kMinCc>(epilogue_.finish(value, along(coord, i))));
+    }
+    const auto pointer = d_.at(coord);
+    if constexpr (kSize * kBitsOf<Element> >= 8) {
+      pointer.store(result);
+    } else {
+      const int shift = pointer.bit % 32;
+      ptx::store_bits(reinterpret_cast<uint32*>(pointer.base) + pointer.bit / 32,
+                      ((1U << kBitsOf<Element>)-1) << shift, uint32{result.words[0]} << shift);
+    }
+  }
+
+ private:
+  GEMMPROF_DEVICE static Coord along(Coord coord, int i) {
+    return coord + D::Layout::to_lines({0, i});
+  }
+
+  const Epilogue<Config>& epilogue_;
+  ViewOf<C, Config::kAddressing> c_;
+  ViewOf<D, Config::kAddressing> d_;
+};
+
+/// A team's share of the output, cut into pieces that are stored one at a time.
+template <class Map, int kRows_, int kColumns_>
+struct Pieces {
+  static constexpr int kRows = kRows_;
+  static constexpr int kColumns = kColumns_;
+  static constexpr int kAcross = ceil_div(Map::kColumns, kColumns);
+  static constexpr int kCount = ceil_div(Map::kRows, kRows) * kAcross;
+  static constexpr uint32 kAll = ~0U;
+
+  GEMMPROF_DEVICE static constexpr Coord origin(int piece) {
+    return {piece / kAcross * kRows, piece % kAcross * kColumns};
+  }
+
+  /// The piece that holds each thread's i-th value.
+  GEMMPROF_DEVICE static constexpr int of_value(int i) {
+    return Map::offset(i).row / kRows * kAcross + Map::offset(i).column / kColumns;
+  }
+};
+
+}  // namespace gemmprof::kernel

@@ -1,0 +1,147 @@
+// The portable kernel. Every thread copies inputs into a ring of stages, and every warp
+// multiplies its part of the tile with the config's atom: FMA, WMMA or mma.sync.
+#pragma once
+
+#include "core/multistage_layout.hpp"
+#include "gemm/fma_atom.hpp"
+#include "gemm/mma_atom.hpp"
+#include "gemm/partials.hpp"
+#include "gemm/staged_store.hpp"
+#include "gemm/tile_copy.hpp"
+#include "gemm/wmma_atom.hpp"
+
+namespace gemmprof::kernel {
+
+template <class Config>
+class MultistageKernel {
+  static constexpr MultistageGeometry kGeometry = Config::kGeometry;
+  static constexpr MultistageLayout kLayout = multistage_layout(kGeometry);
+  static constexpr Shape kTile = kGeometry.tile;
+  static constexpr Shape kWarpTile = kTile / kGeometry.warps;
+  static constexpr int kStages = kGeometry.stages;
+
+  using WarpAtom =
+      Choose<kGeometry.atom == Atom::kFma, FmaAtom<Config, kWarpTile.m, kWarpTile.n>,
+             Choose<kGeometry.atom == Atom::kMma, MmaAtom<Config, kWarpTile.m, kWarpTile.n>,
+                    WmmaAtom<Config, kWarpTile.m, kWarpTile.n>>>;
+  using Map = typename WarpAtom::Map;
+
+ public:
+  using Tiling = kernel::Tiling<Config, Map>;
+
+  GEMMPROF_DEVICE static void run(const GemmParams& params) {
+    constexpr int kStagingBytes = kLayout.staging.bytes();
+    const int warp = ptx::thread_index() / 32;
+    uint8* const staging = ptx::shared_memory() + warp * kStagingBytes;
+    WorkQueue<Config::kSplit> queue(params.work, Tiling::worker());
+    wait_for_previous_kernel<Config>();
+
+    for (Work work; queue.next(work);) {
+      const Place place = Tiling::block_place(params.work, work.tile);
+      WarpAtom atom;
+      multiply(params, work, place, Tiling::team_origin(warp), atom);
+      allow_next_kernel<Config>();
+      auto sums = atom.sums(staging);
+      if (Partials<Config, Tiling>(params, ptx::thread_index()).exchange(work, sums)) {
+        Store(staging, ptx::lane_index())
+            .store(Epilogue<Config>(params), sums,
+                   {place.origin + Tiling::team_origin(warp), place.batch});
+      }
+      // Only stream-K gives a block more than one piece of work.
+      if constexpr (Config::kSplit != Split::kStreamK) return;
+      ptx::sync_block();  // Every warp is done with its staging, where the stages will be.
+    }
+  }
+
+ private:
+  using A = typename Config::A;
+  using B = typename Config::B;
+  using TileA =
+      SharedTile<typename A::Element, Layout<kLayout.a.along_rows>, kLayout.a.pitch_bytes>;
+  using TileB =
+      SharedTile<typename B::Element, Layout<kLayout.b.along_rows>, kLayout.b.pitch_bytes>;
+  using Store = StagedStore<Config, Map, Pieces<Map, kLayout.piece.row, kLayout.piece.column>,
+                            kLayout.staging.pitch_bytes>;
+
+  GEMMPROF_DEVICE static TileA tile_a(int stage) {
+    return {ptx::shared_memory() + stage * kLayout.stage_bytes};
+  }
+
+  GEMMPROF_DEVICE static TileB tile_b(int stage) {
+    constexpr int kOffset = kLayout.a.bytes();
+    return {tile_a(stage).data + kOffset};
+  }
+
+  /// Both inputs' copies. Tiles past the end of the work come as zeros, which spares the
+  /// mainloop any special case.
+  struct Copies {
+    TileCopy<Config, A, TileA, kTile.m, kTile.k, Tiling::kThreads> a;
+    TileCopy<Config, B, TileB, kTile.n, kTile.k, Tiling::kThreads> b;
+
+    GEMMPROF_DEVICE Copies(const GemmParams& params, const Work& work, Place place)
+        : a(view<A>(params.a, params.m, place.origin.row, params.k, work, place.batch)),
+          b(view<B>(params.b, params.n, place.origin.column, params.k, work, place.batch)) {}
+
+    template <class Input>
+    GEMMPROF_DEVICE static auto view(const MatrixParams& matrix, int rows, int first_row, int k,
+                                     const Work& work, int batch) {
+      return view_of<Input, Config::kAddressing>(matrix, batch,
+                                                 {rows, min(k, work.k_end * kTile.k)})
+          .from({first_row, work.k_begin * kTile.k});
+    }
+
+    GEMMPROF_DEVICE void fetch(int stage) {
+      a.fetch(tile_a(stage));
+      b.fetch(tile_b(stage));
+      commit_copies<Config>();
+    }
+
+    GEMMPROF_DEVICE void deposit(int stage) const {
+      a.deposit(tile_a(stage));
+      b.deposit(tile_b(stage));
+    }
+  };
+
+  /// Leaves shared memory free.
+  GEMMPROF_DEVICE static void multiply(const GemmParams& params, const Work& work, Place place,
+                                       Coord warp_origin, WarpAtom& atom) {
+    constexpr int kSteps = kTile.k / WarpAtom::kStepK;
+    const auto load_inputs = [&](int stage, int step) {
+      return WarpAtom::load(tile_a(stage).from({warp_origin.row, 0}),
+                            tile_b(stage).from({warp_origin.column, 0}), step * WarpAtom::kStepK);
+    };
+
+    Copies copies(params, work, place);
+    GEMMPROF_UNROLL_BY(1)
+    for (int stage = 0; stage < kStages - 1; ++stage) {
+      copies.fetch(stage);
+      copies.deposit(stage);
+    }
+    wait_for_tiles<Config, kStages - 2>();
+
+    int read_stage = 0;
+    int write_stage = kStages - 1;
+    auto inputs = load_inputs(read_stage, 0);
+    GEMMPROF_UNROLL_BY(1)
+    for (int k_tile = work.k_begin; k_tile < work.k_end; ++k_tile) {
+      // Each step's inputs are loaded while the step before is multiplied.
+      GEMMPROF_UNROLL
+      for (int step = 0; step < kSteps; ++step) {
+        if (step == 0) copies.fetch(write_stage);
+        if (step == kSteps - 1) {
+          copies.deposit(write_stage);
+          // The next stage has landed, and every warp has read the last of this one.
+          wait_for_tiles<Config, kStages - 2>();
+          write_stage = read_stage;
+          read_stage = read_stage + 1 == kStages ? 0 : read_stage + 1;
+        }
+        const auto next = load_inputs(read_stage, (step + 1) % kSteps);
+        atom.multiply(inputs);
+        inputs = next;
+      }
+    }
+    wait_for_tiles<Config, 0>();
+  }
+};
+
+}  // namespace gemmprof::kernel

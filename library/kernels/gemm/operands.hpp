@@ -1,0 +1,80 @@
+// From parameters to views of one batch, and from work to positions in the output.
+#pragma once
+
+#include "core/params.hpp"
+#include "ptx/thread.hpp"
+
+namespace gemmprof::kernel {
+
+template <class Operand, Addressing kAddressing>
+using ViewOf = TensorView<PointerTo<typename Operand::Element, kAddressing == Addressing::kPlanar>,
+                          typename Operand::Layout>;
+
+template <class Operand, Addressing kAddressing>
+GEMMPROF_DEVICE ViewOf<Operand, kAddressing> view_of(const MatrixParams& matrix, int batch,
+                                                     Coord extent) {
+  using Pointer = typename ViewOf<Operand, kAddressing>::Pointer;
+  auto* bytes = static_cast<uint8*>(const_cast<void*>(matrix.data));
+  Pointer first{};
+  if constexpr (kAddressing == Addressing::kPointerArray) {
+    // An operand that is not read need not be given.
+    if (bytes != nullptr) first = {reinterpret_cast<uint8* const*>(bytes)[batch]};
+  } else if constexpr (kAddressing == Addressing::kPlanar) {
+    first = Pointer{{bytes}, matrix.imaginary_stride} + batch * matrix.batch_stride;
+  } else {
+    first = Pointer{bytes} + batch * matrix.batch_stride;
+  }
+  return {{first, matrix.leading}, extent};
+}
+
+/// Part of the output.
+struct Place {
+  Coord origin;
+  int batch;
+};
+
+/// How a cluster's tile is shared among blocks, and a block's among teams laid out by `Map`.
+template <class Config, class Map_>
+struct Tiling {
+  using Map = Map_;
+  static constexpr Shape kCluster = Config::kCluster;
+  static constexpr Shape kTile = Config::kGeometry.tile;
+  static constexpr int kClusterBlocks = kCluster.volume();
+  static constexpr int kThreads = kTile.m * kTile.n / Map::kValues;
+
+  GEMMPROF_DEVICE static int worker() {
+    return static_cast<uint32>(ptx::block_index()) / kClusterBlocks;
+  }
+  GEMMPROF_DEVICE static int rank() {
+    return static_cast<uint32>(ptx::block_index()) % kClusterBlocks;
+  }
+
+  GEMMPROF_DEVICE static Shape position(int block_rank = rank()) {
+    return position_in({kCluster.m, kCluster.n, kCluster.k}, block_rank);
+  }
+
+  GEMMPROF_DEVICE static Place block_place(const WorkPlan& plan, int tile,
+                                           int block_rank = rank()) {
+    const TilePosition cluster = plan.order.position(tile);
+    const Coord block = cluster.tile * Coord{kCluster.m, kCluster.n} + position(block_rank).mn();
+    return {block * Coord{kTile.m, kTile.n}, cluster.batch};
+  }
+
+  GEMMPROF_DEVICE static Coord team_origin(int team) {
+    const Shape teams{kTile.m / Map::kRows, kTile.n / Map::kColumns, 1};
+    return position_in(teams, team).mn() * Coord{Map::kRows, Map::kColumns};
+  }
+};
+
+/// Dependent launch, for kernels that may be written for GPUs without it.
+template <class Config>
+GEMMPROF_DEVICE void wait_for_previous_kernel() {
+  if constexpr (Config::kMinCc >= 90) ptx::wait_for_previous_grid();
+}
+
+template <class Config>
+GEMMPROF_DEVICE void allow_next_kernel() {
+  if constexpr (Config::kMinCc >= 90) ptx::allow_next_grid();
+}
+
+}  // namespace gemmprof::kernel

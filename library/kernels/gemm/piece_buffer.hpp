@@ -1,0 +1,71 @@
+// A piece of the output in shared memory: swizzled as TMA moves it, and read or written by a
+// warpgroup in the order of its accumulators.
+#pragma once
+
+#include "gemm/wgmma_producer.hpp"
+#include "ptx/copy.hpp"
+
+namespace gemmprof::kernel {
+
+template <class Config>
+struct PieceBuffer {
+  using Traits = WgmmaTraits<Config>;
+  static constexpr bool kAlongRows = Config::kGeometry.d_along_rows;
+
+  uint32 address;
+
+  /// A thread's share of `kColumns` columns: 16-bit values go in pairs, others one to a word.
+  template <bool kWrites, int kColumns>
+  GEMMPROF_DEVICE void transfer(uint32* words) const {
+    using Map = MmaMap<kWgmmaRows, kWgmmaRows, kColumns>;
+    const uint32 thread = ptx::thread_index() % kWarpgroupThreads;
+    if constexpr (Config::kGeometry.output_bytes == 2) {
+      constexpr int kCount = kColumns % 16 == 0 ? 4 : 2;
+      // The 8 x 8 matrices go down the warp's 16 rows, then across. Each lane gives one line.
+      const int matrix = thread / 8 % kCount;
+      const Coord corner{static_cast<int>(thread / 32 * 16) + matrix % 2 * 8, matrix / 2 * 8};
+      const Coord line = corner + Layout<kAlongRows>::to_lines({static_cast<int>(thread % 8), 0});
+      GEMMPROF_UNROLL
+      for (int i = 0; i < Map::kValues / 2; i += kCount) {
+        if constexpr (kWrites) {
+          ptx::store_matrices<kCount, !kAlongRows>(at(line + Coord{0, 4 * i}), words + i);
+        } else {
+          ptx::load_matrices<kCount, !kAlongRows>(words + i, at(line + Coord{0, 4 * i}));
+        }
+      }
+    } else {
+      constexpr int kCount = kAlongRows ? 2 : 1;
+      GEMMPROF_UNROLL
+      for (int i = 0; i < Map::kValues; i += kCount) {
+        if constexpr (kWrites) {
+          ptx::store_words<kCount>(at(Map::origin(thread) + Map::offset(i)), words + i);
+        } else {
+          ptx::load_words<kCount>(words + i, at(Map::origin(thread) + Map::offset(i)));
+        }
+      }
+    }
+  }
+
+  /// Calls `function(origin in the matrix, shared address)` for each box of a piece at `place`.
+  template <class Function>
+  GEMMPROF_DEVICE void for_each_box(const MatrixParams& matrix, Place place, int columns,
+                                    Function function) const {
+    constexpr Coord kBox = Traits::kLayout.output_box;
+    GEMMPROF_UNROLL
+    for (int column = 0; column < Traits::kLayout.piece_columns; column += kBox.column) {
+      if (column >= columns) break;
+      GEMMPROF_UNROLL
+      for (int row = 0; row < kWgmmaRows; row += kBox.row) {
+        function(box_origin(kAlongRows, place.origin + Coord{row, column}, matrix, place.batch),
+                 at({row, column}));
+      }
+    }
+  }
+
+  GEMMPROF_DEVICE uint32 at(Coord coord) const {
+    constexpr SwizzledTile kPiece = Traits::kLayout.piece;
+    return address + swizzle(kPiece.offset(coord.row, coord.column), kPiece.line_bytes);
+  }
+};
+
+}  // namespace gemmprof::kernel

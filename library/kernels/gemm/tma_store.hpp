@@ -1,0 +1,209 @@
+// Stores a consumer's output with TMA. The epilogue runs in registers; pieces then pass through
+// two buffers, so that one is written while the other is on its way out.
+#pragma once
+
+#include "gemm/epilogue.hpp"
+#include "gemm/piece_buffer.hpp"
+
+namespace gemmprof::kernel {
+
+template <class Config, class Pieces>
+class TmaStore {
+  using Map = typename WgmmaTraits<Config>::Map;
+  using Compute = typename Config::Compute;
+  using Element = typename Config::D::Element;
+  using Values = Fragment<Compute, Map::kValues>;
+  static constexpr int kPerWord = 32 / kBitsOf<Element>;
+  static constexpr bool kDefers = Config::kGeometry.schedule == Schedule::kOverlapped;
+
+ public:
+  GEMMPROF_DEVICE TmaStore(const WgmmaParams& params, SharedAddresses<Config> shared, int consumer)
+      : params_(params),
+        shared_(shared),
+        consumer_(consumer),
+        is_leader_(ptx::thread_index() % kWarpgroupThreads == 0) {}
+
+  /// Asks L2 for the C that `store` will need.
+  GEMMPROF_DEVICE void prefetch_source(Place place) const {
+    if (!is_leader_) return;
+    GEMMPROF_UNROLL_BY(1)
+    for (int piece = 0; piece < Pieces::kCount; ++piece) {
+      for_each_box(params_.gemm.c, place, piece, 0,
+                   [&](ptx::BoxOrigin origin, uint32) { ptx::prefetch_box(params_.c, origin); });
+    }
+  }
+
+  /// Stores the pieces that are bits of `pieces`. Under the overlapped schedule they are only
+  /// packed into registers, for `store_deferred` to send while the next tile is multiplied.
+  template <class Sums>
+  GEMMPROF_DEVICE void store(const Epilogue<Config>& epilogue, const Sums& sums, Place place,
+                             uint32 pieces = Pieces::kAll) {
+    flush();
+    Values values;
+    GEMMPROF_UNROLL
+    for (int i = 0; i < Map::kValues; ++i) values[i] = cast<Compute>(sums[i]);
+    Compute scale = epilogue.alpha();
+    if (epilogue.reads_source()) {
+      if (is_leader_) ptx::wait_for_box_stores();
+      load_source(place, 0);
+      load_source(place, 1);
+      add_source_from<0>(epilogue, values, place);
+      scale = cast<Compute>(1);
+    }
+    place_ = place;
+    store_from<0>(epilogue, values, scale, pieces);
+    next_deferred_ = 0;
+  }
+
+  /// Sends one piece, if any is waiting.
+  GEMMPROF_DEVICE void store_deferred() {
+    if constexpr (kDefers) {
+      if (!has_deferred()) return;
+      write_deferred_from<0>();
+      send(next_deferred_++);
+    }
+  }
+
+  /// Shared memory must outlast the stores that read it.
+  GEMMPROF_DEVICE void finish() {
+    flush();
+    if (is_leader_) ptx::wait_for_box_stores();
+  }
+
+ private:
+  GEMMPROF_DEVICE static constexpr int columns(int piece) {
+    return min(+Pieces::kColumns, Map::kColumns - Pieces::origin(piece).column);
+  }
+
+  GEMMPROF_DEVICE static constexpr int first_value(int piece) {
+    const Coord origin = Pieces::origin(piece);
+    return (origin.row / kWgmmaRows * Map::kColumns + origin.column) / 2;
+  }
+
+  GEMMPROF_DEVICE bool has_deferred() const { return kDefers && next_deferred_ < Pieces::kCount; }
+
+  GEMMPROF_DEVICE void flush() {
+    GEMMPROF_UNROLL_BY(1)
+    while (has_deferred()) store_deferred();
+  }
+
+  GEMMPROF_DEVICE PieceBuffer<Config> buffer_at(int index) const {
+    return {shared_.output(consumer_, index)};
+  }
+
+  GEMMPROF_DEVICE void sync() const { ptx::sync_threads(1 + consumer_, kWarpgroupThreads); }
+
+  template <class Function>
+  GEMMPROF_DEVICE void for_each_box(const MatrixParams& matrix, Place place, int piece, int buffer,
+                                    Function function) const {
+    buffer_at(buffer).for_each_box(matrix, {place.origin + Pieces::origin(piece), place.batch},
+                                   columns(piece), function);
+  }
+
+  // Registers need constant indices, so loops over pieces are recursions over `kPiece`.
+  template <int kPiece>
+  GEMMPROF_DEVICE void store_from(const Epilogue<Config>& epilogue, const Values& values,
+                                  Compute scale, uint32 pieces) {
+    if ((pieces >> kPiece & 1) != 0) {
+      pack<kPiece>(epilogue, values, scale);
+      if constexpr (!kDefers) {
+        write<kPiece>();
+        send(kPiece);
+      }
+    }
+    if constexpr (kPiece + 1 < Pieces::kCount)
+      store_from<kPiece + 1>(epilogue, values, scale, pieces);
+  }
+
+  template <int kPiece>
+  GEMMPROF_DEVICE void write_deferred_from() {
+    if (kPiece == next_deferred_) {
+      write<kPiece>();
+    } else if constexpr (kPiece + 1 < Pieces::kCount) {
+      write_deferred_from<kPiece + 1>();
+    }
+  }
+
+  template <int kPiece>
+  GEMMPROF_DEVICE void pack(const Epilogue<Config>& epilogue, const Values& values, Compute scale) {
+    constexpr int kFirst = first_value(kPiece);
+    constexpr int kEnd = kFirst + columns(kPiece) / 2;
+    const Coord origin = place_.origin + Map::origin(ptx::thread_index() % kWarpgroupThreads);
+    const auto result = [&](int i) {
+      return epilogue.finish(multiply(scale, values[i]), origin + Map::offset(i));
+    };
+    GEMMPROF_UNROLL
+    for (int i = kFirst; i < kEnd; i += kPerWord) {
+      if constexpr (kPerWord == 2) {
+        words_[i / 2] = ptx::to_pair<Element>(widen(result(i)), widen(result(i + 1)));
+      } else {
+        words_[i] = bit_cast<uint32>(cast<Element>(result(i)));
+      }
+    }
+  }
+
+  template <int kPiece>
+  GEMMPROF_DEVICE void write() {
+    buffer_at(buffer_).template transfer<true, columns(kPiece)>(
+        &words_[first_value(kPiece) / kPerWord]);
+  }
+
+  GEMMPROF_DEVICE void send(int piece) {
+    ptx::fence_for_tma();
+    if (is_leader_) ptx::wait_for_box_stores();
+    sync();  // This buffer is whole, and the other is free.
+    if (is_leader_) {
+      for_each_box(params_.gemm.d, place_, piece, buffer_, [&](ptx::BoxOrigin origin, uint32 box) {
+        ptx::store_box(params_.d, origin, box);
+      });
+      ptx::commit_box_stores();
+    }
+    buffer_ ^= 1;
+  }
+
+  GEMMPROF_DEVICE uint32 source_barrier(int piece) const {
+    return shared_.barriers().source(consumer_, piece % 2);
+  }
+
+  GEMMPROF_DEVICE void load_source(Place place, int piece) const {
+    if (!is_leader_ || piece >= Pieces::kCount) return;
+    ptx::barrier_arrive_expecting(source_barrier(piece),
+                                  kWgmmaRows * columns(piece) * sizeof(Element));
+    for_each_box(params_.gemm.c, place, piece, piece % 2, [&](ptx::BoxOrigin origin, uint32 box) {
+      ptx::load_box(box, params_.c, origin, source_barrier(piece));
+    });
+  }
+
+  /// values = alpha * values + beta * C, with C coming in through the same two buffers.
+  template <int kPiece>
+  GEMMPROF_DEVICE void add_source_from(const Epilogue<Config>& epilogue, Values& values,
+                                       Place place) {
+    constexpr int kFirst = first_value(kPiece);
+    constexpr int kValues = columns(kPiece) / 2;
+    ptx::barrier_wait(source_barrier(kPiece), source_parities_ >> kPiece % 2 & 1);
+    source_parities_ ^= 1 << kPiece % 2;
+    Fragment<uint32, kValues / kPerWord> words;
+    buffer_at(kPiece % 2).template transfer<false, 2 * kValues>(words.values);
+    GEMMPROF_UNROLL
+    for (int i = 0; i < kValues; ++i) {
+      const Element source = element_of<Element>(words[i / kPerWord], i % kPerWord);
+      values[kFirst + i] =
+          epilogue.add_source(multiply(epilogue.alpha(), values[kFirst + i]), source);
+    }
+    sync();  // Every thread has read this buffer.
+    load_source(place, kPiece + 2);
+    if constexpr (kPiece + 1 < Pieces::kCount) add_source_from<kPiece + 1>(epilogue, values, place);
+  }
+
+  const WgmmaParams& params_;
+  SharedAddresses<Config> shared_;
+  int consumer_;
+  bool is_leader_;
+  int buffer_ = 0;
+  uint32 source_parities_ = 0;
+  int next_deferred_ = Pieces::kCount;
+  Place place_{};
+  Fragment<uint32, Map::kValues / kPerWord> words_;
+};
+
+}  // namespace gemmprof::kernel

@@ -1,0 +1,132 @@
+// The Hopper kernel: persistent and warp-specialised. A producer thread fills a ring of stages
+// with TMA, while up to three consumer warpgroups multiply them with wgmma and store the output.
+#pragma once
+
+#include "gemm/cluster_reduction.hpp"
+#include "gemm/staged_store.hpp"
+#include "gemm/tma_store.hpp"
+#include "gemm/wgmma_mainloop.hpp"
+#include "gemm/wgmma_producer.hpp"
+
+namespace gemmprof::kernel {
+
+template <class Config>
+class WgmmaKernel {
+  using Traits = WgmmaTraits<Config>;
+  static constexpr WgmmaGeometry kGeometry = Config::kGeometry;
+  static constexpr WgmmaLayout kLayout = Traits::kLayout;
+
+ public:
+  using Tiling = typename Traits::Tiling;
+
+  GEMMPROF_DEVICE static void run(const WgmmaParams& params) {
+    const int warp = ptx::warp_uniform(ptx::thread_index() / 32);
+    const SharedAddresses<Config> shared;
+    if (warp == kProducerWarp) prepare(params, shared.barriers());
+    // Barriers exist before anyone, here or in a peer, uses them.
+    if constexpr (Traits::kPeers > 1) ptx::cluster_arrive_relaxed();
+    ptx::sync_block();
+    if constexpr (Traits::kPeers > 1) ptx::cluster_wait();
+
+    if (warp >= kProducerWarp) {
+      if constexpr (kLayout.reallocates_registers) {
+        ptx::shrink_registers<producer_registers(kLayout.consumers)>();
+      }
+      if (warp == kProducerWarp && ptx::elect_one()) WgmmaProducer<Config>(params, shared).run();
+      if constexpr (kReducesInCluster) {
+        ptx::sync_warp();
+        stand_by_cluster_reduction();
+      }
+    } else {
+      if constexpr (kLayout.reallocates_registers) {
+        ptx::grow_registers<consumer_registers(kLayout.consumers)>();
+      }
+      consume(params, shared, warp / 4);
+    }
+  }
+
+ private:
+  using Map = typename Traits::Map;
+  using Pieces = kernel::Pieces<Map, kWgmmaRows, kLayout.piece_columns>;
+  static constexpr int kProducerWarp = 4 * kLayout.consumers;
+  static constexpr bool kPingPong = kGeometry.schedule == Schedule::kPingPong;
+  static constexpr bool kStoresByTma = kGeometry.output_bytes > 0;
+  static constexpr bool kReducesInCluster = Config::kCluster.k > 1;
+
+  /// StagedStore, with TmaStore's interface.
+  struct ThreadStore : StagedStore<Config, Map, Pieces, kLayout.staging.pitch_bytes> {
+    GEMMPROF_DEVICE ThreadStore(const WgmmaParams& /*params*/, SharedAddresses<Config> /*shared*/,
+                                int consumer)
+        : ThreadStore::StagedStore(
+              ptx::shared_memory() + kLayout.output_offset + consumer * kLayout.output_bytes,
+              ptx::thread_index() % kWarpgroupThreads, 1 + consumer) {}
+
+    GEMMPROF_DEVICE void prefetch_source(Place /*place*/) const {}
+    GEMMPROF_DEVICE void store_deferred() const {}
+    GEMMPROF_DEVICE void finish() const {}
+  };
+
+  GEMMPROF_DEVICE static void prepare(const WgmmaParams& params, WgmmaBarriers barriers) {
+    const int lane = ptx::lane_index();
+    if (lane == 0) {
+      ptx::prefetch_tensor_map(params.a);
+      ptx::prefetch_tensor_map(params.b);
+      if constexpr (kStoresByTma) ptx::prefetch_tensor_map(params.d);
+    }
+    if (lane < kGeometry.stages) {
+      ptx::barrier_init(barriers.full(lane), 1);
+      ptx::barrier_init(barriers.empty(lane), 4 * kGeometry.tile_warpgroups * Traits::kPeers);
+    }
+    if (kPingPong && lane < 2) ptx::barrier_init(barriers.turn(lane), 4);
+    if (lane < 2 * kLayout.consumers) ptx::barrier_init(barriers.source(lane / 2, lane % 2), 1);
+    ptx::fence_barrier_init();
+  }
+
+  GEMMPROF_DEVICE static void consume(const WgmmaParams& params, SharedAddresses<Config> shared,
+                                      int consumer) {
+    const Coord team_origin = Tiling::team_origin(kPingPong ? 0 : consumer);
+    WgmmaMainloop<Config> mainloop(shared, team_origin.row);
+    Choose<kStoresByTma, TmaStore<Config, Pieces>, ThreadStore> output(params, shared, consumer);
+    const Partials<Config, Tiling> partials(params.gemm, ptx::thread_index() % Tiling::kThreads);
+    BlockQueue<Config> queue(params.gemm.work);
+    ptx::wait_for_previous_grid();
+    const Epilogue<Config> epilogue(params.gemm);
+
+    Work work;
+    for (uint32 count = 0; queue.next(work); ++count) {
+      const int k_tiles = work.k_end - work.k_begin;
+      if constexpr (kPingPong) {
+        if (count % 2 != consumer) {
+          mainloop.skip(k_tiles);
+          continue;
+        }
+      }
+      Place place = Tiling::block_place(params.gemm.work, work.tile);
+      place.origin = place.origin + team_origin;
+      if (epilogue.reads_source() && work.handoff == Handoff::kOutput)
+        output.prefetch_source(place);
+
+      // The very first turn passes at once, as a wait for parity 1 on a new barrier does.
+      if constexpr (kPingPong)
+        ptx::barrier_wait(shared.barriers().turn(consumer), (count - 1) / 2 % 2);
+      auto sums = mainloop.multiply(
+          k_tiles, [&] { output.store_deferred(); },
+          [&] {
+            if (kPingPong && ptx::lane_index() == 0) {
+              ptx::barrier_arrive(shared.barriers().turn(1 - consumer));
+            }
+          });
+
+      if constexpr (kReducesInCluster) {
+        output.store(epilogue, sums, place, reduce_in_cluster<Config, Pieces>(sums, consumer));
+        ptx::cluster_wait();
+        break;
+      } else if (partials.exchange(work, sums)) {
+        output.store(epilogue, sums, place);
+      }
+    }
+    output.finish();
+  }
+};
+
+}  // namespace gemmprof::kernel

@@ -1,0 +1,96 @@
+// What the producer and the consumers of a wgmma kernel share: the ring of stages, its barriers,
+// and the order of work.
+#pragma once
+
+#include "core/accumulator_map.hpp"
+#include "core/wgmma_layout.hpp"
+#include "gemm/operands.hpp"
+#include "ptx/barrier.hpp"
+
+namespace gemmprof::kernel {
+
+template <class Config>
+struct WgmmaTraits {
+  static constexpr WgmmaGeometry kGeometry = Config::kGeometry;
+  static constexpr WgmmaLayout kLayout = wgmma_layout(kGeometry);
+  static constexpr Shape kTile = kGeometry.tile;
+  static constexpr Shape kCluster = Config::kCluster;
+  // The blocks that share a load with this one, itself included: its row and column of the cluster.
+  static constexpr int kPeers = kCluster.m + kCluster.n - 1;
+
+  using Map = MmaMap<kWgmmaRows, kTile.m / kGeometry.tile_warpgroups, kTile.n>;
+  using Tiling = kernel::Tiling<Config, Map>;
+
+  GEMMPROF_DEVICE static int rank_of(Shape position) {
+    return index_in({kCluster.m, kCluster.n, kCluster.k}, position);
+  }
+};
+
+/// Addresses in the block's shared memory.
+template <class Config>
+class SharedAddresses {
+  static constexpr WgmmaLayout kLayout = WgmmaTraits<Config>::kLayout;
+
+ public:
+  /// By a whole warp. The shuffle keeps the base in a register: the compiler would otherwise
+  /// read it from a slow special register again inside every loop.
+  GEMMPROF_DEVICE SharedAddresses()
+      : base_(ptx::warp_uniform(ptx::shared_address(ptx::shared_memory()))) {}
+
+  GEMMPROF_DEVICE uint32 stage(int index) const { return base_ + index * kLayout.stage_bytes; }
+
+  GEMMPROF_DEVICE uint32 output(int consumer, int buffer) const {
+    constexpr int kBufferBytes = kLayout.output_bytes / WgmmaLayout::kOutputBuffers;
+    return base_ + kLayout.output_offset + consumer * kLayout.output_bytes + buffer * kBufferBytes;
+  }
+
+  GEMMPROF_DEVICE WgmmaBarriers barriers() const { return {base_ + kLayout.barrier_offset}; }
+
+ private:
+  uint32 base_;
+};
+
+/// A position in the ring. The parity flips with each lap.
+template <int kStages>
+struct RingCursor {
+  uint32 stage = 0;
+  uint32 parity = 0;
+
+  GEMMPROF_DEVICE void advance() {
+    if (++stage == kStages) {
+      stage = 0;
+      parity ^= 1;
+    }
+  }
+
+  GEMMPROF_DEVICE void skip(int count) {
+    stage += count;
+    parity ^= stage / kStages % 2;
+    stage %= kStages;
+  }
+};
+
+/// A block's work: its cluster's, or its slice of that where the cluster lies along k.
+template <class Config>
+class BlockQueue {
+  using Tiling = typename WgmmaTraits<Config>::Tiling;
+
+ public:
+  GEMMPROF_DEVICE explicit BlockQueue(const WorkPlan& plan)
+      : plan_(plan), queue_(plan, Tiling::worker()) {}
+
+  GEMMPROF_DEVICE bool next(Work& work) {
+    if (!queue_.next(work)) return false;
+    if constexpr (Config::kCluster.k > 1) {
+      work.k_begin = slice_begin(plan_.k_tiles, plan_.slices, Tiling::position().k);
+      work.k_end = slice_begin(plan_.k_tiles, plan_.slices, Tiling::position().k + 1);
+    }
+    return true;
+  }
+
+ private:
+  const WorkPlan& plan_;
+  WorkQueue<Config::kSplit> queue_;
+};
+
+}  // namespace gemmprof::kernel

@@ -1,0 +1,52 @@
+// Arithmetic that has an instruction or a built-in function of its own.
+#pragma once
+
+#include "core/numeric.hpp"
+
+namespace gemmprof::kernel::ptx {
+
+GEMMPROF_DEVICE float to_f32(F16 value) {
+  float wide;
+  asm("cvt.f32.f16 %0, %1;" : "=f"(wide) : "h"(value.bits));
+  return wide;
+}
+
+GEMMPROF_DEVICE F16 to_f16(float value) {
+  F16 narrow;
+  asm("cvt.rn.f16.f32 %0, %1;" : "=h"(narrow.bits) : "f"(value));
+  return narrow;
+}
+
+/// Two f16 or bf16 in one word. It needs sm_80.
+template <class Half>
+GEMMPROF_DEVICE uint32 to_pair(float low, float high) {
+  uint32 pair;
+  if constexpr (kSame<Half, F16>) {
+    asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(high), "f"(low));
+  } else {
+    asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(high), "f"(low));
+  }
+  return pair;
+}
+
+/// Rounds to nearest even, and saturates.
+GEMMPROF_DEVICE int to_s32(float value) { return __float2int_rn(value); }
+
+GEMMPROF_DEVICE F16 fma(F16 a, F16 b, F16 c) {
+  asm("fma.rn.f16 %0, %1, %2, %0;" : "+h"(c.bits) : "h"(a.bits), "h"(b.bits));
+  return c;
+}
+
+GEMMPROF_DEVICE float fma(float a, float b, float c) { return ::fmaf(a, b, c); }
+GEMMPROF_DEVICE double fma(double a, double b, double c) { return ::fma(a, b, c); }
+
+/// 1 / (1 + e^-x). The f32 form is approximate, to a few units in the last place of 1.
+GEMMPROF_DEVICE float logistic(float x) { return __fdividef(1, 1 + __expf(-x)); }
+GEMMPROF_DEVICE double logistic(double x) { return 1 / (1 + ::exp(-x)); }
+
+GEMMPROF_DEVICE float tanh(float x) { return ::tanhf(x); }
+GEMMPROF_DEVICE double tanh(double x) { return ::tanh(x); }
+GEMMPROF_DEVICE float erf(float x) { return ::erff(x); }
+GEMMPROF_DEVICE double erf(double x) { return ::erf(x); }
+
+}  // namespace gemmprof::kernel::ptx
