@@ -1,0 +1,8 @@
+gemmprof_test(kernels_gpu_test GPU SOURCES kernels_gpu_test.cpp random_gemm.cpp
+              LIBRARIES gemmprof_profiler)
+gemmprof_test(kernels_compile_test GPU SOURCES compile_test.cpp random_gemm.cpp
+              LIBRARIES gemmprof::gemmprof)
+if(CUDAToolkit_FOUND)
+  target_compile_definitions(kernels_compile_test
+                             PRIVATE GEMMPROF_TEST_CACHE="${CMAKE_CURRENT_BINARY_DIR}/cache")
+endif()

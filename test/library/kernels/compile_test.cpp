@@ -1,0 +1,82 @@
+// What NVRTC and ptxas make of the kernels. It needs no GPU.
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <filesystem>
+#include <set>
+#include <vector>
+
+#include "gemmprof/providers.hpp"
+#include "library/kernels/random_gemm.hpp"
+
+namespace gemmprof::test {
+namespace {
+
+using enum NumericType;
+
+std::vector<CompilerReport> compile_all(const std::vector<KernelConfig>& configs,
+                                        const Architecture& architecture) {
+  Compiler compiler(GEMMPROF_TEST_CACHE);
+  std::vector<std::shared_future<Binary>> binaries;
+  binaries.reserve(configs.size());
+  for (const KernelConfig& config : configs) {
+    binaries.push_back(compiler.compile(kernel_source(config), compile_target(architecture)));
+  }
+  std::vector<CompilerReport> reports(configs.size());
+  for (std::size_t i = 0; i < configs.size(); ++i) {
+    EXPECT_NO_THROW(reports[i] = read_report(binaries[i].get().log)) << kernel_name(configs[i]);
+  }
+  return reports;
+}
+
+void expect_clean(const std::vector<KernelConfig>& configs, const Architecture& architecture) {
+  ASSERT_FALSE(configs.empty());
+  const std::vector<CompilerReport> reports = compile_all(configs, architecture);
+  for (std::size_t i = 0; i < configs.size(); ++i) {
+    SCOPED_TRACE(kernel_name(configs[i]));
+    EXPECT_GT(reports[i].registers, 0);
+    EXPECT_EQ(reports[i].spill_bytes, 0);
+    EXPECT_THAT(reports[i].performance_losses, ::testing::IsEmpty());
+  }
+}
+
+class EveryAtom : public ::testing::TestWithParam<const char*> {};
+
+TEST_P(EveryAtom, CompilesWithoutSpills) {
+  const Architecture architecture = find_architecture(GetParam()).value();
+  std::vector<KernelConfig> configs;
+  std::set<Atom> atoms;
+  for (const NumericType input : {kF16, kBF16, kTF32, kF64, kE4M3, kS8, kS4, kB1, kCF64}) {
+    // The largest tile of each atom for f16; for other types, that of the fastest atom and of mma.
+    std::set<Atom> seen;
+    for (const KernelConfig& config : catalog(default_signature(input), architecture)) {
+      const bool is_wanted = input == kF16 || seen.empty() || config.atom == Atom::kMma;
+      if (is_wanted && seen.insert(config.atom).second) configs.push_back(config);
+    }
+    atoms.merge(seen);
+  }
+  EXPECT_EQ(atoms.size(), family(architecture) == Family::kHopper ? 4 : 3);
+  expect_clean(configs, architecture);
+}
+
+INSTANTIATE_TEST_SUITE_P(Compile, EveryAtom,
+                         ::testing::Values("sm_75", "sm_80", "sm_86", "sm_89", "sm_90a", "sm_120"),
+                         [](const auto& test) { return test.param; });
+
+TEST(Compile, TheWgmmaCatalogNeitherSpillsNorSerialises) {
+  const Architecture h100 = find_architecture("h100").value();
+  std::vector<KernelConfig> configs = catalog(make_problem(default_signature(kBF16), 8, 8, 8), h100);
+  std::erase_if(configs, [](const KernelConfig& config) { return config.atom != Atom::kWgmma; });
+  expect_clean(configs, h100);
+}
+
+TEST(Compile, WhateverIsAcceptedCompiles) {
+  const Architecture h100 = find_architecture("h100").value();
+  RandomGemm random(7, h100);
+  std::vector<KernelConfig> configs(24);
+  for (KernelConfig& config : configs) config = random.kernel();
+  for (const CompilerReport& report : compile_all(configs, h100)) EXPECT_GT(report.registers, 0);
+}
+
+}  // namespace
+}  // namespace gemmprof::test

@@ -1,0 +1,216 @@
+// Our GPU kernels against the reference. They run in a worker, so that one fault hides no others.
+#include <fmt/core.h>
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <set>
+#include <vector>
+
+#include "library/kernels/random_gemm.hpp"
+#include "worker/worker.hpp"
+
+namespace gemmprof::test {
+namespace {
+
+using enum NumericType;
+using profiler::Disposition;
+using profiler::Job;
+
+std::string describe(const Problem& problem) {
+  return fmt::format("{}x{}x{} x{} ld {} {} {} {} batch strides {} {} {} {} alpha {} beta {}",
+                     problem.m, problem.n, problem.k, problem.batch_count, problem.a.leading,
+                     problem.b.leading, problem.c.leading, problem.d.leading, problem.a.batch,
+                     problem.b.batch, problem.c.batch, problem.d.batch,
+                     format_scalar(problem.alpha), format_scalar(problem.beta));
+}
+
+Problem padded(Problem problem, int elements) {
+  problem.a = packed_strides(problem, Operand::kA, problem.a.leading + elements);
+  problem.b = packed_strides(problem, Operand::kB, problem.b.leading + elements);
+  problem.c = packed_strides(problem, Operand::kC, problem.c.leading + 2 * elements);
+  problem.d = packed_strides(problem, Operand::kD, problem.d.leading + elements);
+  return problem;
+}
+
+Problem scaled(Problem problem) {
+  problem.alpha = is_complex_type(problem.signature.compute) ? Scalar(2, -1) : 2;
+  problem.beta = problem.signature.c.element == kVoid ? 0 : -3;
+  return problem;
+}
+
+class KernelsOnGpu : public ::testing::Test {
+ protected:
+  void SetUp() override {
+    if (worker_.device().index < 0) GTEST_SKIP() << "no GPU";
+  }
+
+  const Architecture& architecture() const { return worker_.device().architecture; }
+
+  void add(const KernelConfig& config, const Problem& problem) {
+    const Objection why = why_unsupported(config, problem, architecture());
+    ASSERT_FALSE(why) << kernel_name(config) << ": " << why->reason;
+    jobs_.push_back({problem, {config}});
+  }
+
+  /// The first of the catalog's kernels for each atom.
+  std::vector<KernelConfig> leaders(const Problem& problem, int cc = 0) const {
+    std::vector<KernelConfig> configs =
+        catalog(problem, cc == 0 ? architecture() : as_capability(architecture(), cc));
+    std::set<Atom> seen;
+    // Smaller tiles compile sooner, and give a small problem more edges.
+    std::erase_if(configs, [&](const KernelConfig& config) {
+      const int area = config.atom == Atom::kWgmma ? 128 * 128 : 64 * 64;
+      return config.tile.m * config.tile.n > area || !seen.insert(config.atom).second;
+    });
+    return configs;
+  }
+
+  /// Ragged, padded, tiny, batched and empty-k problems, with sizes that divide by `step`.
+  void add_shapes(const Signature& signature, int step, int cc = 0) {
+    const auto size = [step](int least) { return (least + step - 1) / step * step; };
+    const Problem ragged = make_problem(signature, size(261), size(139), size(333));
+    for (const KernelConfig& config : leaders(ragged, cc)) {
+      add(config, ragged);
+      add(config, scaled(padded(ragged, 3 * step)));
+      add(config, scaled(make_problem(signature, step, step, step, 3)));
+      add(config, scaled(make_problem(signature, size(5), size(70), 0)));
+    }
+  }
+
+  void expect_all_pass() {
+    ASSERT_FALSE(jobs_.empty());
+    std::set<KernelConfig> kernels;
+    for (const Job& job : jobs_) {
+      if (kernels.insert(job.kernels[0]).second) worker_.compile_ahead(job.kernels);
+    }
+    int failures = 0;
+    for (const Job& job : jobs_) {
+      const profiler::Record record = worker_.run(job).records.at(0);
+      if (record.disposition == Disposition::kPassed) continue;
+      ADD_FAILURE() << kernel_name(job.kernels[0]) << " on " << describe(job.problem) << ": "
+                    << record.reason;
+      // A fault costs a restart and a hang many seconds, so a broken build stops early.
+      failures += record.disposition == Disposition::kFailed ? 10 : 1;
+      ASSERT_LT(failures, 40);
+    }
+    RecordProperty("kernels", static_cast<int>(kernels.size()));
+    RecordProperty("problems", static_cast<int>(jobs_.size()));
+  }
+
+ private:
+  profiler::Worker worker_{profiler::runner_backend({}),
+                           {.providers = {Provider::kGemmprof}, .timing = {.enabled = false}}};
+  std::vector<Job> jobs_;
+};
+
+/// The sizes that give every operand of a signature its widest accesses.
+int aligned_step(const Signature& signature) {
+  return std::max(16, 128 / sizeof_bits(signature.a.element));
+}
+
+TEST_F(KernelsOnGpu, EveryAtomTakesEveryTypeInEveryLayout) {
+  for (const Signature& signature : catalog_signatures()) {
+    add_shapes(signature, aligned_step(signature));
+  }
+  expect_all_pass();
+}
+
+TEST_F(KernelsOnGpu, AlignmentsGoDownToOneElement) {
+  for (const Signature& signature : catalog_signatures()) {
+    const bool is_tn = signature == default_signature(signature.a.element);
+    const bool is_nt = signature.a.layout == Layout::kColumn && signature.b.layout == Layout::kRow &&
+                       signature.d.layout == Layout::kRow && signature.d.element == signature.a.element;
+    if (is_tn || is_nt) add_shapes(signature, 1);
+  }
+  expect_all_pass();
+}
+
+TEST_F(KernelsOnGpu, OlderGenerationsKernelsRunToo) {
+  for (const int cc : {75, 80}) {
+    for (const NumericType input : {kF16, kBF16, kTF32, kF32, kF64, kS8, kS4, kB1, kCF64}) {
+      add_shapes(default_signature(input), aligned_step(default_signature(input)), cc);
+    }
+  }
+  expect_all_pass();
+}
+
+TEST_F(KernelsOnGpu, EveryKindAndTransformIsRight) {
+  Signature array = default_signature(kF16);
+  array.kind = GemmKind::kArray;
+  add_shapes(array, 8);
+  for (const NumericType input : {kCF16, kCF32, kCF64}) {
+    Signature signature = default_signature(input);
+    signature.transform_a = ComplexTransform::kConjugate;
+    add_shapes(signature, 1);
+    std::swap(signature.transform_a, signature.transform_b);
+    if (input != kCF64) signature.kind = GemmKind::kPlanarComplex;
+    add_shapes(signature, 4);
+  }
+  expect_all_pass();
+}
+
+TEST_F(KernelsOnGpu, EveryActivationAndBiasIsRight) {
+  Signature signature = default_signature(kBF16);
+  for (const auto& activation : enum_table(Activation{})) {
+    signature.activation = activation.value;
+    signature.bias = !signature.bias;
+    signature.c.layout = signature.d.layout = signature.activation < Activation::kGelu ? Layout::kRow : Layout::kColumn;
+    const Problem problem = scaled(make_problem(signature, 200, 136, 72));
+    const std::vector<KernelConfig> configs = leaders(problem);
+    add(configs.front(), problem);
+    add(configs.back(), problem);
+  }
+  expect_all_pass();
+}
+
+TEST_F(KernelsOnGpu, EverySplitAndSwizzleIsRight) {
+  const Problem deep = scaled(make_problem(default_signature(kF16), 264, 136, 2000, 2));
+  const Problem wide = make_problem(default_signature(kF16), 2312, 1800, 1000);
+  for (const KernelConfig& leader : leaders(deep)) {
+    for (const auto& swizzle : enum_table(BlockSwizzle{})) {
+      add(with_swizzle(leader, swizzle.value), deep);
+      add(with_swizzle(leader, swizzle.value), wide);
+    }
+    KernelConfig config = leader;
+    for (const auto mode : {SplitKMode::kSerial, SplitKMode::kParallel, SplitKMode::kParallelSerial}) {
+      config.split_k_mode = mode;
+      for (const int slices : {1, 2, 7}) {
+        config.split_k_slices = slices;
+        add(config, deep);
+        add(config, wide);
+      }
+    }
+  }
+  expect_all_pass();
+}
+
+TEST_F(KernelsOnGpu, EveryCatalogTileIsRight) {
+  const Problem problem = make_problem(default_signature(kBF16), 2312, 4104, 328);
+  for (const KernelConfig& config : catalog(problem, architecture())) {
+    add(config, problem);
+    add(config, scaled(problem));
+  }
+  expect_all_pass();
+}
+
+TEST_F(KernelsOnGpu, BatchesPass65535AndAnOutputPasses4GiB) {
+  Signature wide = default_signature(kF16);
+  wide.c.element = wide.d.element = kF32;
+  for (const Problem& problem : {scaled(make_problem(default_signature(kF16), 16, 8, 24, 70'001)),
+                                 make_problem(wide, 33'000, 33'000, 16)}) {
+    for (const KernelConfig& config : leaders(problem)) add(config, problem);
+  }
+  expect_all_pass();
+}
+
+TEST_F(KernelsOnGpu, TwoThousandRandomPairsAreRight) {
+  RandomGemm random(2019, architecture());
+  for (int kernel = 0; kernel < 200; ++kernel) {
+    const KernelConfig config = random.kernel();
+    for (int i = 0; i < 10; ++i) add(config, random.problem(config));
+  }
+  expect_all_pass();
+}
+
+}  // namespace
+}  // namespace gemmprof::test

@@ -1,0 +1,120 @@
+#include "library/kernels/random_gemm.hpp"
+
+#include <algorithm>
+
+namespace gemmprof::test {
+
+using enum NumericType;
+
+template <class Change>
+void RandomGemm::change_if_valid(Signature& signature, Change change) {
+  for (int tries = one_in(3) ? 8 : 0; tries > 0; --tries) {
+    Signature changed = signature;
+    change(changed);
+    if (changed != signature && !why_invalid(changed)) {
+      signature = changed;
+      return;
+    }
+  }
+}
+
+Signature RandomGemm::signature() {
+  Signature result = default_signature(
+      one_of({kF16, kF16, kBF16, kBF16, kBF16, kTF32, kF32, kF64, kE4M3, kE5M2, kS8, kS8, kU8, kS4,
+              kU4, kB1, kS32, kCF16, kCF32, kCF64}));
+  const auto plain = [&] { return one_of({Layout::kRow, Layout::kColumn}); };
+  if (sizeof_bits(result.a.element) >= 8) {
+    result.a.layout = plain();
+    result.b.layout = plain();
+  }
+  result.c.layout = result.d.layout = plain();
+  change_if_valid(result, [&](Signature& s) { s.b.element = any<NumericType>(); });
+  change_if_valid(result, [&](Signature& s) { s.accum = s.compute = kF16; });
+  change_if_valid(result, [&](Signature& s) { s.compute = kF32; });
+  change_if_valid(result, [&](Signature& s) { s.c.element = s.d.element = any<NumericType>(); });
+  if (one_in(2)) change_if_valid(result, [&](Signature& s) { s.c = {any<NumericType>(), plain()}; });
+  change_if_valid(result, [&](Signature& s) { s.a.layout = any<Layout>(); });
+  change_if_valid(result, [&](Signature& s) { s.b.layout = any<Layout>(); });
+  change_if_valid(result, [&](Signature& s) { s.c.layout = s.d.layout = any<Layout>(); });
+  change_if_valid(result, [&](Signature& s) { s.kind = any<GemmKind>(); });
+  change_if_valid(result, [&](Signature& s) { s.transform_a = ComplexTransform::kConjugate; });
+  change_if_valid(result, [&](Signature& s) { s.transform_b = ComplexTransform::kConjugate; });
+  change_if_valid(result, [&](Signature& s) { s.math_op = any<MathOperation>(); });
+  change_if_valid(result, [&](Signature& s) { s.fast_accum = true; });
+  change_if_valid(result, [&](Signature& s) { s.activation = any<Activation>(); });
+  change_if_valid(result, [&](Signature& s) { s.bias = true; });
+  return unbatched(result);
+}
+
+KernelConfig RandomGemm::tuning(const Signature& signature, Atom atom) {
+  const int bits = sizeof_bits(signature.a.element);
+  KernelConfig config{.signature = signature, .atom = atom, .swap_operands = one_in(3)};
+  if (atom == Atom::kWgmma) {
+    config.min_cc = 90;
+    config.tile = {64 * between(1, 4), 8 * between(1, 32), one_of({512, 1024, 1024, 2048}) / bits};
+    config.warps.m = 4 * between(1, 3);
+    config.stages = between(2, 7);
+    config.schedule = any<Schedule>();
+    if (one_in(2)) config.cluster = {between(1, 2), between(1, 2), one_of({1, 1, 2, 3, 4})};
+  } else {
+    config.min_cc = one_of({75, 80, 89, 90, 90});
+    config.tile = {one_of({32, 64, 96, 128}), one_of({32, 64, 128}), one_of({256, 512}) / bits};
+    config.warps = {one_of({1, 2, 4}), one_of({2, 2, 4})};
+    config.stages = between(2, 4);
+  }
+  if (config.swap_operands) {
+    for (Shape* shape : {&config.tile, &config.warps}) std::swap(shape->m, shape->n);
+  }
+  const auto access = [&](int widest) { return std::max(1, one_in(3) ? widest >> between(1, 5) : widest); };
+  config.align_a = access(128 / bits);
+  config.align_b = access(128 / bits);
+  config.align_d = access(128 / std::max(16, sizeof_bits(signature.d.element)));
+  if (one_in(3)) config.split_k_mode = any<SplitKMode>();
+  if (config.split_k_mode != SplitKMode::kNone) config.split_k_slices = between(1, 7);
+  config.dependent_launch = config.min_cc == 90 && !one_in(4);
+  return one_in(2) ? with_swizzle(config, one_in(3) ? BlockSwizzle::kStreamK : any<BlockSwizzle>())
+                   : config;
+}
+
+KernelConfig RandomGemm::kernel() {
+  // The atom is drawn first, since the wgmma kernel's many rules would otherwise make it rare.
+  const Atom atom = one_of({Atom::kFma, Atom::kWmma, Atom::kMma, Atom::kMma, Atom::kWgmma,
+                            Atom::kWgmma, Atom::kWgmma, Atom::kWgmma});
+  while (true) {
+    const Signature chosen = signature();
+    for (int tries = 0; tries < 50; ++tries) {
+      const KernelConfig config = tuning(chosen, atom);
+      if (!why_invalid(config, architecture_)) return config;
+    }
+  }
+}
+
+Problem RandomGemm::problem(const KernelConfig& config) {
+  const Signature& signature = config.signature;
+  while (true) {
+    const auto size = [&](int tile) {
+      const int multiple = one_of({1, 2, 8, 16, 128 / sizeof_bits(signature.a.element)});
+      return multiple * (between(0, one_in(4) ? 8 : tile) / multiple + 1);
+    };
+    const int k_tiles = one_in(4) ? 24 : 3 + std::max(config.split_k_slices, config.cluster.k);
+    // Many batches make a persistent kernel go round its loop.
+    Problem result = make_problem(signature, size(3 * config.tile.m), size(3 * config.tile.n),
+                                  one_in(20) ? 0 : size(k_tiles * config.tile.k),
+                                  one_of({1, 1, 2, 5, 67}));
+    for (const auto& [operand, strides] : {std::pair{Operand::kA, &result.a}, {Operand::kB, &result.b},
+                                           {Operand::kC, &result.c}, {Operand::kD, &result.d}}) {
+      if (one_in(3)) *strides = packed_strides(result, operand, strides->leading + size(40));
+      if (one_in(8)) strides->batch = operand == Operand::kD ? strides->batch + 128 : 0;
+    }
+    const bool is_complex = is_complex_type(signature.compute);
+    const double fraction = is_float_type(signature.compute) && one_in(2) ? 0.375 : 0;
+    if (one_in(2)) result.alpha = {one_of({-1, 2}) + fraction, is_complex ? -1.0 : 0.0};
+    if (one_in(2)) result.beta = {one_of({1, -3}) + fraction, is_complex ? 2.0 : 0.0};
+    if (is_fp8_type(signature.a.element) && one_in(2)) result.scale_a = 0.5;
+    if (is_fp8_type(signature.a.element) && one_in(2)) result.scale_b = 3;
+    if (one_in(4)) result.scalar_pointer_mode = ScalarPointerMode::kDevice;
+    if (!why_unsupported(config, result, architecture_)) return result;
+  }
+}
+
+}  // namespace gemmprof::test
