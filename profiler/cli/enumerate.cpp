@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <ostream>
 #include <set>
 #include <tuple>
@@ -42,6 +43,25 @@ void print_registry(std::string_view title, std::ostream& out) {
   out << '\n';
 }
 
+/// Kernels for each set of types, over all its layouts. It comes last, so it stays on the screen.
+void print_index(const std::vector<SignatureKernels>& listing, std::ostream& out) {
+  std::map<std::array<NumericType, 3>, std::map<OpcodeClass, std::size_t>> index;
+  for (const auto& [signature, classes] : listing) {
+    auto& counts = index[{signature.a.element, signature.accum, signature.d.element}];
+    for (const auto& [op_class, kernels] : classes) counts[op_class] += kernels.size();
+  }
+  out << fmt::format("{:<6}{:<6}{:<6}", "A", "accum", "D");
+  for (const auto& entry : enum_table(OpcodeClass{})) out << fmt::format("{:>14}", entry.text);
+  for (auto& [types, counts] : index) {
+    out << '\n';
+    for (const NumericType type : types) out << fmt::format("{:<6}", to_string(type));
+    for (const auto& entry : enum_table(OpcodeClass{})) {
+      out << fmt::format("{:>14}", counts[entry.value]);
+    }
+  }
+  out << "\n\n";
+}
+
 void print_table(const std::vector<SignatureKernels>& listing, const Architecture& architecture,
                  std::ostream& out) {
   std::size_t count = 0;
@@ -58,6 +78,7 @@ void print_table(const std::vector<SignatureKernels>& listing, const Architectur
   }
   print_registry<Activation>("Activations (--activation)", out);
   print_registry<BlockSwizzle>("Swizzles (--swizzle)", out);
+  print_index(listing, out);
   out << fmt::format("{} for {} on {}. Narrow them with --A, --op_class or --kernels.\n",
                      counted(count, "kernel"), counted(std::ssize(listing), "signature"),
                      architecture.name);

@@ -23,7 +23,7 @@ const Flag* find_flag(const Syntax& syntax, std::string_view name) {
   return nullptr;
 }
 
-/// `argument` may have any number of dashes, and a value.
+/// `argument` may have any number of dashes, and a value. With neither, it is not meant as a flag.
 std::string suggestion(const Syntax& syntax, std::string_view argument) {
   std::string_view name = argument.substr(0, argument.find('='));
   name.remove_prefix(std::min(name.find_first_not_of('-'), name.size()));
@@ -31,7 +31,7 @@ std::string suggestion(const Syntax& syntax, std::string_view argument) {
   for (const FlagGroup& group : syntax.groups) {
     for (const Flag& flag : group.flags) names.emplace_back(flag.name);
   }
-  const auto nearest = nearest_word(name, names);
+  const auto nearest = name == argument ? std::nullopt : nearest_word(name, names);
   return nearest ? fmt::format("did you mean --{}?", *nearest) : "--help lists the flags";
 }
 
@@ -41,8 +41,8 @@ std::string respell(const Syntax& syntax, const std::string& argument) {
   const std::size_t equals = std::min(argument.find('='), argument.size());
   const Flag* flag = find_flag(syntax, std::string_view(argument).substr(2, equals - 2));
   if (flag == nullptr) {
-    throw UsageError(fmt::format("unknown flag {}; {}", quote(argument.substr(0, equals)),
-                                 suggestion(syntax, argument)));
+    throw UsageError(
+        fmt::format("unknown flag {}; {}", quote(argument), suggestion(syntax, argument)));
   }
   // CLI11 would take the next argument for the value.
   if (equals + 1 == argument.size())

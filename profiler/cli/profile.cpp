@@ -33,7 +33,7 @@ Outcome dry_outcome(const Job& job, const std::vector<Provider>& providers) {
   };
   for (const KernelConfig& config : job.kernels) add(Provider::kGemmprof, kernel_name(config));
   for (const Provider provider : providers) {
-    if (provider != Provider::kGemmprof) add(provider, std::string(to_string(provider)));
+    if (provider != Provider::kGemmprof) add(provider, "chosen at run time");
   }
   return outcome;
 }

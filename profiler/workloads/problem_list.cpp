@@ -81,16 +81,25 @@ std::string value_text(std::string cell, ValueKind kind, char delimiter) {
 
 bool is_extent(const ProblemFlag& flag) { return is_spelled_as(flag.name, "m n k"); }
 
+/// A spreadsheet's sums of m, n and k would pass for a problem.
+bool marks_a_total(const std::string& cell) {
+  return is_spelled_as(fold(cell), "total total: totals subtotal grand_total");
+}
+
 class ListReader {
  public:
   ListReader(Header header, const Sweep& flags)
       : header_(std::move(header)), columns_(make_columns(header_.cells)), flags_(flags) {}
 
-  void add_row(const CsvRow& cells) {
+  void add_row(std::size_t line, const CsvRow& cells) {
     const auto is_empty = [](const std::string& cell) { return cell.empty(); };
     if (std::ranges::all_of(cells, is_empty) || cells == header_.cells) return;
     if (cells.front().starts_with('#') &&
         (cells.size() < columns_.size() || !columns_[0].is_label())) {
+      return;
+    }
+    if (std::ranges::any_of(cells, marks_a_total)) {
+      notices_.push_back(fmt::format("Line {} is skipped: it is a total.", line));
       return;
     }
     check_width(cells);
@@ -111,7 +120,7 @@ class ListReader {
 
   ProblemList finish() && {
     if (requests_.empty()) throw UsageError("there are no problems below the header");
-    ProblemList list{.requests = std::move(requests_)};
+    ProblemList list{std::move(requests_), std::move(notices_)};
     std::vector<std::string> labels;
     for (const Column& column : columns_) {
       if (labels_.contains(column.name)) labels.push_back(quote(column.name));
@@ -162,6 +171,7 @@ class ListReader {
   const Sweep& flags_;
   std::set<std::string> labels_;  // The label columns that hold anything.
   std::vector<ProblemRequest> requests_;
+  std::vector<std::string> notices_;
 };
 
 }  // namespace
@@ -174,7 +184,7 @@ ProblemList parse_problem_list(std::string_view text, const Sweep& flags) {
       at_place(line_name(header.index + 1), [&] { return ListReader(header, flags); });
   for_each_row(lines, header.index + 1, header.delimiter,
                [&](std::size_t number, const CsvRow& cells) {
-                 at_place(line_name(number), [&] { reader.add_row(cells); });
+                 at_place(line_name(number), [&] { reader.add_row(number, cells); });
                });
   ProblemList list = std::move(reader).finish();
   if (header.index > 0) {

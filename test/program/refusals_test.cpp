@@ -12,7 +12,7 @@ struct Mistake {
 };
 
 constexpr Mistake kMistakes[] = {
-    {"--profiling-iteration=5", "'--profiling-iteration'; did you mean --profiling-iterations?"},
+    {"--profiling-iteration=5", "'--profiling-iteration=5'; did you mean --profiling-iterations?"},
     {"--frobnicate", "--help lists the flags"},
     {"-m 128", "did you mean --m?"},
     {"--m=128 256", "unexpected argument '256'"},

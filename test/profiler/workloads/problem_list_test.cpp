@@ -56,6 +56,12 @@ TEST(ProblemList, KeepsCallsAndLabels) {
   EXPECT_THAT(list.notices, ElementsAre(HasSubstr("labels: 'layer'")));
 }
 
+TEST(ProblemList, SkipsASpreadsheetsTotalAndSaysSo) {
+  constexpr std::string_view kText = "layer,m\nup,8\ndown,16\nGrand Total,24\n";
+  EXPECT_THAT(problems_in(kText), ElementsAre("--m=8", "--m=16"));
+  EXPECT_THAT(parse_problem_list(kText, {}).notices, testing::Contains(HasSubstr("Line 4")));
+}
+
 TEST(ProblemList, FlagsFillInWhatItLeavesOut) {
   Sweep flags;
   flags.set(*find_problem_flag("m"), "1,2");
