@@ -166,6 +166,7 @@ std::vector<Measurement> Bench::interleave(Contenders contenders) {
   // The sensors are far slower than a turn, so all contenders share one set of readings.
   const Telemetry telemetry = summarize(readings, 0);
   std::vector<Measurement> measurements;
+  measurements.reserve(contenders.size());
   for (size_t i = 0; i < contenders.size(); ++i) {
     measurements.push_back({std::move(samples[i]), schedule.launches[i], telemetry});
   }

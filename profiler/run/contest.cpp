@@ -164,7 +164,8 @@ void Contest::run_heat(Entrants kernels, Entrants& baselines) {
       is_anchored ? baselines[anchor]->record.timing->runtime_us : median(anchor_samples);
 
   const auto report = [&](Record& record, size_t index) {
-    const auto& [samples, launches, telemetry] = measurements[index];
+    const Measurement& measured = measurements[index];
+    const Samples& samples = measured.launch_us;
     const auto speedup_over = [&](Provider provider) -> std::optional<Speedup> {
       if (provider == record.provider || !fastest.contains(provider)) return std::nullopt;
       return paired_speedup(measurements[fastest.at(provider)].launch_us, samples);
@@ -172,11 +173,11 @@ void Contest::run_heat(Entrants kernels, Entrants& baselines) {
     record.timing = {.runtime_us = anchor_us / paired_speedup(anchor_samples, samples).ratio,
                      .spread_percent = spread_percent(samples),
                      .rounds = static_cast<int>(samples.size()),
-                     .launches_per_round = launches,
+                     .launches_per_round = measured.launches_per_round,
                      .buffer_sets = sets_};
     record.speedup_vs_cublas = speedup_over(Provider::kCublas);
     record.speedup_vs_cublas_tuned = speedup_over(Provider::kCublasTuned);
-    record.telemetry = telemetry;
+    record.telemetry = measured.telemetry;
     warn_of_short_timing(*record.timing);
     outcome_.records.push_back(record);
   };

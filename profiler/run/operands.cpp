@@ -103,7 +103,8 @@ OperandSet Operands::make_set(const Addresses& addresses) {
       pointers[batch] = reference::batch_address(tensor, batch);
     }
     std::byte* const array = arena_.take(pointer_array_bytes(problem_));
-    device_.copy(array, pointers.data(), std::ssize(std::as_bytes(std::span(pointers))));
+    const auto bytes = std::as_bytes(std::span(pointers));
+    device_.copy(array, bytes.data(), std::ssize(bytes));
     return reinterpret_cast<void* const*>(array);
   };
   arguments.operands = MatrixArrays{

@@ -63,7 +63,7 @@ int64_t Verification::own_bytes(const Problem& problem) {
 
 Verification::Verification(const Problem& problem, VerificationTools tools, Operands& operands,
                            std::span<const Verifier> verifiers)
-    : problem_(problem), tools_(std::move(tools)), real_(operands.sets().front()) {
+    : problem_(problem), tools_(tools), real_(operands.sets().front()) {
   // Allocations of their own, with no slack, let compute-sanitizer see a read past an input's end.
   const auto allocate = [&](int64_t bytes) {
     return exact_inputs_.emplace_back(tools_.device.allocate(bytes), bytes).first.get();

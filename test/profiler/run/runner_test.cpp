@@ -76,6 +76,7 @@ class RunnerTest : public testing::Test {
 
   static std::vector<std::string> names(const Outcome& outcome) {
     std::vector<std::string> kernels;
+    kernels.reserve(outcome.records.size());
     for (const Record& record : outcome.records) kernels.push_back(record.kernel);
     return kernels;
   }
