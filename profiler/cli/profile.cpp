@@ -4,9 +4,12 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <csignal>
 #include <deque>
+#include <future>
 #include <ostream>
+#include <thread>
 
 #include "cli/compile.hpp"
 #include "cli/rerun.hpp"
@@ -20,6 +23,7 @@ namespace {
 
 /// Problems that are planned, and compiling, while an earlier one runs.
 constexpr std::size_t kLookAhead = 16;
+constexpr std::size_t kDryRunBatch = 1024;
 
 bool has_run(const Record& record) {
   return record.disposition == Disposition::kPassed ||
@@ -96,11 +100,35 @@ class Profiling {
   }
 
  private:
-  Candidates next_candidates() {
+  void plan_ahead() {
     const std::vector<Workload>& workloads = session_.workloads();
     for (; planned_ < workloads.size() && queue_.size() <= kLookAhead; ++planned_) {
       queue_.push_back(session_.plan(workloads[planned_].problem));
-      if (worker_ != nullptr) worker_->compile_ahead(queue_.back().job.kernels);
+      worker_->compile_ahead(queue_.back().job.kernels);
+    }
+  }
+
+  /// Planning is most of a dry run, and with no worker to fork it may use every core.
+  void plan_batch() {
+    const auto rest = std::span(session_.workloads()).subspan(planned_);
+    queue_.resize(std::min(rest.size(), kDryRunBatch));
+    planned_ += queue_.size();
+    std::atomic<std::size_t> next = 0;
+    const auto work = [&] {
+      for (std::size_t i = next++; i < queue_.size(); i = next++) {
+        queue_[i] = session_.plan(rest[i].problem);
+      }
+    };
+    std::vector<std::future<void>> threads(std::max(1U, std::thread::hardware_concurrency()));
+    for (auto& thread : threads) thread = std::async(std::launch::async, work);
+    for (auto& thread : threads) thread.get();
+  }
+
+  Candidates next_candidates() {
+    if (worker_ != nullptr) {
+      plan_ahead();
+    } else if (queue_.empty()) {
+      plan_batch();
     }
     Candidates next = std::move(queue_.front());
     queue_.pop_front();

@@ -40,6 +40,12 @@ TEST_F(Listings, ARangeMayRunDown) {
   EXPECT_THAT(sizes, ElementsAre(512, 384, 256, 128));
 }
 
+TEST_F(Listings, ALongDryRunKeepsItsOrder) {
+  const Json rows = json_of("--m=1:1100 --mode=dry_run --search=one")["results"];
+  ASSERT_EQ(rows.size(), 1100U);
+  for (std::size_t i = 0; i < rows.size(); ++i) ASSERT_EQ(rows[i]["problem"]["m"], i + 1);
+}
+
 TEST_F(Listings, EnumerateCoversEveryLayoutThatWasNotGiven) {
   const std::string flags = "--mode=enumerate --arch=h100 --A=bf16:row --D=bf16:row --atom=wgmma";
   const Json listing = json_of(flags);
