@@ -1,2 +1,4 @@
-add_executable(self_ratio self_ratio.cpp)
-target_link_libraries(self_ratio PRIVATE gemmprof_profiler)
+foreach(program self_ratio survey)
+  add_executable(${program} ${program}.cpp)
+  target_link_libraries(${program} PRIVATE gemmprof_profiler)
+endforeach()

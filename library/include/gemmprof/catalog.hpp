@@ -1,6 +1,8 @@
 // Which kernels there are, which suit a problem, and which should be fastest. It needs no GPU.
 #pragma once
 
+#include <cstddef>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -49,8 +51,12 @@ Objection why_unsupported(const KernelConfig& config, const Problem& problem,
 double estimate_runtime_us(const KernelConfig& config, const Problem& problem,
                            const Architecture& architecture);
 
-/// The space to search for a problem: the catalog's kernels with the splits, clusters and
-/// orders that suit its shape. All are supported; the most promising come first.
-std::vector<KernelConfig> rank_kernels(const Problem& problem, const Architecture& architecture);
+using KernelFilter = std::function<bool(const KernelConfig&)>;
+
+/// What to search for a problem, the most promising first: up to `limit` supported kernels that
+/// pass `filter`. The space is far wider than the catalog, with every tile width, cluster and
+/// split; those that the cost model puts well behind its favourite are left out.
+std::vector<KernelConfig> rank_kernels(const Problem& problem, const Architecture& architecture,
+                                       std::size_t limit = 64, const KernelFilter& filter = {});
 
 }  // namespace gemmprof

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 
+#include "catalog/constraints.hpp"
 #include "catalog/geometry.hpp"
 #include "catalog/make_kernel.hpp"
 
@@ -54,26 +55,6 @@ int multistage_tile_k(Atom atom, int input_bits) {
   return (input_bits < 64 ? 512 : 1024) / input_bits;
 }
 
-/// Whether the kernel leaves the compiler enough registers. Inputs that cp.async cannot copy wait
-/// in registers, and every narrow access needs an address.
-bool is_comfortable(const KernelConfig& config) {
-  const Geometry geometry = geometry_of(config);
-  const Footprint block = footprint(config);
-  const auto copy_registers = [&](const KernelOperand& input, int rows) {
-    const int access_bits = std::max(input.alignment * input.bits(), input.bits() < 8 ? 32 : 0);
-    const int accesses = rows * geometry.tile.k * input.bits() / access_bits / block.threads;
-    const bool is_direct =
-        config.min_cc >= 80 && access_bits >= 32 && !is_planar(config.signature.kind) &&
-        (input.bits() >= 32 ||
-         (config.atom != Atom::kFma && (input.bits() == 16 || input.along_rows())));
-    const bool is_gathered = input.bits() < 8 && input.alignment == 1;
-    return accesses * (is_gathered ? 8 : is_direct ? 1 : 2 + kernel::ceil_div(access_bits, 32));
-  };
-  return block.sum_registers + copy_registers(geometry.a, geometry.tile.m) +
-             copy_registers(geometry.b, geometry.tile.n) <=
-         (block.sum_registers > 64 ? 152 : 176);
-}
-
 /// Some instructions assemble where the hardware only emulates them. Those are listed only for
 /// types that have no FMA kernel.
 bool is_worth_listing(Atom atom, const Signature& signature, const Architecture& architecture) {
@@ -117,16 +98,6 @@ std::vector<KernelConfig> candidates(const Signature& signature, const Accesses&
   return configs;
 }
 
-std::vector<KernelConfig> curated(const Signature& signature, const Accesses& accesses,
-                                  const Architecture& architecture) {
-  std::vector<KernelConfig> configs = candidates(signature, accesses, architecture);
-  std::erase_if(configs, [&](const KernelConfig& config) {
-    if (why_invalid(config, architecture)) return true;
-    return config.atom != Atom::kCpu && config.atom != Atom::kWgmma && !is_comfortable(config);
-  });
-  return configs;
-}
-
 /// The usual types, in TN.
 std::vector<Signature> usual_types() {
   using enum NumericType;
@@ -153,6 +124,15 @@ std::vector<Signature> usual_types() {
 }
 
 }  // namespace
+
+std::vector<KernelConfig> curated(const Signature& signature, const Accesses& accesses,
+                                  const Architecture& architecture) {
+  std::vector<KernelConfig> configs = candidates(signature, accesses, architecture);
+  std::erase_if(configs, [&](const KernelConfig& config) {
+    return why_invalid(config, architecture) || may_spill(config);
+  });
+  return configs;
+}
 
 std::vector<Signature> catalog_signatures() {
   std::vector<Signature> signatures;

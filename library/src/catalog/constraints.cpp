@@ -1,4 +1,5 @@
-// Whether a kernel can be built, and whether it suits a problem.
+#include "catalog/constraints.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -297,6 +298,32 @@ Objection why_unsupported(const KernelConfig& config, const Problem& problem,
   }
   if (auto why = why_invalid(problem)) return why;
   if (auto why = why_invalid(config, architecture)) return why;
+  return why_unsuited(config, problem);
+}
+
+bool may_spill(const KernelConfig& config) {
+  if (config.atom == Atom::kCpu || config.atom == Atom::kWgmma) return false;
+  const Geometry geometry = geometry_of(config);
+  const Footprint block = footprint(config);
+  // Inputs that cp.async cannot copy wait in registers, and every access needs an address.
+  const auto copy_registers = [&](const KernelOperand& input, int rows) {
+    const bool is_gathered = input.bits() < 8 && input.alignment * input.bits() < 32;
+    const int access_bits = is_gathered ? 32 : input.alignment * input.bits();
+    const int accesses = rows * geometry.tile.k * input.bits() / access_bits / block.threads;
+    const bool keeps_layout =
+        config.atom != Atom::kFma && (input.bits() == 16 || input.along_rows());
+    const bool is_direct = config.min_cc >= 80 && access_bits >= 32 &&
+                           !is_planar(config.signature.kind) &&
+                           (input.bits() >= 32 || keeps_layout);
+    return accesses * (is_gathered ? 8 : is_direct ? 1 : 2 + kernel::ceil_div(access_bits, 32));
+  };
+  const int registers = block.sum_registers + (promotes(config.signature) ? 32 : 0) +
+                        copy_registers(geometry.a, geometry.tile.m) +
+                        copy_registers(geometry.b, geometry.tile.n);
+  return registers > (block.sum_registers > 64 ? 152 : 176);
+}
+
+Objection why_unsuited(const KernelConfig& config, const Problem& problem) {
   if (config.atom == Atom::kCpu) return {};
   if (auto why = why_misaligned(config, problem)) return why;
   return why_cannot_schedule(config, problem);

@@ -26,4 +26,8 @@ KernelConfig make_kernel(const KernelRequest& request, std::optional<bool> swap_
                          const Signature& signature, const Accesses& accesses,
                          const Architecture& architecture);
 
+/// The catalog's kernels for operands that allow these accesses.
+std::vector<KernelConfig> curated(const Signature& signature, const Accesses& accesses,
+                                  const Architecture& architecture);
+
 }  // namespace gemmprof

@@ -1,18 +1,139 @@
-#include <algorithm>
+#include "catalog/search_space.hpp"
 
-#include "gemmprof/catalog.hpp"
+#include <algorithm>
+#include <map>
+#include <mutex>
+#include <tuple>
+#include <utility>
+
+#include "catalog/constraints.hpp"
+#include "catalog/geometry.hpp"
+#include "catalog/make_kernel.hpp"
 
 namespace gemmprof {
+namespace {
 
-std::vector<KernelConfig> rank_kernels(const Problem& problem, const Architecture& architecture) {
-  std::vector<KernelConfig> configs = catalog(problem, architecture);
-  std::erase_if(configs, [&](const KernelConfig& config) {
-    return why_unsupported(config, problem, architecture).has_value();
-  });
-  std::ranges::stable_sort(configs, {}, [&](const KernelConfig& config) {
-    return estimate_runtime_us(config, problem, architecture);
-  });
-  return configs;
+constexpr Shape kMulticastClusters[] = {{1, 1}, {2, 1}, {1, 2}, {2, 2}, {4, 1}, {1, 4}};
+constexpr int kClusterSlices[] = {2, 3, 4, 8};
+
+class SpaceBuilder {
+ public:
+  SpaceBuilder(const Signature& signature, const Accesses& accesses,
+               const Architecture& architecture)
+      : signature_(signature), accesses_(accesses), architecture_(architecture) {}
+
+  std::vector<TileFamily> build() && {
+    bool has_wgmma = false;
+    for (const KernelConfig& config : curated(signature_, accesses_, architecture_)) {
+      if (config.atom == Atom::kWgmma) {
+        has_wgmma = true;
+      } else {
+        add_multistage(config);
+      }
+    }
+    if (has_wgmma) add_wgmma_tiles();
+    return std::move(families_);
+  }
+
+ private:
+  bool add(const KernelConfig& config) {
+    if (why_invalid(config, architecture_) || may_spill(config)) return false;
+    variants_.push_back({config, kernel_cost(config, architecture_)});
+    return true;
+  }
+
+  void end_family() {
+    if (variants_.empty()) return;
+    const double least = std::ranges::min(variants_, {}, [](const Variant& variant) {
+                           return variant.cost.multiply_cycles;
+                         }).cost.multiply_cycles;
+    families_.push_back({std::exchange(variants_, {}), least});
+  }
+
+  void add_global_splits(KernelConfig config) {
+    config.stream_k = true;
+    if (config.schedule != Schedule::kPingPong) add(config);
+    config.stream_k = false;
+    config.split_k_mode = SplitKMode::kParallel;
+    if (config.schedule == Schedule::kCooperative) add(config);
+  }
+
+  void add_multistage(KernelConfig config) {
+    const int stages = config.stages;
+    const int k = config.tile.k;
+    for (const int tile_k : {k / 2, k, 2 * k}) {
+      config.tile.k = tile_k;
+      config.stages =
+          tile_k > k ? std::min(stages, 3) : stages + (config.min_cc >= 80 && tile_k < k ? 1 : 0);
+      if (add(config)) add_global_splits(config);
+      end_family();
+    }
+  }
+
+  void add_wgmma_tiles() {
+    const int k = 1024 / sizeof_bits(signature_.a.element);
+    for (const bool swap : {false, true}) {
+      for (int rows = 64; rows <= 256; rows += 64) {
+        for (int columns = 8; columns <= 256; columns += columns < 64 ? 8 : 16) {
+          const Shape tile = swap ? Shape{columns, rows, k} : Shape{rows, columns, k};
+          add_wgmma_family(tile, swap);
+          // A small tile's k-tile is over so soon that its barriers count.
+          if (rows + columns <= 192) add_wgmma_family({tile.m, tile.n, 2 * k}, swap);
+        }
+      }
+    }
+  }
+
+  void add_wgmma_family(Shape tile, bool swap) {
+    for (const auto& schedule : enum_table(Schedule{})) {
+      KernelConfig config = make_kernel({.tile = tile, .schedule = schedule.value}, swap,
+                                        signature_, accesses_, architecture_);
+      if (why_invalid(config, architecture_)) continue;
+      add_clusters(config);
+      // With half the shared memory, a second block or the next launch can run beside it.
+      const int most_stages = config.stages;
+      while (config.stages > 3 && footprint(config).min_blocks == 1) --config.stages;
+      if (config.stages < most_stages && footprint(config).min_blocks == 2) add_clusters(config);
+    }
+    end_family();
+  }
+
+  void add_clusters(KernelConfig config) {
+    for (const Shape cluster : kMulticastClusters) {
+      config.cluster = cluster;
+      if (!add(config) || cluster.m * cluster.n > 2) continue;
+      add_global_splits(config);
+      if (config.schedule != Schedule::kCooperative) continue;
+      for (const int slices : kClusterSlices) {
+        config.cluster.k = slices;
+        if (cluster.m * cluster.n * slices <= 8) add(config);
+      }
+    }
+  }
+
+  const Signature& signature_;
+  const Accesses& accesses_;
+  const Architecture& architecture_;
+  std::vector<Variant> variants_;
+  std::vector<TileFamily> families_;
+};
+
+}  // namespace
+
+const std::vector<TileFamily>& search_space(const Problem& problem,
+                                            const Architecture& architecture) {
+  using Key = std::tuple<Signature, Accesses, std::string, int, int, int>;
+  static std::mutex mutex;
+  static std::map<Key, std::vector<TileFamily>> spaces;
+
+  const Signature signature = unbatched(problem.signature);
+  const Accesses accesses = accesses_of(problem);
+  const std::scoped_lock lock(mutex);
+  const auto [entry, is_new] =
+      spaces.try_emplace({signature, accesses, architecture.name, architecture.compute_capability,
+                          architecture.sm_count, architecture.shared_bytes_per_block});
+  if (is_new) entry->second = SpaceBuilder(signature, accesses, architecture).build();
+  return entry->second;
 }
 
 }  // namespace gemmprof

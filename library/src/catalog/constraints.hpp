@@ -1,0 +1,14 @@
+// Whether a kernel can be built, and whether it suits a problem. catalog.hpp has the public part.
+#pragma once
+
+#include "gemmprof/kernel_config.hpp"
+
+namespace gemmprof {
+
+/// The end of `why_unsupported`, for a kernel and a problem that are valid and of one signature.
+Objection why_unsuited(const KernelConfig& config, const Problem& problem);
+
+/// Whether a valid kernel leaves the compiler so few registers that it is not worth offering.
+bool may_spill(const KernelConfig& config);
+
+}  // namespace gemmprof
