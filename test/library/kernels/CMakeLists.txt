@@ -6,3 +6,8 @@ if(CUDAToolkit_FOUND)
   target_compile_definitions(kernels_compile_test
                              PRIVATE GEMMPROF_TEST_CACHE="${CMAKE_CURRENT_BINARY_DIR}/cache")
 endif()
+
+gemmprof_test(kernels_core_test LIBRARIES gemmprof::gemmprof
+              SOURCES core_test.cpp memory_test.cpp scheduler_test.cpp tensor_core_test.cpp)
+target_include_directories(kernels_core_test PRIVATE ${PROJECT_SOURCE_DIR}/library/src
+                                                     ${PROJECT_SOURCE_DIR}/library/kernels)
