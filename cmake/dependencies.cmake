@@ -4,7 +4,7 @@ include(FetchContent)
 find_package(Threads REQUIRED)
 
 if(GEMMPROF_CUDA)
-  find_package(CUDAToolkit 12)
+  find_package(CUDAToolkit 13)
   if(CUDAToolkit_FOUND AND NOT (TARGET CUDA::nvrtc AND TARGET CUDA::cublasLt))
     message(WARNING "The CUDA toolkit in ${CUDAToolkit_LIBRARY_DIR} lacks NVRTC or cuBLAS.")
     set(CUDAToolkit_FOUND FALSE)
