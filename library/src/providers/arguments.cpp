@@ -13,6 +13,14 @@ void check_arguments_suit(const Problem& problem, const Arguments& arguments) {
     throw Error(Status::kInvalidProblem,
                 "the scalars are not where the problem's scalar pointer mode says");
   }
+  if (const auto* device = std::get_if<DeviceScalars>(&arguments.scalars)) {
+    if (device->alpha == nullptr || device->beta == nullptr) {
+      throw Error(Status::kInvalidProblem, "the pointer to alpha or to beta is null");
+    }
+  } else if (std::get<HostScalars>(arguments.scalars).beta != 0.0 &&
+             problem.signature.c.element == NumericType::kVoid) {
+    throw Error(Status::kInvalidProblem, "beta is not 0, but C is void");
+  }
   if (problem.signature.bias && arguments.bias == nullptr) {
     throw Error(Status::kInvalidProblem, "the problem has a bias, but the arguments have none");
   }

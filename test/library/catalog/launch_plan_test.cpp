@@ -5,6 +5,7 @@
 
 #include <string>
 
+#include "launch/kernel_params.hpp"
 #include "library/kernels/random_gemm.hpp"
 
 namespace gemmprof::test {
@@ -66,6 +67,22 @@ TEST(LaunchPlan, RepackedInputsAreAlignedAndClearOfEachOtherAndOfTheSums) {
   }
   EXPECT_GE(repacked.workspace_bytes, end);
   EXPECT_EQ(repacked.repack.blocks, repacked.repack_a->tiles + repacked.repack_b->tiles);
+}
+
+TEST(KernelParams, ScalarsThatAKernelWouldTakeForZeroAreRefused) {
+  const KernelConfig config =
+      parse_kernel_name("gemm_f16_f32_f16_tnn_c_void_n_sm80_mma_64x64x32_w2x2_s3").value();
+  Problem problem = make_problem(config.signature, 8, 8, 8);
+  const LaunchPlan launch = plan_launch(config, problem, 132);
+  alignas(16) float data = 0;
+  const Matrices matrices{&data, &data, nullptr, &data};
+  EXPECT_NO_THROW(gemm_params(config, problem, launch, {matrices}));
+  EXPECT_THROW(gemm_params(config, problem, launch, {matrices, HostScalars{.beta = 1}}), Error);
+
+  problem.scalar_pointer_mode = ScalarPointerMode::kDevice;
+  EXPECT_NO_THROW(gemm_params(config, problem, launch, {matrices, DeviceScalars{&data, &data}}));
+  EXPECT_THROW(gemm_params(config, problem, launch, {matrices, DeviceScalars{.beta = &data}}),
+               Error);
 }
 
 /// Parts of shared memory, given in order.
