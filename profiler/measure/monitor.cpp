@@ -20,6 +20,10 @@ constexpr std::chrono::milliseconds kSamplePeriod(5);
 /// The energy counter steps every 20 to 100 ms, and each step is seen a little late.
 constexpr double kShortestMeteredSeconds = 0.25;
 
+/// The sensors refresh about ten times a second, so a shorter run reads largely what came before
+/// it.
+constexpr double kSettlingSeconds = 0.5;
+
 // From nvml.h, which need not be installed.
 constexpr int kSmClock = 1;
 constexpr unsigned kInstantPowerField = 186;
@@ -44,7 +48,7 @@ std::string name_reasons(std::uint64_t reasons) {
   for (const auto& [mask, name] : kNames) {
     if ((reasons & mask) != 0) names.append(names.empty() ? "" : ", ").append(name);
   }
-  return names.empty() ? "none" : names;
+  return names;
 }
 
 /// Times the steps of the energy counter, since a reading between two of them is stale.
@@ -124,7 +128,11 @@ class Monitor::Nvml {
 Telemetry summarize(const Readings& readings, double call_us) {
   Telemetry telemetry;
   if (!readings.clock_mhz.empty()) telemetry.clock_mhz = median(readings.clock_mhz);
-  if (readings.throttle_reasons) telemetry.throttling = name_reasons(*readings.throttle_reasons);
+  const bool settled = readings.watched_seconds >= kSettlingSeconds;
+  if (readings.throttle_reasons) {
+    const std::string names = name_reasons(*readings.throttle_reasons);
+    if (settled || !names.empty()) telemetry.throttling = names.empty() ? "none" : names;
+  }
   if (readings.metered_seconds >= kShortestMeteredSeconds) {
     const double watts = readings.metered_joules / readings.metered_seconds;
     telemetry.power_watts = watts;
@@ -133,6 +141,7 @@ Telemetry summarize(const Readings& readings, double call_us) {
     telemetry.power_watts =
         std::reduce(watts.begin(), watts.end()) / static_cast<double>(watts.size());
   }
+  if (telemetry.clock_mhz || telemetry.power_watts) telemetry.sensors_settled = settled;
   return telemetry;
 }
 
@@ -147,11 +156,13 @@ void Monitor::watch(const std::function<void()>& work, Readings& readings,
   std::jthread sampler;
   std::promise<void> running;
   sampler = std::jthread([&, ended = running.get_future()] {
+    const Clock::time_point start = Clock::now();
     EnergyMeter energy;
     while (ended.wait_for(kSamplePeriod) == std::future_status::timeout) {
       if (meter_energy) nvml_.get()->meter(energy, readings);
       nvml_.get()->sample(readings);
     }
+    readings.watched_seconds += std::chrono::duration<double>(Clock::now() - start).count();
   });
   work();
 }

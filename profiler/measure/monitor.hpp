@@ -18,6 +18,7 @@ struct Readings {
   std::vector<double> clock_mhz;
   std::vector<double> power_watts;
   std::optional<std::uint64_t> throttle_reasons;
+  double watched_seconds = 0;
 
   // Between the first and the last step that the energy counter was seen to take.
   double metered_joules = 0;

@@ -66,6 +66,7 @@ void record_columns(auto& column, auto& record) {
   column("power_watts", record.telemetry.power_watts);
   column("energy_joules", record.telemetry.energy_joules);
   column("throttling", record.telemetry.throttling);
+  column("sensors_settled", record.telemetry.sensors_settled);
   column.if_known("plan", record.plan);
 }
 

@@ -28,11 +28,26 @@ std::string note(std::string_view label, std::string_view text, Palette palette)
   return palette.paint(Ink::kFaint, margin) + wrap(margin, text).substr(margin.size());
 }
 
+/// With the defaults, and with the strides that leave no gaps under its own leading dimensions.
+Problem plain_form(const Problem& problem) {
+  const auto packed = [&](Operand operand) {
+    Strides strides = packed_strides(problem, operand, matrix(problem, operand).strides.leading);
+    strides.leading = packed_strides(problem, operand).leading;
+    return strides;
+  };
+  Problem plain = with_defaults(problem);
+  plain.a = packed(Operand::kA);
+  plain.b = packed(Operand::kB);
+  plain.c = packed(Operand::kC);
+  plain.d = packed(Operand::kD);
+  return plain;
+}
+
 /// The types, and whatever differs from the plain problem of these types and sizes.
 std::string definition(const Workload& workload) {
   const Problem& problem = workload.problem;
   const Cells cells = to_cells(problem);
-  const Cells plain = to_cells(with_defaults(problem));
+  const Cells plain = to_cells(plain_form(problem));
   NamedTexts shown;
   for (std::size_t i = 0; i < cells.size(); ++i) {
     const std::string_view name = cells[i].name;
@@ -70,7 +85,7 @@ std::string problem_heading(const Result& result, const Architecture& architectu
 }
 
 std::string regime_text(const Record& record) {
-  const auto& [clock_mhz, power_watts, energy_joules, throttling] = record.telemetry;
+  const auto& [clock_mhz, power_watts, energy_joules, throttling, settled] = record.telemetry;
   std::string text;
   if (clock_mhz) add_clause(text, fmt::format("{:.0f} MHz", *clock_mhz));
   if (power_watts) add_clause(text, fmt::format("{:.0f} W", *power_watts));
@@ -81,6 +96,8 @@ std::string regime_text(const Record& record) {
   add_clause(text, fmt::format("spread {:.1f}% in {}", timing.spread_percent,
                                counted(timing.rounds, "round")));
   add_clause(text, counted(timing.buffer_sets, "buffer set"));
+  if (settled == false)
+    text += "; the sensors lag so short a run, and --sustain=2 lets them settle";
   return text;
 }
 

@@ -47,6 +47,7 @@ struct Telemetry {
   std::optional<double> power_watts;
   std::optional<double> energy_joules;    // For one call; sustained timing only.
   std::optional<std::string> throttling;  // "none", or reasons such as "power cap".
+  std::optional<bool> sensors_settled;    // If not, the run was too short for them to follow it.
 };
 
 struct Record {

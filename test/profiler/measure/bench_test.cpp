@@ -101,7 +101,9 @@ Readings watch(const Monitor& monitor, int tries) {
 }
 
 TEST(Monitor, ReadsWhatAnOldDriverOffers) {
-  const Telemetry telemetry = summarize(watch(Monitor("0000:01:00.0", GEMMPROF_FAKE_NVML), 20), 1);
+  const Readings readings = watch(Monitor("0000:01:00.0", GEMMPROF_FAKE_NVML), 20);
+  EXPECT_GT(readings.watched_seconds, 0);
+  const Telemetry telemetry = summarize(readings, 1);
   EXPECT_EQ(telemetry.clock_mhz, 1410);
   EXPECT_EQ(telemetry.power_watts, 698.5);
   EXPECT_EQ(telemetry.throttling, "power cap, thermal");
@@ -114,6 +116,18 @@ TEST(Monitor, ReadsNothingWithoutTheLibraryOrTheGpu) {
     const Telemetry telemetry = summarize(watch(monitor, 1), 1);
     EXPECT_FALSE(telemetry.clock_mhz || telemetry.power_watts || telemetry.throttling);
   }
+}
+
+TEST(Monitor, AShortRunNeverClaimsThatNothingThrottledIt) {
+  const auto after = [](double seconds, std::uint64_t reasons) {
+    return summarize({.clock_mhz = {1980}, .throttle_reasons = reasons, .watched_seconds = seconds},
+                     1);
+  };
+  EXPECT_EQ(after(0.1, 0).throttling, std::nullopt);
+  EXPECT_EQ(after(0.1, 0).sensors_settled, false);
+  EXPECT_EQ(after(0.1, 0x4).throttling, "power cap");
+  EXPECT_EQ(after(2, 0).throttling, "none");
+  EXPECT_EQ(after(2, 0).sensors_settled, true);
 }
 
 TEST(Monitor, EnergyIsMeteredPowerTimesTheCall) {

@@ -59,6 +59,25 @@ TEST(Table, TheHeadingNamesWhatIsUnusual) {
   EXPECT_THAT(table_of({result}), HasSubstr("accum=f32 beta=0.5 lda=2048 layer=q kv\n"));
 }
 
+TEST(Table, TheHeadingLeavesOutStridesThatFollowFromTheRest) {
+  Result result = against_cublas({});
+  Signature signature = default_signature(NumericType::kCF32);
+  signature.kind = GemmKind::kPlanarComplex;
+  Problem& problem = result.workload.problem = make_problem(signature, 8, 8, 8, 2);
+  problem.a = packed_strides(problem, Operand::kA, 16);
+  EXPECT_THAT(table_of({result}), testing::AllOf(HasSubstr("lda=16"), Not(HasSubstr("stride"))));
+  problem.b.imaginary = 72;
+  EXPECT_THAT(table_of({result}), HasSubstr("imag_stride_b=72"));
+}
+
+TEST(Table, SaysWhenTheSensorsHadNotSettled) {
+  Record record = timed("ours", 100);
+  record.telemetry.sensors_settled = true;
+  EXPECT_THAT(table_of({sample_result({record})}), Not(HasSubstr("--sustain")));
+  record.telemetry.sensors_settled = false;
+  EXPECT_THAT(table_of({sample_result({record})}), HasSubstr("--sustain"));
+}
+
 TEST(Table, TheVerdictFollowsTheInterval) {
   EXPECT_THAT(table_of({against_cublas({1.031, 1.02, 1.04})}),
               HasSubstr("Our best of 24 (#1, verified) is 3.1% faster than cublas.\n"));
