@@ -16,11 +16,11 @@ namespace {
 /// The data of each operand, or for the array kind its array of pointers.
 const void* pointer_to(Operand operand, const Arguments& arguments) {
   return std::visit(
-      [operand](const auto& operands) -> const void* {
-        if (operand == Operand::kA) return operands.a;
-        if (operand == Operand::kB) return operands.b;
-        if (operand == Operand::kC) return operands.c;
-        return operands.d;
+      [operand](const auto& operands) {
+        if (operand == Operand::kA) return static_cast<const void*>(operands.a);
+        if (operand == Operand::kB) return static_cast<const void*>(operands.b);
+        if (operand == Operand::kC) return static_cast<const void*>(operands.c);
+        return static_cast<const void*>(operands.d);
       },
       arguments.operands);
 }

@@ -65,7 +65,8 @@ INSTANTIATE_TEST_SUITE_P(Compile, EveryAtom,
 
 TEST(Compile, TheWgmmaCatalogNeitherSpillsNorSerialises) {
   const Architecture h100 = find_architecture("h100").value();
-  std::vector<KernelConfig> configs = catalog(make_problem(default_signature(kBF16), 8, 8, 8), h100);
+  std::vector<KernelConfig> configs =
+      catalog(make_problem(default_signature(kBF16), 8, 8, 8), h100);
   std::erase_if(configs, [](const KernelConfig& config) { return config.atom != Atom::kWgmma; });
   expect_clean(configs, h100);
 }

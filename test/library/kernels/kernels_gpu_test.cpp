@@ -118,8 +118,9 @@ TEST_F(KernelsOnGpu, EveryAtomTakesEveryTypeInEveryLayout) {
 TEST_F(KernelsOnGpu, AlignmentsGoDownToOneElement) {
   for (const Signature& signature : catalog_signatures()) {
     const bool is_tn = signature == default_signature(signature.a.element);
-    const bool is_nt = signature.a.layout == Layout::kColumn && signature.b.layout == Layout::kRow &&
-                       signature.d.layout == Layout::kRow && signature.d.element == signature.a.element;
+    const bool is_nt = signature.a.layout == Layout::kColumn &&
+                       signature.b.layout == Layout::kRow && signature.d.layout == Layout::kRow &&
+                       signature.d.element == signature.a.element;
     if (is_tn || is_nt) add_shapes(signature, 1);
   }
   expect_all_pass();
@@ -154,7 +155,8 @@ TEST_F(KernelsOnGpu, EveryActivationAndBiasIsRight) {
   for (const auto& activation : enum_table(Activation{})) {
     signature.activation = activation.value;
     signature.bias = !signature.bias;
-    signature.c.layout = signature.d.layout = signature.activation < Activation::kGelu ? Layout::kRow : Layout::kColumn;
+    signature.c.layout = signature.d.layout =
+        signature.activation < Activation::kGelu ? Layout::kRow : Layout::kColumn;
     const Problem problem = scaled(make_problem(signature, 200, 136, 72));
     const std::vector<KernelConfig> configs = leaders(problem);
     add(configs.front(), problem);
@@ -172,7 +174,8 @@ TEST_F(KernelsOnGpu, EverySplitAndSwizzleIsRight) {
       add(with_swizzle(leader, swizzle.value), wide);
     }
     KernelConfig config = leader;
-    for (const auto mode : {SplitKMode::kSerial, SplitKMode::kParallel, SplitKMode::kParallelSerial}) {
+    for (const auto mode :
+         {SplitKMode::kSerial, SplitKMode::kParallel, SplitKMode::kParallelSerial}) {
       config.split_k_mode = mode;
       for (const int slices : {1, 2, 7}) {
         config.split_k_slices = slices;

@@ -20,8 +20,8 @@ void RandomGemm::change_if_valid(Signature& signature, Change change) {
 
 Signature RandomGemm::signature() {
   Signature result = default_signature(
-      one_of({kF16, kF16, kBF16, kBF16, kBF16, kTF32, kF32, kF64, kE4M3, kE5M2, kS8, kS8, kU8, kS4,
-              kU4, kB1, kS32, kCF16, kCF32, kCF64}));
+      one_of({kF16, kF16, kBF16, kBF16, kBF16, kTF32, kF32, kF64,  kE4M3, kE5M2,
+              kS8,  kS8,  kU8,   kS4,   kU4,   kB1,   kS32, kCF16, kCF32, kCF64}));
   const auto plain = [&] { return one_of({Layout::kRow, Layout::kColumn}); };
   if (sizeof_bits(result.a.element) >= 8) {
     result.a.layout = plain();
@@ -32,7 +32,8 @@ Signature RandomGemm::signature() {
   change_if_valid(result, [&](Signature& s) { s.accum = s.compute = kF16; });
   change_if_valid(result, [&](Signature& s) { s.compute = kF32; });
   change_if_valid(result, [&](Signature& s) { s.c.element = s.d.element = any<NumericType>(); });
-  if (one_in(2)) change_if_valid(result, [&](Signature& s) { s.c = {any<NumericType>(), plain()}; });
+  if (one_in(2))
+    change_if_valid(result, [&](Signature& s) { s.c = {any<NumericType>(), plain()}; });
   change_if_valid(result, [&](Signature& s) { s.a.layout = any<Layout>(); });
   change_if_valid(result, [&](Signature& s) { s.b.layout = any<Layout>(); });
   change_if_valid(result, [&](Signature& s) { s.c.layout = s.d.layout = any<Layout>(); });
@@ -65,7 +66,9 @@ KernelConfig RandomGemm::tuning(const Signature& signature, Atom atom) {
   if (config.swap_operands) {
     for (Shape* shape : {&config.tile, &config.warps}) std::swap(shape->m, shape->n);
   }
-  const auto access = [&](int widest) { return std::max(1, one_in(3) ? widest >> between(1, 5) : widest); };
+  const auto access = [&](int widest) {
+    return std::max(1, one_in(3) ? widest >> between(1, 5) : widest);
+  };
   config.align_a = access(128 / bits);
   config.align_b = access(128 / bits);
   config.align_d = access(128 / std::max(16, sizeof_bits(signature.d.element)));
@@ -98,11 +101,13 @@ Problem RandomGemm::problem(const KernelConfig& config) {
     };
     const int k_tiles = one_in(4) ? 24 : 3 + std::max(config.split_k_slices, config.cluster.k);
     // Many batches make a persistent kernel go round its loop.
-    Problem result = make_problem(signature, size(3 * config.tile.m), size(3 * config.tile.n),
-                                  one_in(20) ? 0 : size(k_tiles * config.tile.k),
-                                  one_of({1, 1, 2, 5, 67}));
-    for (const auto& [operand, strides] : {std::pair{Operand::kA, &result.a}, {Operand::kB, &result.b},
-                                           {Operand::kC, &result.c}, {Operand::kD, &result.d}}) {
+    Problem result =
+        make_problem(signature, size(3 * config.tile.m), size(3 * config.tile.n),
+                     one_in(20) ? 0 : size(k_tiles * config.tile.k), one_of({1, 1, 2, 5, 67}));
+    for (const auto& [operand, strides] : {std::pair{Operand::kA, &result.a},
+                                           {Operand::kB, &result.b},
+                                           {Operand::kC, &result.c},
+                                           {Operand::kD, &result.d}}) {
       if (one_in(3)) *strides = packed_strides(result, operand, strides->leading + size(40));
       if (one_in(8)) strides->batch = operand == Operand::kD ? strides->batch + 128 : 0;
     }
