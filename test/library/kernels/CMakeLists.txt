@@ -11,3 +11,5 @@ gemmprof_test(kernels_core_test LIBRARIES gemmprof::gemmprof
               SOURCES core_test.cpp memory_test.cpp scheduler_test.cpp tensor_core_test.cpp)
 target_include_directories(kernels_core_test PRIVATE ${PROJECT_SOURCE_DIR}/library/src
                                                      ${PROJECT_SOURCE_DIR}/library/kernels)
+
+gemmprof_test(launches_gpu_test GPU SOURCES launches_gpu_test.cpp LIBRARIES gemmprof::gemmprof)

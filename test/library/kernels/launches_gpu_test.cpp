@@ -1,0 +1,144 @@
+// What verifying one launch at a time cannot show: launches that follow each other closely,
+// results that repeat, and sums that overflow.
+#include <gmock/gmock.h>
+
+#include <bit>
+#include <climits>
+#include <cmath>
+#include <random>
+#include <set>
+#include <vector>
+
+#include "gemmprof/catalog.hpp"
+#include "gemmprof/providers.hpp"
+#include "support/gpu_test.hpp"
+
+namespace gemmprof::test {
+namespace {
+
+using Bf16Codes = std::vector<std::uint16_t>;
+
+Bf16Codes gaussian(std::int64_t count, float deviation) {
+  std::mt19937 engine(count);
+  std::normal_distribution<float> normal(0, deviation);
+  Bf16Codes codes(count);
+  for (std::uint16_t& code : codes) code = std::bit_cast<std::uint32_t>(normal(engine)) >> 16;
+  return codes;
+}
+
+class LaunchesOnGpu : public GpuTest {
+ protected:
+  const Architecture& architecture() { return device().info().architecture; }
+
+  /// The first small tile of each atom.
+  std::vector<KernelConfig> leaders(const Problem& problem) {
+    std::vector<KernelConfig> configs = catalog(problem, architecture());
+    std::set<Atom> seen;
+    std::erase_if(configs, [&](const KernelConfig& config) {
+      return config.tile.m * config.tile.n > 128 * 64 || !seen.insert(config.atom).second;
+    });
+    EXPECT_FALSE(configs.empty());
+    return configs;
+  }
+
+  std::unique_ptr<Plan> plan_for(const KernelConfig& config, const Problem& problem) {
+    return make_operation(config, device(), compiler_)->configure(problem);
+  }
+
+  template <class T>
+  Memory upload(const std::vector<T>& values) {
+    Memory memory = device().allocate(values.size() * sizeof(T));
+    device().copy(memory.get(), values.data(), values.size() * sizeof(T));
+    return memory;
+  }
+
+  template <class T>
+  std::vector<T> download(const Memory& memory, std::size_t count) {
+    std::vector<T> values(count);
+    device().copy(values.data(), memory.get(), count * sizeof(T));
+    return values;
+  }
+
+  /// Multiplies `x` by `weights` over and over, each launch overwriting the last one's input.
+  Bf16Codes chain(const Plan& plan, const Memory& weights, const Bf16Codes& x, bool waits) {
+    Memory from = upload(x);
+    Memory to = upload(x);
+    const Memory workspace = device().allocate(plan.workspace_bytes());
+    // Fills keep the GPU busy while the launches are queued, so that they really do overlap.
+    constexpr std::int64_t kBallastBytes = 1 << 28;
+    const Memory ballast = device().allocate(kBallastBytes);
+    for (int i = 0; i < 32 && !waits; ++i) device().fill(ballast.get(), 0, kBallastBytes);
+    for (int i = 0; i < 8; ++i, std::swap(from, to)) {
+      plan.launch({.operands = Matrices{.a = weights.get(), .b = from.get(), .d = to.get()},
+                   .workspace = workspace.get()},
+                  device().stream());
+      if (waits) device().synchronize();
+    }
+    return download<std::uint16_t>(from, x.size());
+  }
+
+ private:
+  Compiler compiler_;
+};
+
+/// The kernel, and each way of giving it more than one block to a tile or a kernel before it.
+std::vector<KernelConfig> variants(const KernelConfig& config) {
+  std::vector<KernelConfig> configs = {config, with_swizzle(config, BlockSwizzle::kStreamK)};
+  for (const auto mode :
+       {SplitKMode::kSerial, SplitKMode::kParallel, SplitKMode::kParallelSerial}) {
+    configs.push_back(config);
+    configs.back().split_k_mode = mode;
+    configs.back().split_k_slices = 5;
+  }
+  configs.emplace_back(config).cluster.k = 2;
+  configs.back().schedule = Schedule::kCooperative;
+  configs.emplace_back(config).align_b = 1;
+  return configs;
+}
+
+TEST_F(LaunchesOnGpu, AQueuedChainRepeatsBitForBitWhatSeparateLaunchesGive) {
+  const Problem problem = make_problem(default_signature(NumericType::kBF16), 1024, 200, 1024);
+  const Memory weights = upload(gaussian(problem.m * problem.k, 1.0F / 32));
+  const Bf16Codes x = gaussian(problem.k * problem.n, 1);
+  for (const KernelConfig& leader : leaders(problem)) {
+    for (const KernelConfig& config : variants(leader)) {
+      if (why_unsupported(config, problem, architecture())) continue;
+      SCOPED_TRACE(kernel_name(config));
+      const auto plan = plan_for(config, problem);
+      const Bf16Codes separate = chain(*plan, weights, x, /*waits=*/true);
+      double squares = 0;
+      for (const std::uint32_t code : separate) {
+        squares += std::pow(std::bit_cast<float>(code << 16), 2);
+      }
+      EXPECT_NEAR(squares / separate.size(), 1, 0.5) << "these weights keep the variance";
+      EXPECT_TRUE(chain(*plan, weights, x, /*waits=*/true) == separate) << "it does not repeat";
+      EXPECT_TRUE(chain(*plan, weights, x, /*waits=*/false) == separate) << "launches race";
+    }
+  }
+}
+
+TEST_F(LaunchesOnGpu, AnIntegerSumThatOverflowsWrapsOrSaturatesAsAsked) {
+  constexpr std::int64_t kSide = 16;
+  constexpr std::int64_t kDepth = 140'000;
+  const Memory inputs = upload(std::vector<std::int8_t>(kSide * kDepth, 127));
+  for (const auto& [math_op, expected] :
+       {std::pair{MathOperation::kMultiplyAdd, static_cast<int>(kDepth * 127 * 127)},
+        {MathOperation::kMultiplyAddSaturate, INT_MAX}}) {
+    Signature signature = default_signature(NumericType::kS8);
+    signature.math_op = math_op;
+    const Problem problem = make_problem(signature, kSide, kSide, kDepth);
+    for (const KernelConfig& config : leaders(problem)) {
+      const auto plan = plan_for(config, problem);
+      const Memory d = upload(std::vector<int>(kSide * kSide));
+      const Memory workspace = device().allocate(plan->workspace_bytes());
+      plan->launch({.operands = Matrices{.a = inputs.get(), .b = inputs.get(), .d = d.get()},
+                    .workspace = workspace.get()},
+                   device().stream());
+      EXPECT_THAT(download<int>(d, kSide * kSide), ::testing::Each(expected))
+          << kernel_name(config);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace gemmprof::test
