@@ -3,6 +3,7 @@ project(gemmprof VERSION 0.1.0 LANGUAGES C CXX)
 
 option(GEMMPROF_CUDA "Build the GPU targets if a CUDA toolkit is found" ON)
 option(GEMMPROF_TESTS "Build the tests and examples" OFF)
+option(GEMMPROF_FUZZ "Build the fuzzer, and everything under sanitizers; needs Clang" OFF)
 option(GEMMPROF_WERROR "Treat warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -21,9 +22,17 @@ include(cmake/embed.cmake)
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers
                     $<$<BOOL:${GEMMPROF_WERROR}>:-Werror>)
 
+if(GEMMPROF_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
 add_subdirectory(library)
 add_subdirectory(reference)
 add_subdirectory(profiler)
+if(GEMMPROF_FUZZ OR GEMMPROF_TESTS)
+  add_subdirectory(fuzz)
+endif()
 if(GEMMPROF_TESTS)
   enable_testing()
   add_subdirectory(bench)

@@ -97,7 +97,7 @@ int compile(Session& session, std::ostream& out) {
     const Candidates candidates = session.plan(workload.problem);
     session.account_for(candidates);
     units.add(candidates.job.kernels);
-    if (const std::string reason = session.why_unplanned(candidates); !reason.empty()) {
+    if (const std::string reason = session.why_unplanned(workload, candidates); !reason.empty()) {
       tell(fmt::format("error: {}: {}", size_text(workload.problem), reason));
       failed = true;
     }

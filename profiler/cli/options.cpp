@@ -138,9 +138,20 @@ FlagGroup problem_group(Options& options) {
     group.flags.push_back({flag.name, flag.aliases, hint(flag.field.kind), flag.help,
                            [&](Text text) { options.sweep.set(flag, text); }});
   }
-  group.flags.push_back({"problems", "", "FILE",
-                         "A CSV list with columns named as these flags, which fill in the rest",
-                         store(options.problems, as_is)});
+  group.flags.push_back(
+      {"problems", "", "FILE",
+       "CSV with columns named as these flags, MxNxK lines, a cuBLASLt log, a TunableOp "
+       "file or a model's config.json; flags fill in the rest",
+       store(options.problems, as_is)});
+  group.flags.push_back(
+      {"mnk", "", "MxNxK,...", "Sizes, one problem for each", store(options.shapes, as_is)});
+  group.flags.push_back({"tokens", "", "INTS",
+                         "In one forward pass of a config.json's model [as --m]",
+                         store(options.model.tokens, integers(kTokenBounds))});
+  group.flags.push_back({"tp", "tensor_parallel", "INT", "GPUs that the model is divided among [1]",
+                         store(options.model.tensor_parallel, [](Text text) {
+                           return parse_integer(text, kTensorParallelBounds);
+                         })});
   return group;
 }
 

@@ -11,6 +11,7 @@
 #include "plan/selection.hpp"
 #include "report/printer.hpp"
 #include "worker/backend.hpp"
+#include "workloads/model_config.hpp"
 #include "workloads/sweep.hpp"
 
 namespace gemmprof::profiler {
@@ -35,6 +36,8 @@ inline bool chooses_kernels(const GivenFlag& flag) {
 struct Options {
   Sweep sweep;
   std::optional<std::filesystem::path> problems;
+  std::optional<std::string> shapes;  // The text of --mnk.
+  ModelFlags model;
   Selection selection;
   bool explain = false;
 

@@ -51,7 +51,8 @@ Report empty_report(const Session& session) {
                        .mode = std::string(to_string(options.mode)),
                        .search = std::string(search ? to_string(*search) : "none"),
                        .run = target.settings},
-          .tags = options.tags};
+          .tags = options.tags,
+          .is_workload = options.problems || options.shapes};
 }
 
 class Profiling {
@@ -69,7 +70,7 @@ class Profiling {
       throw_if_interrupted();
       const Candidates candidates = next_candidates();
       session_.account_for(candidates);
-      const Outcome outcome = outcome_of(candidates);
+      const Outcome outcome = outcome_of(workload, candidates);
       for (const std::string& notice : outcome.notices) session_.notices().say(notice);
 
       const std::string problem_part = Rerun::problem_part(workload.problem);
@@ -136,7 +137,7 @@ class Profiling {
   }
 
   /// The baselines still run a problem for which we have no kernel.
-  Outcome outcome_of(const Candidates& candidates) {
+  Outcome outcome_of(const Workload& workload, const Candidates& candidates) {
     const Job& job = candidates.job;
     const std::vector<Provider>& providers = session_.target().settings.providers;
     const bool has_baseline = providers.back() != Provider::kGemmprof;
@@ -144,7 +145,7 @@ class Profiling {
     if (!job.kernels.empty() || (has_baseline && !why_invalid(job.problem))) {
       outcome = worker_ != nullptr ? run(job) : dry_outcome(job, providers);
     }
-    if (std::string reason = session_.why_unplanned(candidates); !reason.empty()) {
+    if (std::string reason = session_.why_unplanned(workload, candidates); !reason.empty()) {
       outcome.records.push_back({.provider = providers.front(),
                                  .disposition = Disposition::kNotSupported,
                                  .reason = std::move(reason)});

@@ -3,15 +3,16 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <fstream>
 #include <iostream>
 
 #include "cli/ignored.hpp"
 #include "plan/no_match.hpp"
 #include "plan/signatures.hpp"
 #include "report/terminal.hpp"
-#include "workloads/problem_list.hpp"
+#include "workloads/problem_file.hpp"
+#include "workloads/shape_list.hpp"
 #include "workloads/spelling.hpp"
-#include "workloads/text_file.hpp"
 
 namespace gemmprof::profiler {
 namespace {
@@ -58,10 +59,17 @@ void keep_to_cpu_providers(Target& target, const Options& options, Notices& noti
 }
 
 std::vector<ProblemRequest> read_requests(const Options& options, Notices& notices) {
-  if (!options.problems) return requests_of(options.sweep);
-  const std::string name = options.problems->string();
-  ProblemList list =
-      at_place(name, [&] { return parse_problem_list(read_file(name), options.sweep); });
+  if (options.problems && options.shapes) throw UsageError("give --problems or --mnk, not both");
+  if (!options.problems && (options.model.tokens || options.model.tensor_parallel)) {
+    throw UsageError("--tokens and --tp need a model: --problems=config.json");
+  }
+  if (!options.problems && !options.shapes) return requests_of(options.sweep);
+  const std::string name = options.problems ? options.problems->string() : "--mnk";
+  ProblemList list = at_place(name, [&] {
+    if (options.shapes) return parse_shapes(*options.shapes, options.sweep);
+    std::ifstream file(name, std::ios::binary);
+    return read_problem_file(file, options.sweep, options.model);
+  });
   for (const std::string& notice : list.notices) notices.say(name + ": " + notice);
   return std::move(list.requests);
 }
@@ -145,7 +153,8 @@ bool Session::is_planned(const Candidates& candidates) const {
   return !why_invalid(candidates.job.problem);
 }
 
-std::string Session::why_unplanned(const Candidates& candidates) const {
+std::string Session::why_unplanned(const Workload& workload, const Candidates& candidates) const {
+  if (!workload.obstacle.empty()) return workload.obstacle;
   return is_planned(candidates) ? "" : why_nothing_runs(planner_, candidates);
 }
 
@@ -154,9 +163,10 @@ void Session::require_something_to_run() const {
   if (std::ranges::any_of(workloads_, can_run)) return;
   const Candidates first = plan(workloads_.front().problem);
   if (options_.explain) explain(first);
-  if (workloads_.size() == 1) throw UsageError(why_unplanned(first));
-  throw UsageError(fmt::format("none of the {} problems can run; for the first, {}",
-                               workloads_.size(), why_unplanned(first)));
+  const std::string why = why_unplanned(workloads_.front(), first);
+  if (workloads_.size() == 1) throw UsageError(why);
+  throw UsageError(
+      fmt::format("none of the {} problems can run; for the first, {}", workloads_.size(), why));
 }
 
 void Session::explain(const Candidates& candidates) const {

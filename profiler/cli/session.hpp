@@ -56,7 +56,7 @@ class Session {
   Candidates plan(const Problem& problem) const;
 
   /// Why the problem gets no kernel that was asked for; empty if it does.
-  std::string why_unplanned(const Candidates& candidates) const;
+  std::string why_unplanned(const Workload& workload, const Candidates& candidates) const;
 
   /// Throws UsageError unless some problem has a kernel.
   void require_something_to_run() const;

@@ -172,7 +172,7 @@ std::vector<Workload> make_workloads(const std::vector<ProblemRequest>& requests
       std::erase_if(problems, is_invalid);
     }
     for (const Problem& problem : problems) {
-      workloads.push_back({problem, request.calls, request.labels});
+      workloads.push_back({problem, request.calls, request.labels, request.obstacle});
     }
   }
   return workloads;

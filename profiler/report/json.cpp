@@ -5,6 +5,7 @@
 #include <ostream>
 
 #include "report/columns.hpp"
+#include "report/workload_summary.hpp"
 
 namespace gemmprof::profiler {
 namespace {
@@ -104,6 +105,40 @@ Json row_object(const Result& result, const Row& row, const Architecture& archit
   return object;
 }
 
+void add_totals(Json& object, const Totals& totals, bool has_baseline) {
+  object["problems"] = totals.problems;
+  object["calls"] = totals.calls;
+  if (has_baseline) object["baseline_us"] = totals.baseline_us;
+  object["best_us"] = totals.best_us;
+}
+
+Json saving_object(const Saving& saving) {
+  Json object;
+  object["problem"] = workload_object(saving.result->workload);
+  object["provider"] = std::string(to_string(saving.best->provider));
+  object["kernel"] = saving.best->kernel;
+  object["saved_us"] = saving.saved_us;
+  object["share_percent"] = saving.share_percent;
+  object["tie"] = saving.is_tie;
+  return object;
+}
+
+Json summary_object(const WorkloadSummary& summary) {
+  Json object = roomy_object();
+  if (summary.baseline) object["baseline"] = std::string(to_string(*summary.baseline));
+  add_totals(object, summary.totals, summary.baseline.has_value());
+  object["problems_left_out"] = summary.left_out.problems;
+  object["calls_left_out"] = summary.left_out.calls;
+  for (const auto& [tokens, totals] : summary.by_tokens) {
+    Json& pass = object["by_tokens"].emplace_back();
+    pass["tokens"] = tokens;
+    add_totals(pass, totals, summary.baseline.has_value());
+  }
+  Json& savings = object["savings"] = Json::array();
+  for (const Saving& saving : summary.savings) savings.push_back(saving_object(saving));
+  return object;
+}
+
 }  // namespace
 
 Json to_object(const Cells& cells) {
@@ -127,7 +162,11 @@ void write_json(const Report& report, std::ostream& out) {
   out << "{\n\"format_version\": " << kFormatVersion
       << ",\n\"environment\": " << dump(environment_object(report.environment), 2)
       << ",\n\"settings\": " << dump(settings_object(report.settings), 2)
-      << ",\n\"tags\": " << dump(texts_object(report.tags), 2) << ",\n\"results\": [";
+      << ",\n\"tags\": " << dump(texts_object(report.tags), 2);
+  if (const auto summary = summarize_workload(report)) {
+    out << ",\n\"summary\": " << dump(summary_object(*summary));
+  }
+  out << ",\n\"results\": [";
   const char* separator = "\n  ";
   for (const Result& result : report.results) {
     for (const Row& row : result.rows) {

@@ -6,6 +6,7 @@
 #include "report/json.hpp"
 #include "report/table.hpp"
 #include "report/verdict.hpp"
+#include "report/workload_summary.hpp"
 
 namespace gemmprof::profiler {
 namespace {
@@ -43,6 +44,9 @@ class TablePrinter final : public Printer {
   void finish(const Report& report) override {
     update(report);
     if (report.results.size() > 1) out_ << '\n' << sweep_summary(report, palette_) << std::flush;
+    if (const auto summary = summarize_workload(report)) {
+      out_ << '\n' << workload_text(*summary, palette_) << std::flush;
+    }
   }
 
  private:

@@ -54,6 +54,7 @@ struct Report {
   Settings settings;
   NamedTexts tags;
   std::vector<Result> results;
+  bool is_workload = false;  // The problems make up one whole, so their times add up.
 };
 
 }  // namespace gemmprof::profiler

@@ -64,10 +64,6 @@ std::string figure(double value) {
   return fmt::format("{:.{}f}", value, std::clamp(4 - whole_digits, 0, 6));
 }
 
-std::string counted(std::int64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 std::string size_text(const Problem& problem) {
   std::string text = fmt::format("{} x {} x {}", problem.m, problem.n, problem.k);
   if (problem.batch_count != 1) text += fmt::format(", batch {}", problem.batch_count);

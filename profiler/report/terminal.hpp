@@ -2,11 +2,11 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <string>
 #include <string_view>
 
 #include "gemmprof/problem.hpp"
+#include "workloads/spelling.hpp"
 
 namespace gemmprof::profiler {
 
@@ -32,9 +32,6 @@ std::string wrap(std::string_view prefix, std::string_view text);
 
 /// Four significant digits and never an exponent: "0.01230", "171.2", "25310".
 std::string figure(double value);
-
-/// "1 round", "2 rounds".
-std::string counted(std::int64_t count, std::string_view noun);
 
 /// "4096 x 4096 x 4096", with ", batch 8" where there is more than one.
 std::string size_text(const Problem& problem);

@@ -20,6 +20,7 @@ struct Workload {
   Problem problem;
   std::int64_t calls = 1;
   std::vector<std::pair<std::string, std::string>> labels;
+  std::string obstacle;  // Why it cannot run, where `problem` is only the nearest description.
 };
 
 struct Timing {

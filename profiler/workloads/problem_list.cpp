@@ -15,7 +15,6 @@ namespace gemmprof::profiler {
 namespace {
 
 constexpr std::size_t kMaxTitleLines = 50;
-constexpr std::int64_t kMaxCalls = 1'000'000'000'000;
 
 struct Column {
   std::string name;
@@ -48,7 +47,8 @@ Header find_header(std::span<const std::string_view> lines) {
   }
   if (most > 0) return best;
   throw UsageError(
-      "no header found: it needs a line such as m,n,k, with commas, semicolons or tabs");
+      "no header found: a CSV list needs a line such as m,n,k, with commas, semicolons or tabs. "
+      "Nor is this MxNxK lines, a cuBLASLt log, a TunableOp file or a config.json");
 }
 
 std::vector<Column> make_columns(const CsvRow& header) {
@@ -120,6 +120,7 @@ class ListReader {
 
   ProblemList finish() && {
     if (requests_.empty()) throw UsageError("there are no problems below the header");
+    merge_repeats(requests_);
     ProblemList list{std::move(requests_), std::move(notices_)};
     std::vector<std::string> labels;
     for (const Column& column : columns_) {

@@ -1,18 +1,11 @@
 // A list of problems as CSV, with columns named as the flags.
 #pragma once
 
-#include <string>
 #include <string_view>
-#include <vector>
 
-#include "workloads/sweep.hpp"
+#include "workloads/tally.hpp"
 
 namespace gemmprof::profiler {
-
-struct ProblemList {
-  std::vector<ProblemRequest> requests;
-  std::vector<std::string> notices;
-};
 
 /// `flags` fills in what a row leaves out; where it is a sweep, each row is one too. Throws
 /// UsageError, with the number of the line, if anything cannot be read.

@@ -45,6 +45,8 @@ struct StridesSpec {
   std::optional<std::int64_t> leading;
   std::optional<std::int64_t> batch;
   std::optional<std::int64_t> imaginary;
+
+  auto operator<=>(const StridesSpec&) const = default;
 };
 
 struct ProblemSpec {

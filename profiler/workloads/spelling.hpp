@@ -1,7 +1,8 @@
-// Finding what the user meant to type.
+// Finding what the user meant to type, and wording the answer.
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
@@ -20,6 +21,9 @@ std::optional<std::string> nearest_word(std::string_view text, std::span<const s
 /// order.
 std::vector<std::string> nearest_names(std::string_view fragment,
                                        std::span<const std::string> names, std::size_t count);
+
+/// "1 round", "2 rounds".
+std::string counted(std::int64_t count, std::string_view noun);
 
 /// "a, b, c".
 std::string join(std::span<const std::string> items, std::string_view separator = ", ");

@@ -25,12 +25,30 @@ std::int64_t Sweep::size() const {
 
 ProblemSpec Sweep::operator[](std::int64_t index) const {
   ProblemSpec spec;
+  apply(index, spec);
+  return spec;
+}
+
+void Sweep::apply(std::int64_t index, ProblemSpec& spec) const {
   for (auto entry = axes_.rbegin(); entry != axes_.rend(); ++entry) {
     const Axis& axis = entry->second;
     axis.apply(index % axis.size, spec);
     index /= axis.size;
   }
-  return spec;
+}
+
+Sweep Sweep::only(std::string_view names) const {
+  Sweep part = *this;
+  std::erase_if(part.axes_,
+                [&](const auto& axis) { return !is_spelled_as(axis.first->name, names); });
+  return part;
+}
+
+Sweep Sweep::without(std::string_view names) const {
+  Sweep rest = *this;
+  std::erase_if(rest.axes_,
+                [&](const auto& axis) { return is_spelled_as(axis.first->name, names); });
+  return rest;
 }
 
 std::vector<ProblemRequest> requests_of(const Sweep& sweep) {

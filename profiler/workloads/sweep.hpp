@@ -30,6 +30,13 @@ class Sweep {
 
   ProblemSpec operator[](std::int64_t index) const;
 
+  /// Sets the flags' values for this combination, and leaves the rest of `spec` as it is.
+  void apply(std::int64_t index, ProblemSpec& spec) const;
+
+  // With only, or without, the flags of these names, which are separated by spaces.
+  Sweep only(std::string_view names) const;
+  Sweep without(std::string_view names) const;
+
  private:
   std::map<const ProblemFlag*, Axis> axes_;  // Addresses keep the order of the flags' table.
 };
@@ -39,6 +46,7 @@ struct ProblemRequest {
   ProblemSpec spec;
   std::int64_t calls = 1;
   std::vector<std::pair<std::string, std::string>> labels;
+  std::string obstacle;  // Why it cannot run, where it has a type or layout that we cannot name.
 };
 
 std::vector<ProblemRequest> requests_of(const Sweep& sweep);

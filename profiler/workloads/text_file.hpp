@@ -1,11 +1,15 @@
-// Reading the lists that users keep in files.
+// Reading the lists and logs that users keep in files.
 #pragma once
 
 #include <cstddef>
 #include <filesystem>
+#include <iosfwd>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "workloads/values.hpp"
 
 namespace gemmprof::profiler {
 
@@ -18,5 +22,40 @@ std::string read_file(const std::filesystem::path& path);
 /// The lines of UTF-8 text, without a byte-order mark or their endings, which may be LF, CRLF or
 /// CR. Throws UsageError if a line is too long, or if this is not such text.
 std::vector<std::string_view> split_lines(std::string_view text);
+
+/// The same lines from a stream, which may be a pipe. What is read is kept, up to `kMaxFileBytes`,
+/// so that it can be read again; the second reading keeps nothing and has no such limit.
+class LineReader {
+ public:
+  explicit LineReader(std::istream& in) : in_(in) {}
+
+  /// Empty at the end. The line lasts until the next call.
+  std::optional<std::string_view> next();
+
+  /// All that the first reading has taken from the stream.
+  std::string_view kept() const { return buffer_; }
+
+  /// Starts again from the first line, which only one call can do. A UsageError from `take` gains
+  /// the number of the line.
+  template <class Take>
+  void read_again(const Take& take) {
+    keeps_ = false;
+    position_ = number_ = 0;
+    while (const auto line = next()) {
+      try {
+        take(*line);
+      } catch (const UsageError& error) {
+        throw UsageError("line " + std::to_string(number_) + ": " + error.what());
+      }
+    }
+  }
+
+ private:
+  std::istream& in_;
+  std::string buffer_;
+  std::size_t position_ = 0;
+  std::size_t number_ = 0;
+  bool keeps_ = true;
+};
 
 }  // namespace gemmprof::profiler

@@ -31,7 +31,7 @@ auto at_place(std::string_view place, const Parse& parse) {
 /// The user's text as a message shows it: in quotes, printable, and cut short if it is long.
 std::string quote(std::string_view text);
 
-std::string_view trim(std::string_view text);
+std::string_view trim(std::string_view text, std::string_view blanks = " \t\r\n");
 
 /// The trimmed pieces between separators, empty ones too.
 std::vector<std::string_view> split(std::string_view text, char separator);

@@ -1,0 +1,112 @@
+#include "workloads/tally.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+#include <utility>
+
+#include "workloads/spelling.hpp"
+#include "workloads/values.hpp"
+
+namespace gemmprof::profiler {
+namespace {
+
+auto identity(const ProblemRequest& request) {
+  const ProblemSpec& spec = request.spec;
+  return std::make_tuple(spec.m, spec.n, spec.k, spec.batch_count, std::cref(spec.signature),
+                         std::cref(spec.a), std::cref(spec.b), std::cref(spec.c), std::cref(spec.d),
+                         spec.alpha.real(), spec.alpha.imag(), spec.beta.real(), spec.beta.imag(),
+                         spec.scale_a, spec.scale_b, spec.scalar_pointer_mode,
+                         std::cref(request.labels), std::cref(request.obstacle));
+}
+
+/// The flags that are left to fill in, for each set that the file settles.
+using OpenFlags = std::map<std::string, Sweep>;
+
+std::vector<ProblemRequest> fill_in(const std::vector<ListedProblem>& problems,
+                                    const OpenFlags& open) {
+  std::int64_t count = 0;
+  for (const ListedProblem& problem : problems) count += open.at(problem.given).size();
+  check_problem_count(static_cast<double>(count));
+
+  std::vector<ProblemRequest> requests;
+  requests.reserve(count);
+  for (const ListedProblem& problem : problems) {
+    const Sweep& sweep = open.at(problem.given);
+    for (std::int64_t i = 0; i < sweep.size(); ++i) {
+      sweep.apply(i, requests.emplace_back(problem.request).spec);
+    }
+  }
+  return requests;
+}
+
+void note_ignored(const Sweep& flags, const OpenFlags& open, std::vector<std::string>& notices) {
+  for (const ProblemFlag& flag : problem_flags()) {
+    const auto uses = [&](const auto& entry) { return entry.second.has(flag); };
+    if (flags.has(flag) && std::ranges::none_of(open, uses)) {
+      notices.push_back(fmt::format("--{} is ignored: every problem has its own.", flag.name));
+    }
+  }
+}
+
+void note_dropped(const std::vector<ListedProblem>& problems, std::vector<std::string>& notices) {
+  std::map<std::string, std::int64_t> calls;
+  for (const ListedProblem& problem : problems) {
+    for (const std::string& feature : problem.dropped) calls[feature] += problem.request.calls;
+  }
+  for (const auto& [feature, count] : calls) {
+    notices.push_back(fmt::format("Dropped from {}: {}.", counted(count, "call"), feature));
+  }
+}
+
+}  // namespace
+
+void merge_repeats(std::vector<ProblemRequest>& requests) {
+  const auto less = [&](std::size_t x, std::size_t y) {
+    return identity(requests[x]) < identity(requests[y]);
+  };
+  std::set<std::size_t, decltype(less)> firsts(less);
+  for (std::size_t i = 0; i < requests.size(); ++i) {
+    const auto [first, is_new] = firsts.insert(i);
+    if (!is_new) requests[*first].calls += std::exchange(requests[i].calls, 0);
+    if (requests[*first].calls > kMaxCalls) {
+      throw UsageError(fmt::format("a problem's calls are past the limit of {}", kMaxCalls));
+    }
+  }
+  std::erase_if(requests, [](const ProblemRequest& request) { return request.calls == 0; });
+}
+
+void ListedProblem::cannot_run(std::string reason) {
+  // No GEMM takes a void A, so nothing will try this problem in the real one's place.
+  request.spec.signature.a.element = {NumericType::kVoid};
+  if (request.obstacle.empty()) request.obstacle = std::move(reason);
+}
+
+void Tally::add(ListedProblem problem) {
+  check_problem_count(static_cast<double>(problems_.size() + 1));
+  problems_.push_back(std::move(problem));
+}
+
+ProblemList Tally::finish(std::string_view format, const Sweep& flags) && {
+  indices_ = {};
+  OpenFlags open;
+  std::int64_t calls = 0;
+  for (const ListedProblem& problem : problems_) {
+    if (!open.contains(problem.given)) open.emplace(problem.given, flags.without(problem.given));
+    calls += problem.request.calls;
+  }
+  ProblemList list{fill_in(problems_, open)};
+  merge_repeats(list.requests);
+
+  list.notices.push_back(
+      fmt::format("Read as {}: {}, {}{}.", format, counted(calls, "call"),
+                  counted(std::ssize(list.requests), "distinct problem"),
+                  skipped_lines_ > 0 ? "; skipped " + counted(skipped_lines_, "other line") : ""));
+  note_dropped(problems_, list.notices);
+  note_ignored(flags, open, list.notices);
+  return list;
+}
+
+}  // namespace gemmprof::profiler

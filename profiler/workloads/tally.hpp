@@ -1,0 +1,63 @@
+// Counts the problems that a file names, and fills in the rest of each from the flags.
+#pragma once
+
+#include <cstdint>
+#include <set>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "workloads/sweep.hpp"
+
+namespace gemmprof::profiler {
+
+inline constexpr std::int64_t kMaxCalls = 1'000'000'000'000;
+
+struct ProblemList {
+  std::vector<ProblemRequest> requests;
+  std::vector<std::string> notices;
+};
+
+/// Adds the calls of each repeat to the first request with the same problem and labels.
+void merge_repeats(std::vector<ProblemRequest>& requests);
+
+/// What a file says of one problem.
+struct ListedProblem {
+  ProblemRequest request;
+  std::string given;              // The flags that the file settles, separated by spaces.
+  std::set<std::string> dropped;  // Features of the real call that the problem lacks.
+
+  /// For what no problem can describe. The request becomes a row with this reason.
+  void cannot_run(std::string reason);
+};
+
+class Tally {
+ public:
+  void add(ListedProblem problem);
+
+  /// One more call of the problem that `text` spells. Only new text goes to `parse`.
+  template <class Parse>
+  void count(const std::string& text, const Parse& parse) {
+    if (const auto known = indices_.find(text); known != indices_.end()) {
+      ++problems_[known->second].request.calls;
+    } else {
+      add(parse(text));
+      indices_.emplace(text, problems_.size() - 1);
+    }
+  }
+
+  void skip_line() { ++skipped_lines_; }
+
+  bool empty() const { return problems_.empty(); }
+
+  /// The first notice says what was read, after `format`: "a cuBLASLt log".
+  ProblemList finish(std::string_view format, const Sweep& flags) &&;
+
+ private:
+  std::vector<ListedProblem> problems_;
+  std::unordered_map<std::string, std::size_t> indices_;
+  std::int64_t skipped_lines_ = 0;
+};
+
+}  // namespace gemmprof::profiler
