@@ -22,6 +22,9 @@ struct KernelConfig {
   int stages = 1;
   Schedule schedule = Schedule::kCooperative;
   bool swap_operands = false;  // Computes the transpose, which puts n on the instruction's M.
+  /// cf64 by mma.sync with three real products in place of four, as cuBLAS does it. The error of
+  /// each part is then bounded by the size of the whole number, not by its own.
+  bool three_products = false;
 
   // Elements in one access. A wgmma kernel repacks an input whose access is under 16 bytes.
   int align_a = 1;

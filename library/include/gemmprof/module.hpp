@@ -29,6 +29,10 @@ class Function {
     launch_with(shape, &params, stream);
   }
 
+  /// Asks for the largest shared memory, in place of L1. An SM must drain to change that split, so
+  /// a small kernel that keeps it can run beside a large one.
+  void prefer_shared_memory() const;
+
   /// How many blocks of this shape the GPU holds at once, in whole clusters.
   int resident_blocks(const LaunchShape& shape) const;
 

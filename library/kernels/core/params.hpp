@@ -41,13 +41,19 @@ struct alignas(128) TensorMap {
   uint64 opaque[16];
 };
 
+struct InputMaps {
+  TensorMap whole;
+  TensorMap edge;  // For a K-major input: a box of just the rows that whole boxes leave over.
+};
+
 struct WgmmaParams {
-  TensorMap a;
-  TensorMap b;
+  InputMaps a;
+  InputMaps b;
   TensorMap c;
   TensorMap d;
   GemmParams gemm;
   int prefetch_k_tiles;  // Asked of L2 while the previous kernel ends.
+  Coord prefetch_grid;   // The tiles of one batch.
 };
 
 struct RepackJob {

@@ -17,6 +17,8 @@ GEMMPROF_DEVICE uint32 reduce_in_cluster(Fragment<Sum, kValues>& sums, int consu
   constexpr int kSlices = Config::kCluster.k;
   constexpr int kThreads = Traits::Tiling::kThreads;
   constexpr int kRuns = kValues / kPartialRun;
+  constexpr int kPieceRuns = Pieces::kColumns / 2 / kPartialRun;
+  constexpr int kPeersAtOnce = max(1, 8 / kPieceRuns);
   constexpr int kAllConsumersBarrier = 4;
   const Shape here = Traits::Tiling::position();
   auto* const runs =
@@ -27,24 +29,36 @@ GEMMPROF_DEVICE uint32 reduce_in_cluster(Fragment<Sum, kValues>& sums, int consu
   for (int piece = 0; piece < Pieces::kCount; ++piece) {
     if ((consumer * Pieces::kCount + piece) % kSlices == here.k) owned |= 1U << piece;
   }
-  const auto is_owned = [&](int run) {
-    return (owned >> Pieces::of_value(run * kPartialRun) & 1) != 0;
+  const auto is_owned = [&](int piece) { return (owned >> piece & 1) != 0; };
+  const auto first_run = [](int piece) {
+    return Traits::first_value(Pieces::origin(piece)) / kPartialRun;
   };
 
   ptx::sync_threads(kAllConsumersBarrier, kThreads);  // No consumer still reads a stage.
   GEMMPROF_UNROLL
   for (int run = 0; run < kRuns; ++run) {
-    if (!is_owned(run)) runs[run * kThreads] = run_of(sums, run);
+    if (!is_owned(Pieces::of_value(run * kPartialRun))) runs[run * kThreads] = run_of(sums, run);
   }
+  ptx::fence_for_cluster();
   ptx::cluster_arrive();
   ptx::cluster_wait();
   GEMMPROF_UNROLL
-  for (int run = 0; run < kRuns; ++run) {
-    if (!is_owned(run)) continue;
-    GEMMPROF_UNROLL
+  for (int piece = 0; piece < Pieces::kCount; ++piece) {
+    if (!is_owned(piece)) continue;
+    // A peer's whole piece is asked for before any of it is used.
+    GEMMPROF_UNROLL_BY(kPeersAtOnce)
     for (int step = 1; step < kSlices; ++step) {
       const int rank = Traits::rank_of({here.m, here.n, (here.k + step) % kSlices});
-      add_run(ptx::load_from_block(&runs[run * kThreads], rank), run, sums);
+      Fragment<Vector<Sum, kPartialRun>, kPieceRuns> loaded;
+      GEMMPROF_UNROLL
+      for (int i = 0, run = first_run(piece); i < kPieceRuns; ++i, ++run) {
+        if (run < first_run(piece + 1))
+          loaded[i] = ptx::load_from_block(&runs[run * kThreads], rank);
+      }
+      GEMMPROF_UNROLL
+      for (int i = 0, run = first_run(piece); i < kPieceRuns; ++i, ++run) {
+        if (run < first_run(piece + 1)) add_run(loaded[i], run, sums);
+      }
     }
   }
   ptx::cluster_arrive();
@@ -54,7 +68,7 @@ GEMMPROF_DEVICE uint32 reduce_in_cluster(Fragment<Sum, kValues>& sums, int consu
 /// For the threads that hold no sums.
 GEMMPROF_DEVICE void stand_by_cluster_reduction() {
   for (int i = 0; i < 2; ++i) {
-    ptx::cluster_arrive_relaxed();
+    ptx::cluster_arrive();
     ptx::cluster_wait();
   }
 }

@@ -87,22 +87,31 @@ class OutputAccess {
     return source;
   }
 
+  GEMMPROF_DEVICE auto pointer(Coord coord) const { return d_.at(coord); }
+
+  /// In elements of D, for a step from one line to another.
+  GEMMPROF_DEVICE int64 distance(Coord step) const { return D::Layout::offset(step, d_.leading); }
+
   GEMMPROF_DEVICE void store(Coord coord, const Vector<SumOf<Config>, kSize>& sums,
                              const Source& source) const {
+    store_at<Epilogue<Config>::kHasSource>(pointer(coord), coord, sums, source);
+  }
+
+  template <bool kAddsSource, class Pointer>
+  GEMMPROF_DEVICE void store_at(Pointer to, Coord coord, const Vector<SumOf<Config>, kSize>& sums,
+                                const Source& source) const {
     Vector<Element, kSize> result{};
     GEMMPROF_UNROLL
     for (int i = 0; i < kSize; ++i) {
       auto value = multiply(epilogue_.alpha(), cast<typename Config::Compute>(sums.get(i)));
-      if constexpr (Epilogue<Config>::kHasSource)
-        value = epilogue_.add_source(value, source.get(i));
+      if constexpr (kAddsSource) value = epilogue_.add_source(value, source.get(i));
       result.set(i, cast<Element, Config::kMinCc>(epilogue_.finish(value, along(coord, i))));
     }
-    const auto pointer = d_.at(coord);
     if constexpr (kSize * kBitsOf<Element> >= 8) {
-      pointer.store(result);
+      to.store(result);
     } else {
-      const int shift = pointer.bit % 32;
-      ptx::store_bits(reinterpret_cast<uint32*>(pointer.base) + pointer.bit / 32,
+      const int shift = to.bit % 32;
+      ptx::store_bits(reinterpret_cast<uint32*>(to.base) + to.bit / 32,
                       ((1U << kBitsOf<Element>)-1) << shift, uint32{result.words[0]} << shift);
     }
   }

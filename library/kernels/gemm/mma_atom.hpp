@@ -83,12 +83,17 @@ class MmaAtom {
 
   GEMMPROF_DEVICE void multiply(const Inputs& inputs) {
     constexpr int kAcross = kColumns / 8;
+    // Instructions that add to one accumulator go in separate passes, so that neither waits.
     GEMMPROF_UNROLL
-    for (int row = 0; row < kRows / kInstructionRows; ++row) {
+    for (int pass = 0; pass < (Config::kThreeProducts             ? 3
+                               : kComplex || Instruction::kWidens ? 2
+                                                                  : 1);
+         ++pass) {
       GEMMPROF_UNROLL
-      for (int i = 0; i < kAcross; ++i) {
-        const int column = row % 2 == 0 ? i : kAcross - 1 - i;
-        multiply_cell(inputs, row, column, (row * kAcross + column) * kCellRegisters);
+      for (int cell = 0; cell < kRows / kInstructionRows * kAcross; ++cell) {
+        const int row = cell / kAcross;
+        const int column = row % 2 == 0 ? cell % kAcross : kAcross - 1 - cell % kAcross;
+        multiply_cell(inputs, row, column, (row * kAcross + column) * kCellRegisters, pass);
       }
     }
   }
@@ -97,7 +102,13 @@ class MmaAtom {
     if constexpr (kComplex) {
       Fragment<SumOf<Config>, Map::kValues> sums;
       GEMMPROF_UNROLL
-      for (int i = 0; i < Map::kValues; ++i) sums[i] = {accumulators_[i], imaginary_[i]};
+      for (int i = 0; i < Map::kValues; ++i) {
+        sums[i] = {accumulators_[i], imaginary_[i]};
+        // Gauss: (a + bi)(c + di) = ac - bd + ((a + b)(c + d) - ac - bd)i.
+        if constexpr (Config::kThreeProducts) {
+          sums[i] = {accumulators_[i] - third_[i], imaginary_[i] - accumulators_[i] - third_[i]};
+        }
+      }
       return sums;
     } else {
       return unpack_sums<Config>(accumulators_);
@@ -115,25 +126,31 @@ class MmaAtom {
                      inputs.b.operand(column, from_b).values);
   }
 
-  GEMMPROF_DEVICE void multiply_cell(const Inputs& inputs, int row, int column, int first) {
+  GEMMPROF_DEVICE void multiply_cell(const Inputs& inputs, int row, int column, int first,
+                                     int pass) {
     [[maybe_unused]] const auto same = [](typename Instruction::Input value) { return value; };
     Register* const d = &accumulators_[first];
     if constexpr (kComplex) {
       const auto real = [](CF64 value) { return value.real; };
       const auto imaginary = [](CF64 value) { return value.imaginary; };
-      issue(d, inputs, row, column, real, real);
-      issue(&imaginary_[first], inputs, row, column, real, imaginary);
-      issue(d, inputs, row, column, imaginary, [](CF64 value) { return -value.imaginary; });
-      issue(&imaginary_[first], inputs, row, column, imaginary, real);
+      [[maybe_unused]] const auto both = [](CF64 value) { return value.real + value.imaginary; };
+      if constexpr (Config::kThreeProducts) {
+        if (pass == 0) issue(d, inputs, row, column, real, real);
+        if (pass == 1) issue(&third_[first], inputs, row, column, imaginary, imaginary);
+        if (pass == 2) issue(&imaginary_[first], inputs, row, column, both, both);
+      } else if (pass == 0) {
+        issue(d, inputs, row, column, real, real);
+        issue(&imaginary_[first], inputs, row, column, real, imaginary);
+      } else {
+        issue(d, inputs, row, column, imaginary, [](CF64 value) { return -value.imaginary; });
+        issue(&imaginary_[first], inputs, row, column, imaginary, real);
+      }
     } else if constexpr (Instruction::kWidens) {
       // A sum may take its k in any order, so long as A and B agree.
-      GEMMPROF_UNROLL
-      for (int half = 0; half < 2; ++half) {
-        issue(
-            d, inputs, row, column,
-            [half](uint32 word) { return widen_nibbles<typename Config::A::Element>(word, half); },
-            [half](uint32 word) { return widen_nibbles<typename Config::B::Element>(word, half); });
-      }
+      issue(
+          d, inputs, row, column,
+          [pass](uint32 word) { return widen_nibbles<typename Config::A::Element>(word, pass); },
+          [pass](uint32 word) { return widen_nibbles<typename Config::B::Element>(word, pass); });
     } else if constexpr (Config::kPromotes) {
       Fragment<Register, kCellRegisters> product{};
       issue(product.values, inputs, row, column, same, same);
@@ -146,6 +163,7 @@ class MmaAtom {
 
   Fragment<Register, Map::kValues / kPerRegister> accumulators_{};
   Fragment<Register, kComplex ? Map::kValues : 1> imaginary_{};
+  Fragment<Register, Config::kThreeProducts ? Map::kValues : 1> third_{};
 };
 
 }  // namespace gemmprof::kernel

@@ -6,44 +6,44 @@
 
 namespace gemmprof::kernel {
 
-/// A block takes one run of each thread's values, in one block's tile.
+/// A thread makes one element, taken in the order that the slots hold them. The kernel's time is
+/// nearly all latency, so it is the shortest program that counts.
 template <class Config, class Tiling>
 GEMMPROF_DEVICE void reduce_partials(const GemmParams& params) {
   using Map = typename Tiling::Map;
-  using Slots = Partials<Config, Tiling>;
-  // The loads of a batch are in flight together.
-  constexpr int kBatch = 256 / sizeof(typename Slots::Run);
+  using Sum = SumOf<Config>;
+  constexpr int kBatch = 64 / sizeof(Sum);  // Loads in flight.
 
-  const int thread = ptx::thread_index();
-  const auto [run, rank, tile] =
-      position_in({Slots::kRuns, Tiling::kClusterBlocks, 1}, ptx::block_index());
+  const auto [part, rank, tile] =
+      position_in({Map::kValues, Tiling::kClusterBlocks, 1}, ptx::block_index());
+  const auto [in_run, thread, run] = position_in({kPartialRun, Tiling::kThreads, 1},
+                                                 part * Tiling::kThreads + ptx::thread_index());
   const Place place = Tiling::block_place(params.work, tile, rank);
-  const Coord origin = place.origin + Tiling::team_origin(thread / Map::kThreads) +
-                       Map::origin(thread % Map::kThreads);
-  const int chains = params.work.chain_length.quotient(params.work.slices.value() - 1) + 1;
+  const Coord coord = place.origin + Tiling::team_origin(thread / Map::kThreads) +
+                      Map::origin(thread % Map::kThreads) + Map::offset(run * kPartialRun + in_run);
+  const Sum* partial = &Partials<Config, Tiling>(params, thread, rank).run(tile, run).words[in_run];
+  const int64 chain_stride =
+      int64{params.work.tiles.value()} * (Tiling::kClusterBlocks * Tiling::kThreads * Map::kValues);
   wait_for_previous_kernel<Config>();
   allow_next_kernel<Config>();
-
-  const Slots slots(params, thread, rank);
-  Fragment<SumOf<Config>, kPartialRun> sums{};
-  for (int begin = 0; begin < chains; begin += kBatch) {
-    Fragment<typename Slots::Run, kBatch> runs{};
-    GEMMPROF_UNROLL
-    for (int i = 0; i < kBatch; ++i) {
-      if (begin + i < chains)
-        runs[i] = slots.run((begin + i) * params.work.tiles.value() + tile, run);
-    }
-    GEMMPROF_UNROLL
-    for (int i = 0; i < kBatch; ++i) add_run(runs[i], 0, sums);
-  }
+  if (!is_inside(coord, {params.m, params.n})) return;
 
   const Epilogue<Config> epilogue(params);
   const OutputAccess<Config, 1> output(epilogue, place.batch, {params.m, params.n});
-  GEMMPROF_UNROLL
-  for (int i = 0; i < kPartialRun; ++i) {
-    const Coord coord = origin + Map::offset(run * kPartialRun + i);
-    if (output.contains(coord)) output.store(coord, {{sums[i]}}, output.load_source(coord));
+  const auto source = output.load_source(coord);
+  Sum sum{};
+  GEMMPROF_UNROLL_BY(1)
+  for (int left = params.work.chain_length.quotient(params.work.slices.value() - 1) + 1; left > 0;
+       left -= kBatch) {
+    Fragment<Sum, kBatch> loaded{};
+    GEMMPROF_UNROLL
+    for (int i = 0; i < kBatch; ++i, partial += chain_stride) {
+      if (i < left) loaded[i] = *partial;
+    }
+    GEMMPROF_UNROLL
+    for (int i = 0; i < kBatch; ++i) sum = add(sum, loaded[i]);
   }
+  output.store(coord, {{sum}}, source);
 }
 
 }  // namespace gemmprof::kernel

@@ -28,7 +28,12 @@ class StagedStore {
       if ((pieces >> piece % 32 & 1) == 0 || !output.contains(origin)) continue;
       stage(sums, piece);
       sync();  // The piece is whole.
-      drain(output, origin);
+      const Coord last = origin + Coord{Pieces::kRows - 1, Pieces::kColumns - 1};
+      if (kHasShortcut && output.contains(last) && !epilogue.reads_source()) {
+        drain_whole(output, origin);
+      } else {
+        drain(output, origin);
+      }
       sync();  // It has been read, and the next may take its place.
     }
   }
@@ -38,6 +43,10 @@ class StagedStore {
   static constexpr int kSize = Config::D::kAlignment;
   using Output = OutputAccess<Config, kSize>;
   using Drain = ThreadMap<Layout, Pieces::kRows, Pieces::kColumns, kSize, Map::kThreads>;
+
+  // With narrow accesses, checking each one costs more than making it.
+  static constexpr bool kHasShortcut = Drain::kAccesses >= 8 && Drain::kLineAccesses == 1 &&
+                                       Drain::kLines % Drain::kLinesAtOnce == 0;
 
   GEMMPROF_DEVICE void sync() const {
     if constexpr (Map::kThreads == 32) {
@@ -76,6 +85,26 @@ class StagedStore {
         const Coord local = first + Drain::offset(begin + i);
         if (inside[i])
           output.store(origin + local, tile_.at(local).template load<kSize>(), sources[i]);
+      }
+    }
+  }
+
+  /// For a piece that lies wholly inside D and needs no C.
+  GEMMPROF_DEVICE void drain_whole(const Output& output, Coord origin) const {
+    constexpr int kBatch = gcd(Drain::kAccesses, 8);
+    const Coord first = Drain::origin(thread_);
+    auto pointer = output.pointer(origin + first);
+    const int64 step = output.distance(Drain::offset(1));
+    GEMMPROF_UNROLL_BY(1)
+    for (int begin = 0; begin < Drain::kAccesses; begin += kBatch) {
+      const Coord local = first + Drain::offset(begin);
+      Fragment<Vector<SumOf<Config>, kSize>, kBatch> sums;
+      GEMMPROF_UNROLL
+      for (int i = 0; i < kBatch; ++i)
+        sums[i] = tile_.from(local).at(Drain::offset(i)).template load<kSize>();
+      GEMMPROF_UNROLL
+      for (int i = 0; i < kBatch; ++i, pointer = pointer + step) {
+        output.template store_at<false>(pointer, origin + local + Drain::offset(i), sums[i], {});
       }
     }
   }

@@ -38,7 +38,6 @@ class TmaStore {
   template <class Sums>
   GEMMPROF_DEVICE void store(const Epilogue<Config>& epilogue, const Sums& sums, Place place,
                              uint32 pieces = Pieces::kAll) {
-    flush();
     Values values;
     GEMMPROF_UNROLL
     for (int i = 0; i < Map::kValues; ++i) values[i] = cast<Compute>(sums[i]);
@@ -64,6 +63,13 @@ class TmaStore {
     }
   }
 
+  /// Sends all that are waiting, as must be done before the next `store`.
+  GEMMPROF_DEVICE void flush() {
+    GEMMPROF_UNROLL_BY(1)
+    while (has_deferred()) store_deferred();
+    if constexpr (kDefers) words_ = {};  // Shows the compiler that their registers are free.
+  }
+
   /// Shared memory must outlast the stores that read it.
   GEMMPROF_DEVICE void finish() {
     flush();
@@ -76,16 +82,10 @@ class TmaStore {
   }
 
   GEMMPROF_DEVICE static constexpr int first_value(int piece) {
-    const Coord origin = Pieces::origin(piece);
-    return (origin.row / kWgmmaRows * Map::kColumns + origin.column) / 2;
+    return WgmmaTraits<Config>::first_value(Pieces::origin(piece));
   }
 
   GEMMPROF_DEVICE bool has_deferred() const { return kDefers && next_deferred_ < Pieces::kCount; }
-
-  GEMMPROF_DEVICE void flush() {
-    GEMMPROF_UNROLL_BY(1)
-    while (has_deferred()) store_deferred();
-  }
 
   GEMMPROF_DEVICE PieceBuffer<Config> buffer_at(int index) const {
     return {shared_.output(consumer_, index)};

@@ -24,7 +24,7 @@ class WgmmaKernel {
     const SharedAddresses<Config> shared;
     if (warp == kProducerWarp) prepare(params, shared.barriers());
     // Barriers exist before anyone, here or in a peer, uses them.
-    if constexpr (Traits::kPeers > 1) ptx::cluster_arrive_relaxed();
+    if constexpr (Traits::kPeers > 1) ptx::cluster_arrive();
     ptx::sync_block();
     if constexpr (Traits::kPeers > 1) ptx::cluster_wait();
 
@@ -63,14 +63,15 @@ class WgmmaKernel {
 
     GEMMPROF_DEVICE void prefetch_source(Place /*place*/) const {}
     GEMMPROF_DEVICE void store_deferred() const {}
+    GEMMPROF_DEVICE void flush() const {}
     GEMMPROF_DEVICE void finish() const {}
   };
 
   GEMMPROF_DEVICE static void prepare(const WgmmaParams& params, WgmmaBarriers barriers) {
     const int lane = ptx::lane_index();
     if (lane == 0) {
-      ptx::prefetch_tensor_map(params.a);
-      ptx::prefetch_tensor_map(params.b);
+      ptx::prefetch_tensor_map(params.gemm.m < Traits::kTile.m ? params.a.edge : params.a.whole);
+      ptx::prefetch_tensor_map(params.gemm.n < Traits::kTile.n ? params.b.edge : params.b.whole);
       if constexpr (kStoresByTma) ptx::prefetch_tensor_map(params.d);
     }
     if (lane < kGeometry.stages) {
@@ -116,6 +117,7 @@ class WgmmaKernel {
               ptx::barrier_arrive(shared.barriers().turn(1 - consumer));
             }
           });
+      output.flush();
 
       if constexpr (kReducesInCluster) {
         output.store(epilogue, sums, place, reduce_in_cluster<Config, Pieces>(sums, consumer));

@@ -42,33 +42,32 @@ class WgmmaMainloop {
   GEMMPROF_DEVICE void skip(int k_tiles) { cursor_.skip(k_tiles); }
 
   /// `meanwhile` is called while each k-tile is multiplied, and `issued` once the last has begun.
+  /// There is at least one k-tile: a branch that zeroed the sums would make ptxas serialise the
+  /// MMAs.
   template <class Meanwhile, class Issued>
   GEMMPROF_DEVICE Sums multiply(int k_tiles, Meanwhile meanwhile, Issued issued) {
-    if (k_tiles == 0) {
-      issued();
-      return {};
-    }
     if constexpr (Config::kGeometry.promotes) {
       return multiply_promoting(k_tiles, meanwhile, issued);
     } else {
       Fragment<Register, kSlabs * kSlabRegisters> registers;
       uint32 previous = 0;
+      bool accumulates = false;
       GEMMPROF_UNROLL_BY(1)
-      for (int k_tile = 0; k_tile < k_tiles; ++k_tile) {
+      do {
         wait_until_full();
         ptx::wgmma_fence();
         GEMMPROF_UNROLL
-        for (int slab = 0; slab < kSlabs; ++slab) {
-          issue(&registers[slab * kSlabRegisters], slab, k_tile > 0);
-        }
+        for (int slab = 0; slab < kSlabs; ++slab)
+          issue(&registers[slab * kSlabRegisters], slab, accumulates);
         ptx::wgmma_commit();
         // This k-tile stays in flight, so the tensor cores never wait for the loop.
         ptx::wgmma_wait<1>();
-        if (k_tile > 0) release(previous);
+        if (accumulates) release(previous);
         previous = cursor_.stage;
         cursor_.advance();
+        accumulates = true;
         meanwhile();
-      }
+      } while (--k_tiles > 0);
       issued();
       ptx::wgmma_wait<0>();
       ptx::pin(registers);

@@ -21,6 +21,11 @@ struct WgmmaTraits {
   using Map = MmaMap<kWgmmaRows, kTile.m / kGeometry.tile_warpgroups, kTile.n>;
   using Tiling = kernel::Tiling<Config, Map>;
 
+  /// The index of a thread's first sum in the piece at `origin`. A piece's sums are consecutive.
+  GEMMPROF_DEVICE static constexpr int first_value(Coord origin) {
+    return (origin.row / kWgmmaRows * Map::kColumns + origin.column) / 2;
+  }
+
   GEMMPROF_DEVICE static int rank_of(Shape position) {
     return index_in({kCluster.m, kCluster.n, kCluster.k}, position);
   }

@@ -13,11 +13,89 @@ GEMMPROF_DEVICE ptx::BoxOrigin box_origin(bool along_rows, Coord coord, const Ma
   return {position, line, matrix.batch_stride != 0 ? batch : 0};
 }
 
+/// This block's part in loading one input for one tile. Blocks of a cluster that need the same
+/// rows each load some of the lines, for all.
+///
+/// TMA is several times slower to fill a line with zeros than to load one, so rows past the edge
+/// of the matrix are left out. Whatever the stage holds there reaches only sums that nobody stores.
+template <class Config, bool kIsA>
+class InputLoader {
+  using Traits = WgmmaTraits<Config>;
+  static constexpr SwizzledTile kTile = kIsA ? Traits::kLayout.a : Traits::kLayout.b;
+  static constexpr int kSharers = kIsA ? Config::kCluster.n : Config::kCluster.m;
+  static constexpr int kLines = kTile.lines / kSharers;
+  static constexpr int kLineElements = kTile.line_elements();
+  static constexpr int kBoxBytes = kTile.box_bytes();
+
+ public:
+  GEMMPROF_DEVICE InputLoader(const WgmmaParams& params, Place place) {
+    const Shape here = Traits::Tiling::position();
+    const int first_row = kIsA ? place.origin.row : place.origin.column;
+    const int rows = max((kIsA ? params.gemm.m : params.gemm.n) - first_row, 0);
+    const int first_line = (kIsA ? here.n : here.m) * kLines;
+    const InputMaps& maps = kIsA ? params.a : params.b;
+    map_ = &maps.whole;
+    // An empty k is one k-tile from outside the tensor map, which TMA fills with zeros.
+    const int first_k = params.gemm.k == 0 ? Traits::kTile.k : 0;
+    origin_ = box_origin(kTile.k_major, {first_row, first_k}, kIsA ? params.gemm.a : params.gemm.b,
+                         place.batch);
+    origin_.line += first_line;
+    offset_ = (kIsA ? 0 : Traits::kLayout.b_offset) + first_line * kTile.line_bytes;
+    if constexpr (kTile.k_major) {
+      if (rows < first_line + kLines) map_ = &maps.edge;
+      boxes_ = rows > first_line ? kTile.boxes : 0;
+      bytes_ = min(rows, +kTile.lines) * kTile.line_bytes * kTile.boxes;
+    } else {
+      boxes_ = min(ceil_div(rows, +kLineElements), +kTile.boxes);
+      bytes_ = boxes_ * kBoxBytes;
+    }
+    GEMMPROF_UNROLL
+    for (int i = 0; i < kSharers; ++i) {
+      sharers_ |= 1 << Traits::rank_of({kIsA ? here.m : i, kIsA ? i : here.n, here.k});
+    }
+  }
+
+  /// What a stage receives, whoever sends it.
+  GEMMPROF_DEVICE int bytes() const { return bytes_; }
+
+  GEMMPROF_DEVICE void load(int k_tile, uint32 stage, uint32 barrier) const {
+    GEMMPROF_UNROLL
+    for (int box = 0; box < kTile.boxes; ++box) {
+      if (box >= boxes_) break;
+      const uint32 to = stage + offset_ + box * kBoxBytes;
+      if constexpr (kSharers > 1) {
+        ptx::multicast_box(to, *map_, origin(k_tile, box), barrier, sharers_);
+      } else {
+        ptx::load_box(to, *map_, origin(k_tile, box), barrier);
+      }
+    }
+  }
+
+  GEMMPROF_DEVICE void prefetch(int k_tile) const {
+    GEMMPROF_UNROLL_BY(1)
+    for (int box = 0; box < boxes_; ++box) ptx::prefetch_box(*map_, origin(k_tile, box));
+  }
+
+ private:
+  GEMMPROF_DEVICE ptx::BoxOrigin origin(int k_tile, int box) const {
+    ptx::BoxOrigin origin = origin_;
+    (kTile.k_major ? origin.position : origin.line) += k_tile * Traits::kTile.k;
+    origin.position += box * kLineElements;
+    return origin;
+  }
+
+  const TensorMap* map_;
+  ptx::BoxOrigin origin_;
+  int offset_;
+  int boxes_;
+  int bytes_;
+  uint16 sharers_ = 0;
+};
+
 template <class Config>
 class WgmmaProducer {
   using Traits = WgmmaTraits<Config>;
   using Tiling = typename Traits::Tiling;
-  static constexpr Shape kCluster = Config::kCluster;
   static constexpr int kStages = Config::kGeometry.stages;
 
  public:
@@ -26,12 +104,23 @@ class WgmmaProducer {
 
   GEMMPROF_DEVICE void run() {
     BlockQueue<Config> queue(params_.gemm.work);
-    prefetch(queue);
-    ptx::wait_for_previous_grid();
-    for (Work work; queue.next(work);) {
+    bool is_first = true;
+    for (Work work; queue.next(work); is_first = false) {
       const Place place = Tiling::block_place(params_.gemm.work, work.tile);
+      const InputLoader<Config, true> a(params_, place);
+      const InputLoader<Config, false> b(params_, place);
+      if (is_first) {
+        prefetch(a, b, work);
+        ptx::wait_for_previous_grid();
+      }
       GEMMPROF_UNROLL_BY(1)
-      for (int k_tile = work.k_begin; k_tile < work.k_end; ++k_tile) load(place, k_tile);
+      for (int k_tile = work.k_begin; k_tile < work.k_end; ++k_tile, cursor_.advance()) {
+        const uint32 full = shared_.barriers().full(cursor_.stage);
+        wait_until_empty();
+        ptx::barrier_arrive_expecting(full, a.bytes() + b.bytes());
+        a.load(k_tile, shared_.stage(cursor_.stage), full);
+        b.load(k_tile, shared_.stage(cursor_.stage), full);
+      }
     }
     // From here on, the next kernel's prefetches keep the memory busy.
     ptx::allow_next_grid();
@@ -43,41 +132,18 @@ class WgmmaProducer {
   }
 
  private:
-  /// Calls `function(map, origin, offset in the stage, blocks)` for each box that this block loads.
-  template <bool kIsA, class Function>
-  GEMMPROF_DEVICE void for_each_box(Place place, int k_tile, Function function) const {
-    constexpr SwizzledTile kTile = kIsA ? Traits::kLayout.a : Traits::kLayout.b;
-    constexpr int kSharers = kIsA ? kCluster.n : kCluster.m;
-    uint16 blocks = 0;
-    GEMMPROF_UNROLL
-    for (int i = 0; i < kSharers; ++i) {
-      blocks |= 1 << Traits::rank_of({kIsA ? here_.m : i, kIsA ? i : here_.n, here_.k});
-    }
-    const int line = (kIsA ? here_.n : here_.m) * (kTile.lines / kSharers);
-    const Coord first{kIsA ? place.origin.row : place.origin.column, k_tile * Traits::kTile.k};
-    GEMMPROF_UNROLL
-    for (int box = 0; box < kTile.boxes; ++box) {
-      ptx::BoxOrigin origin =
-          box_origin(kTile.k_major, first, kIsA ? params_.gemm.a : params_.gemm.b, place.batch);
-      origin.line += line;
-      origin.position += box * kTile.line_elements();
-      const int offset = box * kTile.box_bytes() + line * kTile.line_bytes;
-      function(kIsA ? params_.a : params_.b, origin, offset + (kIsA ? 0 : Traits::kLayout.b_offset),
-               kSharers > 1 ? blocks : 0);
-    }
-  }
-
-  GEMMPROF_DEVICE void prefetch(BlockQueue<Config> queue) const {
-    Work work;
-    if (!queue.next(work)) return;
-    const Place place = Tiling::block_place(params_.gemm.work, work.tile);
-    const auto ask = [](const TensorMap& map, ptx::BoxOrigin origin, int, uint16) {
-      ptx::prefetch_box(map, origin);
-    };
+  /// Clusters that need the same rows take turns, so that L2 is asked for each box once.
+  template <class A, class B>
+  GEMMPROF_DEVICE void prefetch(const A& a, const B& b, const Work& work) const {
+    const Coord tile = params_.gemm.work.order.position(work.tile).tile;
+    const Coord grid = params_.prefetch_grid;
+    const int end = min(work.k_begin + params_.prefetch_k_tiles, work.k_end);
+    int next_a = work.k_begin + tile.column;
+    int next_b = work.k_begin + tile.row;
     GEMMPROF_UNROLL_BY(1)
-    for (int i = 0; i < min(params_.prefetch_k_tiles, work.k_end - work.k_begin); ++i) {
-      for_each_box<true>(place, work.k_begin + i, ask);
-      for_each_box<false>(place, work.k_begin + i, ask);
+    for (; min(next_a, next_b) < end; next_a += grid.column, next_b += grid.row) {
+      if (next_a < end) a.prefetch(next_a);
+      if (next_b < end) b.prefetch(next_b);
     }
   }
 
@@ -85,28 +151,8 @@ class WgmmaProducer {
     ptx::barrier_wait(shared_.barriers().empty(cursor_.stage), cursor_.parity ^ 1);
   }
 
-  GEMMPROF_DEVICE void load(Place place, int k_tile) {
-    // Whoever sends them, and even past the edge of the matrix, a stage gets all its bytes.
-    constexpr int kBytes = Traits::kLayout.a.bytes() + Traits::kLayout.b.bytes();
-    const uint32 full = shared_.barriers().full(cursor_.stage);
-    const uint32 stage = shared_.stage(cursor_.stage);
-    const auto send = [&](const TensorMap& map, ptx::BoxOrigin origin, int offset, uint16 blocks) {
-      if (blocks != 0) {
-        ptx::multicast_box(stage + offset, map, origin, full, blocks);
-      } else {
-        ptx::load_box(stage + offset, map, origin, full);
-      }
-    };
-    wait_until_empty();
-    ptx::barrier_arrive_expecting(full, kBytes);
-    for_each_box<true>(place, k_tile, send);
-    for_each_box<false>(place, k_tile, send);
-    cursor_.advance();
-  }
-
   const WgmmaParams& params_;
   SharedAddresses<Config> shared_;
-  Shape here_ = Tiling::position();
   RingCursor<kStages> cursor_;
 };
 

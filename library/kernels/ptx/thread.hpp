@@ -37,10 +37,13 @@ GEMMPROF_DEVICE void sync_threads(int barrier, int threads) {
   asm volatile("bar.sync %0, %1;" : : "r"(barrier), "r"(threads) : "memory");
 }
 
-GEMMPROF_DEVICE void cluster_arrive() { asm volatile("barrier.cluster.arrive;" : : : "memory"); }
+/// Makes this thread's writes to its own shared memory visible to the cluster at its next barrier.
+GEMMPROF_DEVICE void fence_for_cluster() {
+  asm volatile("fence.release.sync_restrict::shared::cta.cluster;" : : : "memory");
+}
 
-/// Orders no memory access, which makes it much cheaper.
-GEMMPROF_DEVICE void cluster_arrive_relaxed() {
+/// Orders no memory access by itself: waiting for global writes would cost a microsecond.
+GEMMPROF_DEVICE void cluster_arrive() {
   asm volatile("barrier.cluster.arrive.relaxed;" : : : "memory");
 }
 

@@ -44,6 +44,7 @@ struct MultistageEntry {
 constexpr MultistageEntry kMultistageEntries[] = {
     {256, 128, {4, 2}}, {128, 256, {2, 4}}, {128, 128, {2, 2}}, {128, 128, {4, 2}},
     {128, 64, {4, 2}}, {128, 64, {2, 2}}, {64, 128, {2, 2}}, {64, 64, {2, 2}},
+    {64, 64, {2, 4}}, {64, 32, {2, 2}},
     {128, 32, {4, 1}}, {32, 128, {1, 4}}, {32, 32, {2, 1}},
 };
 // clang-format on
@@ -93,6 +94,9 @@ std::vector<KernelConfig> candidates(const Signature& signature, const Accesses&
       add({.atom = atom,
            .tile = {entry.m, entry.n, multistage_tile_k(atom, bits)},
            .warps = entry.warps});
+      if (atom == Atom::kMma && is_complex_type(signature.accum)) {
+        configs.emplace_back(KernelConfig(configs.back())).three_products = true;
+      }
     }
   }
   return configs;

@@ -150,10 +150,13 @@ Objection why_invalid_multicast(const KernelConfig& config, const Geometry& geom
   }
   const kernel::WgmmaLayout layout = kernel::wgmma_layout(wgmma_geometry(config));
   if (layout.b.line_bytes < 32) return invalid("an N-major B needs a tile whose n divides by 16");
-  if (layout.a.lines % (8 * geometry.cluster.n) != 0 ||
-      layout.b.lines % (8 * geometry.cluster.m) != 0) {
-    return invalid("a {}x{} cluster cannot share the loads of {} in groups of 8 lines",
-                   config.cluster.m, config.cluster.n, to_string(config.tile));
+  // Each block's share of a tile is whole lines, and starts on 128 bytes.
+  const auto is_shareable = [](const kernel::SwizzledTile& tile, int sharers) {
+    return tile.lines % sharers == 0 && tile.box_bytes() / sharers % 128 == 0;
+  };
+  if (!is_shareable(layout.a, geometry.cluster.n) || !is_shareable(layout.b, geometry.cluster.m)) {
+    return invalid("a {}x{} cluster cannot share the loads of {} evenly", config.cluster.m,
+                   config.cluster.n, to_string(config.tile));
   }
   if (geometry.cluster.k == 1) return {};
   if (config.schedule != Schedule::kCooperative) {
@@ -184,6 +187,8 @@ Objection why_invalid_wgmma(const KernelConfig& config) {
   if (tile_n % step != 0 || tile_n > 256) {
     return invalid("wgmma's N is a multiple of {} up to 256, not {}", step, tile_n);
   }
+  // ptxas sizes one instruction against the registers that a thread starts with.
+  if (warpgroups == 3 && tile_n > 200) return invalid("with 12 warps, wgmma's N is at most 200");
   const int k_bytes = tile_k * geometry.a.bits() / 8;
   if (k_bytes != 64 && k_bytes != 128 && k_bytes != 256 && k_bytes != 512) {
     return invalid("a tile's k spans 64, 128, 256 or 512 bytes, not {}", k_bytes);
@@ -282,6 +287,10 @@ Objection why_invalid(const KernelConfig& config, const Architecture& architectu
   if (!find_instruction(config.atom, config.signature, config.min_cc)) {
     return refuse(Status::kInvalidDataType, "sm_{} has no {} kernel for {}", config.min_cc,
                   to_string(config.atom), signature_name(config.signature));
+  }
+  if (config.three_products &&
+      (config.atom != Atom::kMma || !is_complex_type(config.signature.accum))) {
+    return invalid("only complex mma kernels multiply with three products");
   }
   if (auto why = why_invalid_accesses(config)) return why;
   if (auto why = why_invalid_split(config)) return why;

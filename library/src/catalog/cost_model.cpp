@@ -15,10 +15,10 @@ namespace {
 
 // Rates, in bytes a cycle.
 constexpr double kSharedRate = 128;
-constexpr double kFillRate = 60;   // Into one SM.
-constexpr double kL2Rate = 38;     // Out of L2, for each SM of the GPU.
+constexpr double kFillRate = 70;   // Into one SM.
+constexpr double kL2Rate = 50;     // Out of L2, for each SM of the GPU.
 constexpr double kStoreRate = 48;  // By TMA.
-constexpr double kHandoffRate = 50;
+constexpr double kHandoffRate = 25;
 
 // Shares.
 constexpr double kMemoryEfficiency = 0.91;
@@ -31,7 +31,13 @@ constexpr double kPromotionCost = 0.1;
 constexpr double kLoneWarpgroupCost = 0.03;
 constexpr double kMmaSyncEfficiency = 0.62;  // Where wgmma sets the peak.
 constexpr double kRepackEfficiency = 0.8;
-constexpr double kStreamKCost = 0.01;
+constexpr double kStreamKCost = 0.04;
+constexpr double kCrowdingCost = 0.1;  // Blocks that could pair up may do so while SMs stand idle.
+constexpr double kIdleRefund = 0.2;  // Under the power limit, an idle SM lets the rest run faster.
+constexpr double kTrafficCost = 0.05;  // And traffic from L2 slows them.
+constexpr double kClockShare = 0.95;   // Of the data sheet's clock, under tensor-core load.
+constexpr double kContention = 0.12;
+constexpr double kUnrollCost = 0.002;  // For each step of k in the multistage kernel's loop.
 
 // Cycles.
 constexpr double kKTileCycles = 130;  // The least for a k-tile: its barriers and one MMA's latency.
@@ -41,27 +47,27 @@ constexpr double kBoxCycles = 10;
 constexpr double kThreadStoreCycles = 0.1;  // For each access of a store without TMA.
 constexpr double kBarrierCycles = 120;      // Of the multistage kernel, for each k-tile.
 constexpr double kFlagCycles = 1200;
-constexpr double kClusterReductionCycles = 800;
+constexpr double kClusterReductionCycles = 1500;
 constexpr double kClusterSumCycles = 0.05;  // For each sum that a block lays out.
 
 // Microseconds.
 constexpr double kLaunchUs = 1.6;
-constexpr double kUnpairedUs = 0.3;  // Where the next launch cannot start beside this one.
-constexpr double kClusterUs = 0.3;
-constexpr double kExtraKernelUs = 1.5;
+constexpr double kUnpairedUs = 0.6;  // Where the next launch cannot start beside this one.
+constexpr double kClusterUs = 0.2;
+constexpr double kExtraKernelUs = 2.5;
 
 /// The larger, and more where the two are close: units that are all nearly busy get in each
 /// other's way.
 double contend(double x, double y) {
   const double larger = std::max(x, y);
   const double ratio = std::min(x, y) / larger;
-  constexpr double kContention = 0.12;
   return larger * (1 + kContention * ratio * ratio * ratio);
 }
 
 double cycles_per_us(const Architecture& architecture) {
-  return 1e3 * (architecture.tensor_clock_ghz > 0 ? architecture.tensor_clock_ghz
-                                                  : architecture.clock_ghz);
+  return 1e3 * kClockShare *
+         (architecture.tensor_clock_ghz > 0 ? architecture.tensor_clock_ghz
+                                            : architecture.clock_ghz);
 }
 
 /// Real multiply-adds that an SM's tensor cores do in a cycle.
@@ -101,7 +107,10 @@ KernelCost multistage_cost(const KernelConfig& config, const Architecture& archi
   const auto [m, n, k] = geometry.tile;
   const kernel::Shape warp = geometry.tile / geometry.warps;
   const NumericType input = config.signature.a.element;
-  const double products = 1.0 * m * n * k * (is_complex_type(input) ? 4 : 1);
+  const double products = 1.0 * m * n * k *
+                          (config.three_products    ? 3
+                           : is_complex_type(input) ? 4
+                                                    : 1);
   const double fragments = 1.0 * geometry.warps.volume() * (warp.m + warp.n) * k;
   // An SM issues 128 threads' instructions a cycle, and each copy takes a few.
   const double copies =
@@ -118,7 +127,8 @@ KernelCost multistage_cost(const KernelConfig& config, const Architecture& archi
     const double shared = (fragments + (m + n) * k) * geometry.a.bits() / 8 / kSharedRate;
     cycles = contend(products / rate, (config.atom == Atom::kWmma ? 2 : 1) * shared + copies);
   }
-  return {.multiply_cycles = cycles,
+  const int steps = k / instruction_shape(config).k;
+  return {.multiply_cycles = cycles * (1 + kUnrollCost * steps),
           .store_cycles = kStoreCycles + kThreadStoreCycles * m * n * (0.5 + 1.0 / config.align_d)};
 }
 
@@ -188,8 +198,10 @@ double estimate_runtime_us(const KernelConfig& config, const KernelCost& kernel,
   const double sms = kernel.resident_blocks / per_sm;
   const double whole_rounds = std::ceil(units / sms);
   const double paired = std::min(per_sm, whole_rounds);
-  const double rounds =
-      !config.stream_k ? whole_rounds : std::max(units / sms, 0.25) * (1 + kStreamKCost);
+  const double even_rounds = std::max(units / sms, 0.25);
+  const double rounds = config.stream_k    ? even_rounds * (1 + kStreamKCost)
+                        : whole_rounds > 1 ? std::lerp(whole_rounds, even_rounds, kIdleRefund)
+                                           : 1;
   const double busy_sms = std::min(sms, units / std::min(rounds, 1.0));
 
   const double k_bytes = tile.k * problem.input_bytes;
@@ -204,7 +216,9 @@ double estimate_runtime_us(const KernelConfig& config, const KernelCost& kernel,
   const double k_tile =
       contend(kernel.multiply_cycles + barrier, contend(std::max(l2, fill), latency));
 
-  const double multiply = k_tiles * k_tile;
+  const double crowding =
+      per_sm > paired ? kCrowdingCost * kernel.multiply_cycles * busy_sms / sms : 0;
+  const double multiply = k_tiles * (k_tile + kTrafficCost * l2 + crowding);
   const double store = kernel.store_cycles * (problem.reads_c ? 2 : 1);
   double cycles =
       rounds * multiply + (whole_rounds - 1) * exposed_store(config, store, multiply, paired > 1);

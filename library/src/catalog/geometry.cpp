@@ -24,7 +24,7 @@ std::optional<Shape> find_mma(const Signature& signature, int min_cc) {
   if (is_fp8_type(input) && min_cc < 89) return std::nullopt;
   if (bits >= 64) {
     if (min_cc < 80) return std::nullopt;
-    return Shape{min_cc < 90 ? 8 : 16, 8, 4};
+    return Shape{min_cc < 90 ? 8 : 16, 8, min_cc < 90 || input == kCF64 ? 4 : 8};
   }
   if (min_cc >= 80) return Shape{16, 8, 256 / bits};
   if (input == kF16) return Shape{16, 8, 8};
@@ -194,7 +194,8 @@ Footprint footprint(const KernelConfig& config) {
             pairs ? 2 : 1};
   }
   const kernel::MultistageGeometry geometry = multistage_geometry(config);
-  const int sum_registers = config.tile.m * config.tile.n / tile_threads * (geometry.sum_bits / 32);
+  const int value_registers = config.three_products ? 6 : geometry.sum_bits / 32;
+  const int sum_registers = config.tile.m * config.tile.n / tile_threads * value_registers;
   return {tile_threads, kernel::multistage_layout(geometry).total_bytes, tile_threads,
           sum_registers, 1};
 }

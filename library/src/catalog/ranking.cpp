@@ -15,7 +15,7 @@ constexpr double kReach = 1.5;
 
 /// Where the model is wrong about a tile it is wrong about all its variants. So each further
 /// one counts as this much slower, and a shortlist tries several tiles.
-constexpr double kRepeatPenalty = 1.01;
+constexpr double kRepeatPenalty = 1.025;
 
 struct Entry {
   double runtime_us;
@@ -33,6 +33,8 @@ struct Entry {
 int slices_for(const Variant& variant, double tiles, double k_tiles, int sm_count) {
   const KernelConfig& config = variant.config;
   const double resident = variant.cost.resident_blocks;
+  // With one tile to a block there is nothing to overlap.
+  if (config.schedule != Schedule::kCooperative && tiles <= sm_count) return 0;
   if (config.cluster.k > 1) {
     return tiles * config.cluster.k <= resident && k_tiles >= config.cluster.k ? 1 : 0;
   }

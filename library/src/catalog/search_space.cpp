@@ -74,11 +74,12 @@ class SpaceBuilder {
     const int k = 1024 / sizeof_bits(signature_.a.element);
     for (const bool swap : {false, true}) {
       for (int rows = 64; rows <= 256; rows += 64) {
-        for (int columns = 8; columns <= 256; columns += columns < 64 ? 8 : 16) {
+        for (int columns = 8; columns <= 256; columns += 8) {
           const Shape tile = swap ? Shape{columns, rows, k} : Shape{rows, columns, k};
           add_wgmma_family(tile, swap);
           // A small tile's k-tile is over so soon that its barriers count.
           if (rows + columns <= 192) add_wgmma_family({tile.m, tile.n, 2 * k}, swap);
+          if (rows + columns <= 112) add_wgmma_family({tile.m, tile.n, 4 * k}, swap);
         }
       }
     }
@@ -92,7 +93,9 @@ class SpaceBuilder {
       add_clusters(config);
       // With half the shared memory, a second block or the next launch can run beside it.
       const int most_stages = config.stages;
-      while (config.stages > 3 && footprint(config).min_blocks == 1) --config.stages;
+      while (config.stages > (tile.k * sizeof_bits(signature_.a.element) > 1024 ? 2 : 3) &&
+             footprint(config).min_blocks == 1)
+        --config.stages;
       if (config.stages < most_stages && footprint(config).min_blocks == 2) add_clusters(config);
     }
     end_family();

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <utility>
 
 #include "gemmprof/catalog.hpp"
 #include "gemmprof/providers.hpp"
@@ -24,14 +23,18 @@ kernel::TensorMap encode(bool along_rows, int element_bytes, kernel::Coord exten
 
 class GpuPlan : public Plan {
  public:
-  GpuPlan(const KernelConfig& config, const Problem& problem, Module module, Device& device)
+  GpuPlan(const KernelConfig& config, const Problem& problem, const Binary& binary, Device& device)
       : config_(config),
         problem_(problem),
-        module_(std::move(module)),
+        report_(read_report(binary.log)),
+        module_(binary),
         gemm_(module_.function("gemm", footprint(config).shared_bytes)),
         plan_(plan_launch(config, problem, gemm_.resident_blocks(cluster_shape(config)))) {
     if (plan_.repack.blocks > 0) repack_ = module_.function("repack", plan_.repack.shared_bytes);
     if (plan_.reduce.blocks > 0) reduce_ = module_.function("reduce");
+    for (const auto& helper : {repack_, reduce_}) {
+      if (helper) helper->prefer_shared_memory();
+    }
     if (plan_.flags > 0) {
       const std::int64_t bytes = plan_.flags * std::int64_t{sizeof(int)};
       flags_ = device.allocate(bytes);
@@ -43,9 +46,11 @@ class GpuPlan : public Plan {
   std::int64_t workspace_bytes() const override { return plan_.workspace_bytes; }
 
   std::string summary() const override {
-    return fmt::format("{} blocks of {} threads, {} KiB shared{}{}", plan_.gemm.blocks,
-                       plan_.gemm.threads, kernel::ceil_div(plan_.gemm.shared_bytes, 1024),
-                       repack_ ? ", after repacking" : "", reduce_ ? ", then a reduction" : "");
+    return fmt::format(
+        "{} blocks of {} threads, {} KiB shared{}{}{}{}", plan_.gemm.blocks, plan_.gemm.threads,
+        kernel::ceil_div(plan_.gemm.shared_bytes, 1024), repack_ ? ", after repacking" : "",
+        reduce_ ? ", then a reduction" : "", report_.spill_bytes > 0 ? "; registers spill" : "",
+        report_.performance_losses.empty() ? "" : "; ptxas reports a performance loss");
   }
 
   void launch(const Arguments& arguments, Stream stream) const override {
@@ -73,17 +78,25 @@ class GpuPlan : public Plan {
     const kernel::Shape cluster = geometry_of(config_).cluster;
     const auto batches = static_cast<int>(problem_.batch_count);
     kernel::WgmmaParams params{.gemm = gemm};
-    if (config_.dependent_launch && !repack_) params.prefetch_k_tiles = config_.stages;
+    params.prefetch_k_tiles = plan_.prefetch_k_tiles;
+    params.prefetch_grid = count_tiles(config_, problem_).grid;
 
-    const auto input_map = [&](const kernel::SwizzledTile& tile, int rows, int sharers,
-                               const kernel::MatrixParams& matrix) {
-      return encode(tile.k_major, tile.element_bytes, {rows, gemm.k}, tile.box(sharers), batches,
-                    matrix);
+    const auto input_maps = [&](const kernel::SwizzledTile& tile, int rows, int sharers,
+                                const kernel::MatrixParams& matrix) {
+      // An empty input may have no memory. Its map is never read from, so any address will do.
+      const kernel::MatrixParams nothing{gemm.d.data, kernel::round_up(rows, 16)};
+      const auto map = [&](kernel::Coord box) {
+        return encode(tile.k_major, tile.element_bytes, {rows, std::max(gemm.k, 1)}, box, batches,
+                      gemm.k > 0 ? matrix : nothing);
+      };
+      const kernel::Coord box = tile.box(sharers);
+      kernel::InputMaps maps{.whole = map(box)};
+      const bool has_edge = tile.k_major && rows % box.row != 0;
+      maps.edge = has_edge ? map({rows % box.row, box.column}) : maps.whole;
+      return maps;
     };
-    if (gemm.k > 0) {
-      params.a = input_map(layout.a, gemm.m, cluster.n, gemm.a);
-      params.b = input_map(layout.b, gemm.n, cluster.m, gemm.b);
-    }
+    params.a = input_maps(layout.a, gemm.m, cluster.n, gemm.a);
+    params.b = input_maps(layout.b, gemm.n, cluster.m, gemm.b);
     const auto output_map = [&](const kernel::MatrixParams& matrix) {
       return encode(geometry.d_along_rows, geometry.output_bytes, {gemm.m, gemm.n},
                     layout.output_box, batches, matrix);
@@ -97,6 +110,7 @@ class GpuPlan : public Plan {
 
   KernelConfig config_;
   Problem problem_;
+  CompilerReport report_;
   Module module_;
   Function gemm_;
   LaunchPlan plan_;
@@ -125,7 +139,7 @@ class GpuOperation : public Operation {
 
   std::unique_ptr<Plan> configure(const Problem& problem) const override {
     if (const Objection why = why_unsupported(problem)) throw Error(*why);
-    return std::make_unique<GpuPlan>(config_, problem, Module(binary_.get()), device_);
+    return std::make_unique<GpuPlan>(config_, problem, binary_.get(), device_);
   }
 
  private:

@@ -75,12 +75,13 @@ std::string multistage_members(const KernelConfig& config) {
   const kernel::MultistageGeometry geometry = multistage_geometry(config);
   return fmt::format(
       "  static constexpr bool kSaturates = {};\n  static constexpr bool kPromotes = {};\n"
+      "  static constexpr bool kThreeProducts = {};\n"
       "  static constexpr MultistageGeometry kGeometry{{Atom::{}, {}, {}, {}, {}, {}, {}, {}, "
       "{}}};\n",
       config.signature.math_op == MathOperation::kMultiplyAddSaturate, promotes(config.signature),
-      enumerator(to_string(config.atom)), braces(geometry.tile), braces(geometry.warps),
-      geometry.stages, geometry.input_bits, geometry.sum_bits, geometry.a_k_major,
-      geometry.b_k_major, geometry.d_along_rows);
+      config.three_products, enumerator(to_string(config.atom)), braces(geometry.tile),
+      braces(geometry.warps), geometry.stages, geometry.input_bits, geometry.sum_bits,
+      geometry.a_k_major, geometry.b_k_major, geometry.d_along_rows);
 }
 
 std::string wgmma_members(const KernelConfig& config) {

@@ -32,8 +32,8 @@ kernel::TileOrder order_tiles(const KernelConfig& config, const Geometry& geomet
 }
 
 void plan_stream_k(kernel::WorkPlan& work) {
-  // Writing a tile's sums takes about as long as multiplying this many k-tiles.
-  constexpr int kHandoffKTiles = 2;
+  // Helpers get this many k-tiles fewer: they also write their sums, and share little in L2.
+  constexpr int kHandoffKTiles = 10;
   // An owner adds its helpers' sums one after another.
   constexpr int kMaxHelpersPerTile = 3;
   const int owners = work.tiles.value() % work.workers;
@@ -60,7 +60,8 @@ kernel::WorkPlan plan_work(const KernelConfig& config, const Geometry& geometry,
                            const TileCounts& counts, int resident_clusters) {
   kernel::WorkPlan work{};
   work.tiles = FastDivisor(static_cast<int>(counts.tiles));
-  work.k_tiles = counts.k_tiles;
+  // The wgmma kernel zeroes its sums by multiplying, so it needs a k-tile even where k is 0.
+  work.k_tiles = std::max(counts.k_tiles, config.atom == Atom::kWgmma ? 1 : 0);
   work.slices = FastDivisor(std::max(config.split_k_slices, config.cluster.k));
   work.chain_length = FastDivisor(chain_length(config));
   work.order = order_tiles(config, geometry, counts.grid, resident_clusters);
@@ -80,6 +81,18 @@ int64_t count_slots(const KernelConfig& config, const kernel::WorkPlan& work) {
   if (config.stream_k) return work.owner_k_tiles < work.k_tiles ? work.workers : 0;
   if (config.split_k_mode == SplitKMode::kNone) return 0;
   return int64_t{work.tiles.value()} * ceil_div(config.split_k_slices, work.chain_length.value());
+}
+
+/// As many as the first wave of blocks can ask for in about the time between two kernels.
+int count_prefetch_k_tiles(const KernelConfig& config, const Problem& problem,
+                           const LaunchPlan& plan) {
+  constexpr double kPrefetchBytes = 2e6;
+  const int slices = plan.work.slices.value();
+  const double first_wave = std::min(1.0, 1.0 * plan.work.workers / plan.work.tiles.value());
+  const double k_tile_bytes = static_cast<double>((problem.m + problem.n) * problem.batch_count) *
+                              first_wave * slices * config.tile.k *
+                              sizeof_bits(config.signature.a.element) / 8;
+  return static_cast<int>(std::min<double>(kPrefetchBytes / k_tile_bytes, plan.work.k_tiles));
 }
 
 RepackPlan plan_repack(const KernelOperand& input, int rows, const Problem& problem,
@@ -144,7 +157,8 @@ int estimate_resident_blocks(const KernelConfig& config, const Architecture& arc
   const int cluster = config.cluster.m * config.cluster.n * config.cluster.k;
   // A cluster stays within one group of SMs, and those groups are uneven.
   const int blocks = per_sm * architecture.sm_count;
-  return (cluster <= 2 ? blocks : blocks * 11 / 12) / cluster * cluster;
+  const double usable = cluster <= 2 ? 1 : cluster % 4 == 0 ? 0.91 : 0.8;
+  return static_cast<int>(blocks * usable) / cluster * cluster;
 }
 
 LaunchPlan plan_launch(const KernelConfig& config, const Problem& problem, int resident_blocks) {
@@ -164,7 +178,7 @@ LaunchPlan plan_launch(const KernelConfig& config, const Problem& problem, int r
   plan.flags = block_slots * (tile_threads / 32);
   plan.workspace_bytes = block_slots * tile_sums * (geometry.sum_bits / 8);
   if (split_of(config) == kernel::Split::kParallel) {
-    const int steps = tile_sums / tile_threads / kernel::kPartialRun;
+    const int steps = tile_sums / tile_threads;
     plan.reduce = {.blocks = counts.tiles * plan.gemm.cluster_blocks * steps,
                    .threads = tile_threads,
                    .dependent = config.dependent_launch};
@@ -177,6 +191,9 @@ LaunchPlan plan_launch(const KernelConfig& config, const Problem& problem, int r
   }
   if (problem.k > 0 && is_repacked(config, geometry.b)) {
     plan.repack_b = plan_repack(geometry.b, extent.column, problem, plan);
+  }
+  if (config.dependent_launch && plan.repack.blocks == 0) {
+    plan.prefetch_k_tiles = count_prefetch_k_tiles(config, problem, plan);
   }
   return plan;
 }

@@ -35,6 +35,7 @@ struct LaunchPlan {
   std::optional<RepackPlan> repack_b;
   LaunchShape repack{.blocks = 0};  // Before the GEMM.
   LaunchShape reduce{.blocks = 0};  // After it.
+  int prefetch_k_tiles = 0;
   std::int64_t flags = 0;
   std::int64_t workspace_bytes = 0;  // Partial sums come first.
 };

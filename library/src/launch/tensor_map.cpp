@@ -54,7 +54,7 @@ kernel::TensorMap encode_tensor_map(const TensorMapSpec& spec, const kernel::Mat
       kEncode(&map, data_type(spec.element_bytes), 3, const_cast<void*>(matrix.data),
               extents.data(), strides.data(), box.data(), steps.data(),
               CU_TENSOR_MAP_INTERLEAVE_NONE, swizzle_mode(spec.box.column * spec.element_bytes),
-              CU_TENSOR_MAP_L2_PROMOTION_L2_256B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+              CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
   if (result != CUDA_SUCCESS) {
     throw Error(Status::kInternal,
                 fmt::format("cuTensorMapEncodeTiled gave {} for {} lines of {}, {} apart, in boxes "

@@ -92,6 +92,12 @@ void Function::launch_with(const LaunchShape& shape, const void* params, Stream 
                  .c_str());
 }
 
+void Function::prefer_shared_memory() const {
+  check_cuda(cudaFuncSetAttribute(handle_, cudaFuncAttributePreferredSharedMemoryCarveout,
+                                  cudaSharedmemCarveoutMaxShared),
+             "cudaFuncSetAttribute(PreferredSharedMemoryCarveout)");
+}
+
 int Function::resident_blocks(const LaunchShape& shape) const {
   if (shape.cluster_blocks > 1) {
     // A cluster cannot straddle two GPCs, so this is fewer than the SMs would hold.

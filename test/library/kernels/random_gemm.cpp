@@ -62,6 +62,7 @@ KernelConfig RandomGemm::tuning(const Signature& signature, Atom atom) {
     config.tile = {one_of({32, 64, 96, 128}), one_of({32, 64, 128}), one_of({256, 512}) / bits};
     config.warps = {one_of({1, 2, 4}), one_of({2, 2, 4})};
     config.stages = between(2, 4);
+    config.three_products = one_in(3);
   }
   if (config.swap_operands) {
     for (Shape* shape : {&config.tile, &config.warps}) std::swap(shape->m, shape->n);
