@@ -200,7 +200,7 @@ Objection why_invalid_wgmma(const KernelConfig& config) {
     return invalid("there are from 2 to {} stages", kernel::kMaxWgmmaStages);
   }
   if (config.schedule == Schedule::kOverlapped &&
-      !(stores_by_tma(config) && geometry.d.bits() == 16)) {
+      (!stores_by_tma(config) || geometry.d.bits() != 16)) {
     return invalid("the overlapped schedule needs an aligned 16-bit D, and a C like it");
   }
   return why_invalid_multicast(config, geometry);
