@@ -19,10 +19,12 @@ FileFormat tell_format(LineReader& lines) {
     if (is_cublaslt_line(*line)) return FileFormat::kCublasLtLog;
     if (is_tunable_op_line(*line)) return FileFormat::kTunableOp;
     const std::string_view text = trim(*line);
-    if (!is_json && !text.empty() && !text.starts_with("//")) is_json = text.starts_with('{');
+    const bool tells_nothing = text.empty() || text.starts_with("//") || text.starts_with("```");
+    if (!is_json && !tells_nothing) is_json = text.starts_with('{');
     has_shape = has_shape || is_shape_line(text);
   }
-  if (is_json.value_or(false)) return FileFormat::kModelConfig;
+  if (!is_json) throw UsageError("the file is empty");
+  if (*is_json) return FileFormat::kModelConfig;
   return has_shape ? FileFormat::kShapes : FileFormat::kCsv;
 }
 

@@ -18,15 +18,30 @@ using Text = std::string_view;
 constexpr auto kNowhere = Text::npos;
 constexpr Text kMark = "TunableOp_";
 
-/// The cells that hold anything. No operation holds a delimiter, so the first one is the file's.
-CsvRow filled_cells(Text line) {
-  const std::size_t at = line.find_first_of(",;\t");
-  CsvRow cells = cells_of(line, at == kNowhere ? ',' : line[at]);
-  std::erase(cells, "");
-  return cells;
+bool is_transposes(Text text) {
+  return text.size() == 2 && text.find_first_not_of("ntc") == kNowhere;
 }
 
-bool is_operation(Text cell) { return cell.find(kMark) != kNowhere && cell.find(' ') == kNowhere; }
+/// The two cells that matter, in whichever columns. Either may be missing.
+struct Row {
+  std::string operation;
+  std::string parameters;
+};
+
+Row row_of(Text line) {
+  // No cell holds a delimiter, so the first one is the file's.
+  const std::size_t at = line.find_first_of(",;\t");
+  Row row;
+  for (std::string& cell : cells_of(line, at == kNowhere ? ',' : line[at])) {
+    if (cell.find(' ') != kNowhere) continue;
+    if (cell.find(kMark) != kNowhere) {
+      row.operation = std::move(cell);
+    } else if (cell.find('_') == 2 && is_transposes(fold(cell.substr(0, 2)))) {
+      row.parameters = std::move(cell);
+    }
+  }
+  return row;
+}
 
 /// The words between underscores, read from the left.
 class Words {
@@ -115,7 +130,7 @@ class RowParser {
     }
     transposes_ = fold(words.take());
     words.expect_end();
-    if (transposes_.size() != 2 || transposes_.find_first_not_of("ntc") != kNowhere) {
+    if (!is_transposes(transposes_)) {
       throw UsageError("it does not end in transposes such as TN");
     }
     set_transpose(transposes_[0], signature_.a, signature_.transform_a);
@@ -163,12 +178,8 @@ ListedProblem parse_row(Text text) {
 }  // namespace
 
 bool is_tunable_op_line(Text line) {
-  if (line.find(kMark) == kNowhere && line.find("Validator") == kNowhere) return false;
-  const CsvRow cells = filled_cells(line);
-  if (cells.size() < 2) return false;
-  // A CSV list may use an operation's name as a label, but a size follows it there.
-  return is_operation(cells[0]) ? cells[1].find('_') != kNowhere
-                                : cells[0] == "Validator" && cells[1] == "PT_VERSION";
+  if (line.starts_with("Validator,PT_VERSION,")) return true;
+  return line.find(kMark) != kNowhere && !row_of(line).parameters.empty();
 }
 
 ProblemList read_tunable_op(LineReader& lines, const Sweep& flags) {
@@ -176,11 +187,15 @@ ProblemList read_tunable_op(LineReader& lines, const Sweep& flags) {
   lines.read_again([&](Text line) {
     const Text content = trim(line, " \t\",;");
     if (content.empty()) return;
-    const Text first = trim(content.substr(0, content.find_first_of("\",;\t")));
-    if (!is_operation(first) || first.starts_with('#')) return tally.skip_line();
-    const CsvRow cells = filled_cells(trim(line));
-    if (cells.size() < 2) throw UsageError(quote(line) + " is not an operation and its parameters");
-    tally.count(cells[0] + '\n' + cells[1], parse_row);
+    if (content.starts_with('#')) return tally.skip_line();
+    const Row row = row_of(line);
+    if (!row.operation.empty() && !row.parameters.empty()) {
+      tally.count(row.operation + '\n' + row.parameters, parse_row);
+    } else if (row.parameters.empty() && content.find(kMark) == kNowhere) {
+      tally.skip_line();
+    } else {
+      throw UsageError(quote(line) + " is not a row such as GemmTunableOp_Half_TN,tn_64_32_16");
+    }
   });
   if (tally.empty()) throw UsageError("this TunableOp file has no GEMM");
   ProblemList list = std::move(tally).finish("a TunableOp file", flags);

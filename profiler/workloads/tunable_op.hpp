@@ -8,7 +8,7 @@
 
 namespace gemmprof::profiler {
 
-/// Whether the line starts as a row of such a file does.
+/// Whether the line is a row of such a file.
 bool is_tunable_op_line(std::string_view line);
 
 ProblemList read_tunable_op(LineReader& lines, const Sweep& flags);

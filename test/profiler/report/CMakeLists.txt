@@ -1,4 +1,4 @@
-gemmprof_test(report_test SOURCES documents_test.cpp table_test.cpp
+gemmprof_test(report_test SOURCES documents_test.cpp table_test.cpp workload_summary_test.cpp
               LIBRARIES gemmprof_profiler gemmprof_csv)
 
 function(imports_jsonschema result python)

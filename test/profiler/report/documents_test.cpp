@@ -136,6 +136,7 @@ TEST(JsonReport, FitsThePublishedSchema) {
   report.results.push_back(sample_result({full_record()}));
   report.results.back().workload = {unusual_problem(), 7, {{"layer", "qkv"}}};
   EXPECT_TRUE(fits_schema(print(report, Format::kJson)));
+  EXPECT_TRUE(fits_schema(print(sample_workload(), Format::kJson)));
   EXPECT_TRUE(fits_schema(
       print({.environment = describe_environment(open_cpu()->info(), {})}, Format::kJson)));
 

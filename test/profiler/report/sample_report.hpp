@@ -64,6 +64,23 @@ inline Report sample_report() {
       })}};
 }
 
+/// A tie, a win, a loss, and a problem that cuBLAS did not time.
+inline Report sample_workload() {
+  Report report = sample_report();
+  report.is_workload = true;
+  report.results.clear();
+  const auto add = [&](std::int64_t calls, const char* tokens, std::vector<Record> records) {
+    Workload& workload = report.results.emplace_back(sample_result(std::move(records))).workload;
+    workload.calls = calls;
+    workload.labels = {{"tokens", tokens}};
+  };
+  add(100, "1", {timed("a", 3.5, Speedup{1.14, 0.9, 1.2}), timed("lt", 4, {}, Provider::kCublas)});
+  add(8, "9", {timed("b", 100, Speedup{1.25, 1.2, 1.3}), sample_baseline()});
+  add(1, "1", {sample_baseline(), timed("c", 250, Speedup{0.5, 0.4, 0.6})});
+  add(7, "9", {timed("d", 10)});
+  return report;
+}
+
 inline std::string print(const Report& report, Format format, bool colour = false) {
   std::ostringstream out;
   make_printer(format, out, colour)->finish(report);

@@ -1,2 +1,4 @@
-gemmprof_test(workloads_test SOURCES problem_flags_test.cpp problem_list_test.cpp values_test.cpp
+gemmprof_test(workloads_test
+              SOURCES model_config_test.cpp names_test.cpp problem_file_test.cpp
+                      problem_flags_test.cpp problem_list_test.cpp values_test.cpp
               LIBRARIES gemmprof_profiler)

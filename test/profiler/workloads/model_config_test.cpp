@@ -1,0 +1,162 @@
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include <random>
+
+#include "read_problems.hpp"
+
+namespace gemmprof::profiler {
+namespace {
+
+using testing::Contains;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsSupersetOf;
+
+/// Later keys replace earlier ones.
+std::string config(const std::string& more = R"("dtype": "bfloat16")") {
+  return R"({"model_type": "llama", "hidden_size": 64, "intermediate_size": 160, "vocab_size": 1001,
+             "num_attention_heads": 8, "num_key_value_heads": 2, "num_hidden_layers": 6, )" +
+         more + "}";
+}
+
+ModelFlags on(std::string_view tokens, int ranks = 1) {
+  return {IntegerList(tokens, kTokenBounds), ranks};
+}
+
+/// Such as "qkv 5x96x64 x6".
+std::vector<std::string> layers_in(const std::string& text, const ModelFlags& model = on("5"),
+                                   const Sweep& flags = {}) {
+  std::vector<std::string> layers;
+  for (const ProblemRequest& request : list_in(text, flags, model).requests) {
+    layers.push_back(fmt::format("{} {}x{}x{} x{}", request.labels.at(0).second, request.spec.m,
+                                 request.spec.n, request.spec.k, request.calls));
+  }
+  return layers;
+}
+
+/// Those of the first layer, and of the head.
+std::string types_in(const std::string& text, const Sweep& flags = {}) {
+  const ProblemList list = list_in(text, flags);
+  const Signature first = resolve(list.requests.front().spec.signature);
+  return fmt::format("{} {} {}, {}", to_string(first.a), to_string(first.b), to_string(first.d),
+                     to_string(resolve(list.requests.back().spec.signature).a));
+}
+
+TEST(ModelConfig, GivesADenseModelsLayers) {
+  EXPECT_THAT(layers_in(config()),
+              ElementsAre("qkv 5x96x64 x6", "output 5x64x64 x6", "gate_up 5x320x64 x6",
+                          "down 5x64x160 x6", "head 5x1001x64 x1"));
+  EXPECT_THAT(layers_in(config(R"("head_dim": 16, "num_key_value_heads": null)")),
+              IsSupersetOf({"qkv 5x384x64 x6", "output 5x64x128 x6"}));
+}
+
+TEST(ModelConfig, TokensOrMGiveAPassEach) {
+  const auto heads = IsSupersetOf({"head 1x1001x64 x1", "head 7x1001x64 x1"});
+  EXPECT_THAT(layers_in(config(), on("1,7")), heads);
+  EXPECT_THAT(layers_in(config(), {}, flags_of({{"m", "1,7"}})), heads);
+  EXPECT_THAT(list_in(config()).notices, Contains(HasSubstr("1024 tokens")));
+  EXPECT_THAT(list_in("8x8x8", {}, on("1")).notices, Contains(HasSubstr("--tp are ignored")));
+}
+
+TEST(ModelConfig, TensorParallelismDividesEachLayer) {
+  EXPECT_THAT(layers_in(config(), on("5", 2)),
+              ElementsAre("qkv 5x48x64 x6", "output 5x64x32 x6", "gate_up 5x160x64 x6",
+                          "down 5x64x80 x6", "head 5x501x64 x1"));
+  // Two query heads, and a copy of one key head and one value head.
+  EXPECT_THAT(layers_in(config(), on("5", 4)), Contains("qkv 5x32x64 x6"));
+  EXPECT_THAT(file_refusal(config(), on("5", 3)), HasSubstr("--tp=3 does not divide 8 attention"));
+}
+
+TEST(ModelConfig, ExpertsShareTheRoutedRows) {
+  const std::string text = config(R"("n_routed_experts": 16, "num_experts_per_tok": 4,
+      "moe_intermediate_size": 24, "n_shared_experts": 2, "first_k_dense_replace": 1)");
+  EXPECT_THAT(layers_in(text, on("20")),
+              IsSupersetOf({"gate_up 20x320x64 x1", "expert_gate_up 5x48x64 x80",
+                            "expert_down 5x64x24 x80", "shared_gate_up 20x96x64 x5"}));
+  EXPECT_THAT(layers_in(text, on("1")), Contains("expert_down 1x64x24 x20"));
+  // Blocks 1, 3 and 5, but for 3.
+  EXPECT_THAT(layers_in(config(R"("num_experts": 5, "num_experts_per_tok": 1,
+                                  "decoder_sparse_step": 2, "mlp_only_layers": [3])")),
+              IsSupersetOf({"down 5x64x160 x4", "expert_down 1x64x160 x10"}));
+}
+
+TEST(ModelConfig, LatentAttentionDividesOnlyItsHeads) {
+  const std::string latent =
+      R"("kv_lora_rank": 20, "qk_nope_head_dim": 10, "qk_rope_head_dim": 3, "v_head_dim": 7, )";
+  EXPECT_THAT(layers_in(config(latent + R"("q_lora_rank": 30)"), on("5", 2)),
+              IsSupersetOf({"qkv_down 5x53x64 x6", "q_up 5x52x30 x6", "kv_up 5x68x20 x6",
+                            "output 5x64x28 x6"}));
+  EXPECT_THAT(layers_in(config(latent + R"("q_lora_rank": null)")),
+              IsSupersetOf({"q 5x104x64 x6", "kv_down 5x23x64 x6"}));
+}
+
+TEST(ModelConfig, TakesItsTypesFromTheFileAndElseFromFlags) {
+  EXPECT_EQ(types_in(config(), flags_of({{"A", "f32"}})),
+            "bf16:row bf16:column bf16:row, bf16:row");
+  EXPECT_EQ(types_in(config(R"("dtype": null)"), flags_of({{"A", "f32"}})),
+            "f32:row f32:column f32:row, f32:row");
+  const std::string fp8 = config(R"("torch_dtype": "float16",
+      "quantization_config": {"quant_method": "fp8", "weight_block_size": [8, 8]})");
+  EXPECT_EQ(types_in(fp8), "e4m3:row e4m3:column f16:row, f16:row");
+  EXPECT_THAT(list_in(fp8).notices, Contains("Dropped from 24 calls: block scaling."));
+  EXPECT_EQ(types_in(config(R"("dtype": "bfloat16", "quantization_config": {"config_groups": {"g":
+                {"weights": {"num_bits": 8, "type": "int"}, "input_activations": {"num_bits": 8}}}})")),
+            "s8:row s8:column bf16:row, bf16:row");
+  EXPECT_THAT(list_in(config(R"("quantization_config": {"quant_method": "awq"})")).notices,
+              Contains(HasSubstr("'awq' quantization")));
+}
+
+TEST(ModelConfig, ReadsTheLanguageModelOfAMultimodalOne) {
+  const std::string text = R"({"model_type": "llava", "dtype": "float32", "hidden_size": 3,
+      "vision_config": {"hidden_size": 5}, "text_config": )" +
+                           config(R"("dtype": null)") + "}";
+  EXPECT_EQ(layers_in(text), layers_in(config()));
+  EXPECT_THAT(types_in(text), testing::StartsWith("f32:row"));
+}
+
+TEST(ModelConfig, RefusesWhatItCannotDerive) {
+  EXPECT_THAT(file_refusal(config(R"("model_type": "bert")")), HasSubstr("model_type 'bert'"));
+  EXPECT_THAT(file_refusal(config(R"("model_type": "gemma2")")), HasSubstr("has no head_dim"));
+  EXPECT_THAT(file_refusal(config(R"("vocab_size": null)")), HasSubstr("has no vocab_size"));
+  EXPECT_THAT(file_refusal(config(R"("hidden_size": 6.5)")), HasSubstr("hidden_size: '6.5'"));
+  EXPECT_THAT(file_refusal(config(R"("num_attention_heads": 0)")), HasSubstr("is less than 1"));
+  EXPECT_THAT(file_refusal(config(R"("head_dim": 2147483647)")), HasSubstr("past the limit"));
+  EXPECT_THAT(file_refusal(config("\n,")), HasSubstr("at line 3"));
+  EXPECT_THAT(file_refusal(config(), on("1:2000000000")), HasSubstr("limit of 1000000"));
+}
+
+TEST(ModelConfig, NestsUpToTheLimit) {
+  const auto nested = [](int depth) {
+    return config("\"x\": " + std::string(depth - 1, '[') + std::string(depth - 1, ']'));
+  };
+  EXPECT_EQ(layers_in(nested(kMaxJsonDepth)).size(), 5U);
+  EXPECT_THAT(file_refusal(nested(kMaxJsonDepth + 1)), HasSubstr("limit of 64 levels"));
+  EXPECT_THAT(file_refusal(nested(30'000)), HasSubstr("limit of 64 levels"));
+}
+
+TEST(ModelConfig, TheGpusTogetherMultiplyEachTokenByEachActiveWeightOnce) {
+  std::mt19937 random(8);
+  const auto up_to = [&](int most) { return 1 + static_cast<int>(random() % most); };
+  for (int trial = 0; trial < 100; ++trial) {
+    const int ranks = up_to(4), hidden = up_to(99), blocks = up_to(9), head = up_to(9);
+    const int kv = ranks * up_to(3), heads = kv * up_to(3), width = ranks * up_to(50);
+    const int words = ranks * up_to(99), experts = up_to(8), chosen = up_to(experts);
+    const int tokens = experts * up_to(9);
+    const std::string text = fmt::format(
+        R"({{"hidden_size": {}, "num_hidden_layers": {}, "head_dim": {}, "num_key_value_heads": {},
+             "num_attention_heads": {}, "intermediate_size": {}, "vocab_size": {},
+             "num_local_experts": {}, "num_experts_per_tok": {}}})",
+        hidden, blocks, head, kv, heads, width, words, experts, chosen);
+    std::int64_t products = 0;
+    for (const auto& request : list_in(text, {}, on(std::to_string(tokens), ranks)).requests) {
+      products += ranks * request.calls * request.spec.m * request.spec.n * request.spec.k;
+    }
+    const std::int64_t weights =
+        hidden * (blocks * (2 * (heads + kv) * head + 3 * chosen * width) + words);
+    ASSERT_EQ(products, tokens * weights) << text;
+  }
+}
+
+}  // namespace
+}  // namespace gemmprof::profiler

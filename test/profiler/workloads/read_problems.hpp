@@ -1,0 +1,39 @@
+// Reads the text of a file as --problems does, and gives back what is easy to compare.
+#pragma once
+
+#include <initializer_list>
+#include <sstream>
+
+#include "support/refusal.hpp"
+#include "workloads/problem_file.hpp"
+#include "workloads/spelling.hpp"
+
+namespace gemmprof::profiler {
+
+inline Sweep flags_of(std::initializer_list<std::pair<const char*, const char*>> values) {
+  Sweep flags;
+  for (const auto& [name, text] : values) flags.set(*find_problem_flag(name), text);
+  return flags;
+}
+
+inline ProblemList list_in(const std::string& text, const Sweep& flags = {},
+                           const ModelFlags& model = {}) {
+  std::istringstream in(text);
+  return read_problem_file(in, flags, model);
+}
+
+inline std::string file_refusal(const std::string& text, const ModelFlags& model = {}) {
+  return refusal_of([&] { list_in(text, {}, model); });
+}
+
+/// Each problem as the flags that give it, with its calls if it has several.
+inline std::vector<std::string> described(const ProblemList& list) {
+  std::vector<std::string> problems;
+  for (const ProblemRequest& request : list.requests) {
+    problems.push_back(join(problem_arguments(resolve(request.spec)), " "));
+    if (request.calls != 1) problems.back() += " x" + std::to_string(request.calls);
+  }
+  return problems;
+}
+
+}  // namespace gemmprof::profiler
