@@ -128,7 +128,7 @@ TEST(Constraints, NameTheRuleThatAKernelBreaks) {
            {"sm90_wgmma_128x64x64_w8x1_s4_pingpong", "4 in ping-pong"},
            {"sm90_wgmma_64x64x64_w4x1_s1", "from 2 to 32 stages"},
            {"sm90_wgmma_64x64x64_w4x1_s4_c4x4", "at most 8 blocks"},
-           {"sm90_wgmma_64x8x64_w4x1_s4_c2x1", "groups of 8 lines"},
+           {"sm90_wgmma_64x64x64_w4x1_s4_c3x1", "cannot share the loads"},
            {"sm90_wgmma_64x64x64_w4x1_s4_c1x1x2_pingpong", "cooperative schedule"},
            {"sm90_wgmma_128x256x64_w8x1_s2_c1x1x2", "hold the tile's sums"},
            {"sm90_wgmma_64x64x64_w4x1_s4_overlapped_a8x8x1", "aligned 16-bit D"},

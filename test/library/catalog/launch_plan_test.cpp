@@ -50,7 +50,7 @@ TEST(LaunchPlan, TheWorkspaceHoldsATileOfSumsForEachChain) {
   EXPECT_EQ(split("_parallel9").workspace_bytes, 9 * kOutputBytes);
   EXPECT_EQ(split("_serial9").reduce.blocks, 0);
   const LaunchShape reduce = split("_parallel9").reduce;
-  EXPECT_EQ(reduce.blocks * reduce.threads * kernel::kPartialRun, 128 * 192);
+  EXPECT_EQ(reduce.blocks * reduce.threads, 128 * 192) << "a thread for each element";
 }
 
 TEST(LaunchPlan, RepackedInputsAreAlignedAndClearOfEachOtherAndOfTheSums) {
