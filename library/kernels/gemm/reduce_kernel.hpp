@@ -21,20 +21,19 @@ GEMMPROF_DEVICE void reduce_partials(const GemmParams& params) {
   const Place place = Tiling::block_place(params.work, tile, rank);
   const Coord coord = place.origin + Tiling::team_origin(thread / Map::kThreads) +
                       Map::origin(thread % Map::kThreads) + Map::offset(run * kPartialRun + in_run);
-  const Sum* partial = &Partials<Config, Tiling>(params, thread, rank).run(tile, run).words[in_run];
+  const Sum* const first =
+      &Partials<Config, Tiling>(params, thread, rank).run(tile, run).words[in_run];
+  const int chains = params.work.chain_length.quotient(params.work.slices.value() - 1) + 1;
   const int64 chain_stride =
       int64{params.work.tiles.value()} * (Tiling::kClusterBlocks * Tiling::kThreads * Map::kValues);
   wait_for_previous_kernel<Config>();
   allow_next_kernel<Config>();
-  if (!is_inside(coord, {params.m, params.n})) return;
 
   const Epilogue<Config> epilogue(params);
-  const OutputAccess<Config, 1> output(epilogue, place.batch, {params.m, params.n});
-  const auto source = output.load_source(coord);
   Sum sum{};
+  const Sum* partial = first;
   GEMMPROF_UNROLL_BY(1)
-  for (int left = params.work.chain_length.quotient(params.work.slices.value() - 1) + 1; left > 0;
-       left -= kBatch) {
+  for (int left = chains; left > 0; left -= kBatch) {
     Fragment<Sum, kBatch> loaded{};
     GEMMPROF_UNROLL
     for (int i = 0; i < kBatch; ++i, partial += chain_stride) {
@@ -43,7 +42,18 @@ GEMMPROF_DEVICE void reduce_partials(const GemmParams& params) {
     GEMMPROF_UNROLL
     for (int i = 0; i < kBatch; ++i) sum = add(sum, loaded[i]);
   }
-  output.store(coord, {{sum}}, source);
+  const OutputAccess<Config, 1> output(epilogue, place.batch, {params.m, params.n});
+  if (output.contains(coord)) output.store(coord, {{sum}}, output.load_source(coord));
+
+  // Spent sums need never reach memory. The lanes that read a line share out its chains.
+  if constexpr (Config::kMinCc >= 80) {
+    constexpr int kLineLanes = 128 / sizeof(Sum);
+    const int in_line = ptx::lane_index() % kLineLanes;
+    ptx::sync_warp();
+    for (int chain = in_line; chain < chains; chain += kLineLanes) {
+      ptx::discard_line(first - in_line + chain * chain_stride);
+    }
+  }
 }
 
 }  // namespace gemmprof::kernel

@@ -109,6 +109,11 @@ GEMMPROF_DEVICE Vector<T, 4> load_from_block(const Vector<T, 4>* local, int rank
   return {{bit_cast<T>(x), bit_cast<T>(y), bit_cast<T>(z), bit_cast<T>(w)}};
 }
 
+/// Lets L2 drop a line of 128 bytes without writing it back. Its content becomes undefined.
+GEMMPROF_DEVICE void discard_line(const void* line) {
+  asm volatile("discard.global.L2 [%0], 128;" : : "l"(line) : "memory");
+}
+
 /// Replaces the `mask` bits of a word whose other bits belong to other threads.
 GEMMPROF_DEVICE void store_bits(uint32* word, uint32 mask, uint32 bits) {
   atomicAnd(word, ~mask);

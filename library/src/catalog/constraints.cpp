@@ -311,9 +311,16 @@ Objection why_unsupported(const KernelConfig& config, const Problem& problem,
 }
 
 bool may_spill(const KernelConfig& config) {
-  if (config.atom == Atom::kCpu || config.atom == Atom::kWgmma) return false;
+  if (config.atom == Atom::kCpu) return false;
   const Geometry geometry = geometry_of(config);
   const Footprint block = footprint(config);
+  if (config.atom == Atom::kWgmma) {
+    // Partial sums come in through spare registers.
+    const bool adds_partials = config.stream_k && config.schedule != Schedule::kOverlapped;
+    return block.sum_registers + (adds_partials ? 32 : 0) >
+           (block.threads == 4 * kernel::kWarpgroupThreads ? (config.stream_k ? 112 : 128) : 200);
+  }
+  if (config.stream_k && block.sum_registers >= 128) return true;
   // Inputs that cp.async cannot copy wait in registers, and every access needs an address.
   const auto copy_registers = [&](const KernelOperand& input, int rows) {
     const bool is_gathered = input.bits() < 8 && input.alignment * input.bits() < 32;

@@ -15,46 +15,55 @@ namespace {
 
 // Rates, in bytes a cycle.
 constexpr double kSharedRate = 128;
-constexpr double kFillRate = 70;   // Into one SM.
-constexpr double kL2Rate = 50;     // Out of L2, for each SM of the GPU.
-constexpr double kStoreRate = 48;  // By TMA.
-constexpr double kHandoffRate = 25;
+constexpr double kFillRate = 100;   // Into one SM.
+constexpr double kL2Rate = 36;     // Out of L2, for each SM of the GPU.
+constexpr double kStoreRate = 16;  // By TMA.
+constexpr double kHandoffRate = 13;
 
 // Shares.
-constexpr double kMemoryEfficiency = 0.91;
-constexpr double kFillShare = 0.5;       // What a byte written to a stage costs beside one read.
-constexpr double kMulticastShare = 0.8;  // Of the L2 traffic that a cluster could save.
-constexpr double kOverlappedExposure = 0.3;
-constexpr double kPingPongExposure = 0.1;
-constexpr double kPairedExposure = 0.4;  // Where another block of the SM can multiply meanwhile.
-constexpr double kPromotionCost = 0.1;
-constexpr double kLoneWarpgroupCost = 0.03;
+constexpr double kMemoryEfficiency = 0.92;
+constexpr double kFillShare = 0.27;       // What a byte written to a stage costs beside one read.
+constexpr double kMulticastShare = 0.76;  // Of the L2 traffic that a cluster could save.
+constexpr double kOverlappedExposure = 0.98;
+constexpr double kPingPongExposure = 0.35;
+constexpr double kPairedExposure = 0.41;  // Where another block of the SM can multiply meanwhile.
+constexpr double kPromotionCost = 0.12;
+constexpr double kLoneWarpgroupCost = 0.021;
 constexpr double kMmaSyncEfficiency = 0.62;  // Where wgmma sets the peak.
-constexpr double kRepackEfficiency = 0.8;
-constexpr double kStreamKCost = 0.04;
-constexpr double kCrowdingCost = 0.1;  // Blocks that could pair up may do so while SMs stand idle.
-constexpr double kIdleRefund = 0.2;  // Under the power limit, an idle SM lets the rest run faster.
-constexpr double kTrafficCost = 0.05;  // And traffic from L2 slows them.
-constexpr double kClockShare = 0.95;   // Of the data sheet's clock, under tensor-core load.
-constexpr double kContention = 0.12;
-constexpr double kUnrollCost = 0.002;  // For each step of k in the multistage kernel's loop.
+constexpr double kRepackEfficiency = 1;
+constexpr double kStreamKCost = 0.05;
+constexpr double kCrowdingCost = 0.19;  // Blocks that could pair up may do so while SMs stand idle.
+constexpr double kIdleRefund = 0.14;  // Under the power limit, an idle SM lets the rest run faster.
+constexpr double kTrafficCost = 0.045;  // And traffic from L2 slows them.
+constexpr double kClockShare = 0.91;   // Of the data sheet's clock, under tensor-core load.
+constexpr double kContention = 0.11;
+constexpr double kUnrollCost = 0.0041;   // For each step of k in the multistage kernel's loop.
+constexpr double kShortRunCost = 0.039;  // To memory, of reading only 128 bytes of a row at once.
+constexpr double kIdleSmCost = 0.15;    // To memory, if no SM were asking.
+constexpr double kMemoryCrowdingCost = 0.063;
+constexpr double kMemoryTailCost = 0.083;  // Of the idle share of the last round.
+constexpr double kRampKTiles = 0.21;      // To fill and drain the stages.
+constexpr double kNeighbourShare = 0.59;  // Of the requests for one operand that SMs merge.
+constexpr double kMulticastCost = 0.052;  // To the filling of a stage.
+constexpr double kFmaLoadCost = 0.47;
+constexpr double kCopyCost = 5.2;  // Instructions for each access of the multistage kernel.
 
 // Cycles.
-constexpr double kKTileCycles = 130;  // The least for a k-tile: its barriers and one MMA's latency.
-constexpr double kLoadCycles = 1200;  // From freeing a stage to finding it full.
-constexpr double kStoreCycles = 300;
-constexpr double kBoxCycles = 10;
-constexpr double kThreadStoreCycles = 0.1;  // For each access of a store without TMA.
-constexpr double kBarrierCycles = 120;      // Of the multistage kernel, for each k-tile.
-constexpr double kFlagCycles = 1200;
-constexpr double kClusterReductionCycles = 1500;
-constexpr double kClusterSumCycles = 0.05;  // For each sum that a block lays out.
+constexpr double kKTileCycles = 170;  // The least for a k-tile: its barriers and one MMA's latency.
+constexpr double kLoadCycles = 1100;  // From freeing a stage to finding it full.
+constexpr double kStoreCycles = 170;
+constexpr double kBoxCycles = 45;
+constexpr double kThreadStoreCycles = 0.34;  // For each access of a store without TMA.
+constexpr double kBarrierCycles = 69;      // Of the multistage kernel, for each k-tile.
+constexpr double kFlagCycles = 1800;
+constexpr double kClusterReductionCycles = 920;
+constexpr double kClusterSumCycles = 0.27;  // For each sum that a block lays out.
 
 // Microseconds.
-constexpr double kLaunchUs = 1.6;
-constexpr double kUnpairedUs = 0.6;  // Where the next launch cannot start beside this one.
-constexpr double kClusterUs = 0.2;
-constexpr double kExtraKernelUs = 2.5;
+constexpr double kLaunchUs = 0.8;
+constexpr double kUnpairedUs = 0.58;  // Where the next launch cannot start beside this one.
+constexpr double kClusterUs = 0.21;
+constexpr double kExtraKernelUs = 5.6;
 
 /// The larger, and more where the two are close: units that are all nearly busy get in each
 /// other's way.
@@ -112,14 +121,14 @@ KernelCost multistage_cost(const KernelConfig& config, const Architecture& archi
                            : is_complex_type(input) ? 4
                                                     : 1);
   const double fragments = 1.0 * geometry.warps.volume() * (warp.m + warp.n) * k;
-  // An SM issues 128 threads' instructions a cycle, and each copy takes a few.
+  // An SM issues 128 threads' instructions a cycle.
   const double copies =
-      4.0 * k * (1.0 * m / geometry.a.alignment + 1.0 * n / geometry.b.alignment) / 128;
+      kCopyCost * k * (1.0 * m / geometry.a.alignment + 1.0 * n / geometry.b.alignment) / 128;
   double cycles = 0;
   if (config.atom == Atom::kFma) {
     const double rate = get_real_type(input) == NumericType::kF64 ? 64 : 128;
     const int run = kernel::fma_run(geometry.a.bits());
-    cycles = products / rate + fragments / run / 8 + copies;
+    cycles = products / rate + kFmaLoadCost * fragments / run / 8 + copies;
   } else {
     const bool below_wgmma = family(architecture) >= Family::kHopper && geometry.a.bits() < 64;
     const double rate =
@@ -207,10 +216,13 @@ double estimate_runtime_us(const KernelConfig& config, const KernelCost& kernel,
   const double k_bytes = tile.k * problem.input_bytes;
   const double a_bytes = std::min<double>(tile.m, problem.m) * k_bytes;
   const double b_bytes = std::min<double>(tile.n, problem.n) * k_bytes;
-  const double saved = a_bytes * (1 - 1.0 / cluster.n) + b_bytes * (1 - 1.0 / cluster.m);
-  const double l2 =
-      (a_bytes + b_bytes - kMulticastShare * saved) * busy_sms / (kL2Rate * architecture.sm_count);
-  const double fill = (tile.m + tile.n) * k_bytes / kFillRate;
+  const bool multicasts = cluster.m * cluster.n > 1;
+  const double private_bytes = std::max(cluster.n == 1 ? a_bytes : 0, cluster.m == 1 ? b_bytes : 0);
+  const double saved =
+      kMulticastShare * (a_bytes * (1 - 1.0 / cluster.n) + b_bytes * (1 - 1.0 / cluster.m)) +
+      kNeighbourShare * private_bytes;
+  const double l2 = (a_bytes + b_bytes - saved) * busy_sms / (kL2Rate * architecture.sm_count);
+  const double fill = (a_bytes + b_bytes) / kFillRate * (multicasts ? 1 + kMulticastCost : 1);
   const double latency = kLoadCycles / (paired * (config.stages - 1));
   const double barrier = config.atom == Atom::kWgmma ? 0 : kBarrierCycles / paired;
   const double k_tile =
@@ -222,7 +234,7 @@ double estimate_runtime_us(const KernelConfig& config, const KernelCost& kernel,
   const double store = kernel.store_cycles * (problem.reads_c ? 2 : 1);
   double cycles =
       rounds * multiply + (whole_rounds - 1) * exposed_store(config, store, multiply, paired > 1);
-  double last = store;  // After the last k-tile.
+  double last = store + kRampKTiles * k_tile;  // After the last k-tile.
   double extra_us = repack_us(kernel, problem, architecture);
   if (config.stream_k) {
     const double helpers = std::min(3.0, sms / (units - (whole_rounds - 1) * sms) - 1);
@@ -237,8 +249,13 @@ double estimate_runtime_us(const KernelConfig& config, const KernelCost& kernel,
   }
   if (cluster != Shape{}) extra_us += kClusterUs;
   if (per_sm == paired) extra_us += kUnpairedUs;
+  const double memory_us =
+      problem.memory_us *
+      (1 + kShortRunCost * 128 / k_bytes + kIdleSmCost * (1 - busy_sms / architecture.sm_count) +
+       (per_sm > paired ? kMemoryCrowdingCost : 0) +
+       (whole_rounds > 1 ? kMemoryTailCost * (1 - even_rounds / whole_rounds) : 0));
   return kLaunchUs + extra_us + last / cycles_per_us(architecture) +
-         contend(cycles / cycles_per_us(architecture), problem.memory_us);
+         contend(cycles / cycles_per_us(architecture), memory_us);
 }
 
 double estimate_runtime_us(const KernelConfig& config, const Problem& problem,

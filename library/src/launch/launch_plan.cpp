@@ -15,13 +15,21 @@ using std::int64_t;
 constexpr int64_t kWorkspaceAlignment = 256;
 constexpr int kSystemSharedBytes = 1024;  // What each resident block costs beyond its request.
 
-/// Bands run along the longer side, so that the larger operand is read fewest times, and are as
-/// wide as makes the tiles in flight a square.
+/// Neighbours in the order lie across a band, and neighbouring SMs that ask for the same lines
+/// are served together. So bands run where that shares the operand which the cluster does not, or
+/// else the larger part of a stage.
+bool prefers_along_m(const Geometry& geometry, kernel::Coord grid) {
+  if (geometry.cluster.m != geometry.cluster.n) return geometry.cluster.m > geometry.cluster.n;
+  if (geometry.tile.m != geometry.tile.n) return geometry.tile.m > geometry.tile.n;
+  return grid.row > grid.column;
+}
+
+/// A band is as wide as makes the tiles in flight a square.
 kernel::TileOrder order_tiles(const KernelConfig& config, const Geometry& geometry,
                               kernel::Coord grid, int workers) {
   const kernel::Coord tile = geometry.tile.mn() * geometry.cluster.mn();
   const bool along_m = config.raster_order == RasterOrder::kHeuristic
-                           ? int64_t{grid.row} * tile.row > int64_t{grid.column} * tile.column
+                           ? prefers_along_m(geometry, grid)
                            : (config.raster_order == RasterOrder::kAlongM) != config.swap_operands;
   if (config.swizzle_size > 0) return {grid, config.swizzle_size, along_m};
 
