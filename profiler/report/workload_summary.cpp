@@ -88,7 +88,7 @@ std::string size_of(const Totals& totals) {
 }
 
 std::string times_of(const Totals& totals, std::optional<Provider> baseline) {
-  const std::string best = duration(totals.best_us) + " with the best kernels";
+  std::string best = duration(totals.best_us) + " with the best kernels";
   if (!baseline) return best;
   const double saved_us = totals.baseline_us - totals.best_us;
   const std::string gain = saved_us > 0 ? fmt::format("saves {}, {:.1f}%", duration(saved_us),

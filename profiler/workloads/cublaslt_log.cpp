@@ -251,7 +251,9 @@ class CallParser {
     if (contains(mode, "VECTOR")) problem_.dropped.insert("the vector of " + quote(mode));
     const Text beta = lines_[5];
     if (beta.empty() || beta == "?") {
-      problem_.dropped.insert("a beta that was not logged; --beta gives it");
+      // A beta that is known to be 0 is logged, so this call is taken to read C.
+      spec_.beta = 1;
+      problem_.dropped.insert("beta's value, which was not logged; it is 1 unless --beta is given");
       return;
     }
     spec_.beta = at_place("beta", [&] { return parse_complex(beta); });

@@ -82,6 +82,7 @@ TEST(CublasLtLog, KeepsTheMathAndTheEpilogue) {
                          call_with("epilogue=EPILOGUE_GELU_BIAS biasPointer=0x2")),
             kSizes + " --activation=gelu_tanh --bias=true x2");
   EXPECT_EQ(only_problem(changed(kCall, "beta=0", "beta=0.5")), kSizes + " --beta=0.5");
+  EXPECT_EQ(only_problem(changed(kCall, "beta=0", "beta=?")), kSizes + " --beta=1");
 }
 
 TEST(CublasLtLog, NamesWhatItDrops) {
