@@ -6,9 +6,12 @@ target_link_libraries(gemmprof_profiler PUBLIC gemmprof_library gemmprof_referen
                                                nlohmann_json::nlohmann_json)
 target_compile_definitions(gemmprof_profiler PRIVATE GEMMPROF_VERSION="${PROJECT_VERSION}")
 
-foreach(part cli workloads plan worker run measure report)
+foreach(part cli compat workloads plan worker run measure report)
   add_subdirectory(${part})
 endforeach()
 
 add_executable(gemmprof main.cpp)
 target_link_libraries(gemmprof PRIVATE gemmprof_profiler)
+# Under this name the program implies --compat.
+add_custom_command(TARGET gemmprof POST_BUILD
+  COMMAND ${CMAKE_COMMAND} -E create_symlink gemmprof $<TARGET_FILE_DIR:gemmprof>/cutlass_profiler)

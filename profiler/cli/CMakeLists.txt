@@ -1,9 +1,9 @@
 target_sources(gemmprof_profiler PRIVATE
-  compile.cpp device_info.cpp enumerate.cpp flags.cpp ignored.cpp json_listings.cpp options.cpp
-  profile.cpp program.cpp rerun.cpp run_flags.cpp session.cpp)
+  compile.cpp device_info.cpp distribution.cpp enumerate.cpp flags.cpp ignored.cpp json_listings.cpp
+  options.cpp outputs.cpp profile.cpp program.cpp rerun.cpp run_flags.cpp session.cpp)
 target_link_libraries(gemmprof_profiler PRIVATE CLI11::CLI11)
 
 # These run once, and optimising their templates would only slow the build.
 set_source_files_properties(compile.cpp device_info.cpp enumerate.cpp flags.cpp json_listings.cpp
-                            options.cpp run_flags.cpp
+                            distribution.cpp options.cpp outputs.cpp run_flags.cpp
                             TARGET_DIRECTORY gemmprof_profiler PROPERTIES COMPILE_OPTIONS -O0)

@@ -94,7 +94,7 @@ int compile(Session& session, std::ostream& out) {
   bool failed = false;
   Units units;
   for (const Workload& workload : session.workloads()) {
-    const Candidates candidates = session.plan(workload.problem);
+    const Candidates candidates = session.plan(workload);
     session.account_for(candidates);
     units.add(candidates.job.kernels);
     if (const std::string reason = session.why_unplanned(workload, candidates); !reason.empty()) {
@@ -129,8 +129,7 @@ void announce_compiles(Session& session) {
   const std::vector<Workload>& workloads = session.workloads();
   const std::size_t planned = std::min(workloads.size(), kProblemsToCount);
   Units units;
-  for (std::size_t i = 0; i < planned; ++i)
-    units.add(session.plan(workloads[i].problem).job.kernels);
+  for (std::size_t i = 0; i < planned; ++i) units.add(session.plan(workloads[i]).job.kernels);
   if (units.all().size() < kManyCompiles) return;
 
   // This compiler's threads must end before the worker can fork again.

@@ -9,6 +9,7 @@
 #include <tuple>
 
 #include "cli/json_listings.hpp"
+#include "compat/cutlass_name.hpp"
 #include "report/terminal.hpp"
 
 namespace gemmprof::profiler {
@@ -84,6 +85,19 @@ void print_table(const std::vector<SignatureKernels>& listing, const Architectur
                      architecture.name);
 }
 
+void print_cutlass_names(const std::vector<SignatureKernels>& listing, std::ostream& out) {
+  std::set<std::string> seen;
+  for (const SignatureKernels& entry : listing) {
+    for (const auto& [op_class, kernels] : entry.classes) {
+      for (const KernelConfig& config : kernels) {
+        if (const auto [name, is_new] = seen.insert(cutlass_name(config)); is_new) {
+          out << *name << '\n';
+        }
+      }
+    }
+  }
+}
+
 }  // namespace
 
 int enumerate(Session& session, std::ostream& out) {
@@ -98,6 +112,8 @@ int enumerate(Session& session, std::ostream& out) {
   const Architecture& architecture = session.planner().architecture();
   if (session.options().format == Format::kJson) {
     print_json(listing, architecture, out);
+  } else if (session.options().compat) {
+    print_cutlass_names(listing, out);
   } else {
     print_table(listing, architecture, out);
   }

@@ -6,6 +6,7 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 #include <algorithm>
+#include <utility>
 
 #include "report/terminal.hpp"
 #include "workloads/spelling.hpp"
@@ -14,14 +15,7 @@
 namespace gemmprof::profiler {
 namespace {
 
-const Flag* find_flag(const Syntax& syntax, std::string_view name) {
-  for (const FlagGroup& group : syntax.groups) {
-    for (const Flag& flag : group.flags) {
-      if (is_spelled_as(name, flag.name) || is_spelled_as(name, flag.aliases)) return &flag;
-    }
-  }
-  return nullptr;
-}
+constexpr std::size_t kFormWidth = 32;
 
 /// `argument` may have any number of dashes, and a value. With neither, it is not meant as a flag.
 std::string suggestion(const Syntax& syntax, std::string_view argument) {
@@ -35,19 +29,38 @@ std::string suggestion(const Syntax& syntax, std::string_view argument) {
   return nearest ? fmt::format("did you mean --{}?", *nearest) : "--help lists the flags";
 }
 
-/// Spells a flag as the table does, since CLI11 cannot treat `-` and `_` alike.
-std::string respell(const Syntax& syntax, const std::string& argument) {
-  if (!argument.starts_with("--")) return argument;
-  const std::size_t equals = std::min(argument.find('='), argument.size());
-  const Flag* flag = find_flag(syntax, std::string_view(argument).substr(2, equals - 2));
-  if (flag == nullptr) {
-    throw UsageError(
-        fmt::format("unknown flag {}; {}", quote(argument), suggestion(syntax, argument)));
+void reject(const Syntax& syntax, std::string_view what, const std::string& argument,
+            ParsedFlags& parsed) {
+  const std::string advice = suggestion(syntax, argument);
+  if (!syntax.is_lenient) throw UsageError(fmt::format("{} {}; {}", what, quote(argument), advice));
+  parsed.notices.push_back(
+      fmt::format("warning: {} {} is ignored; {}", what, quote(argument), advice));
+}
+
+/// Spells flags as the table does, since CLI11 cannot treat `-` and `_` alike.
+std::vector<std::string> respell(const Syntax& syntax, std::span<const std::string> arguments,
+                                 ParsedFlags& parsed) {
+  std::vector<std::string> words;
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    const std::string& argument = arguments[i];
+    if (!argument.starts_with("--")) {
+      words.push_back(argument);
+      continue;
+    }
+    const std::size_t equals = std::min(argument.find('='), argument.size());
+    const Flag* flag = find_flag(syntax, std::string_view(argument).substr(2, equals - 2));
+    if (flag == nullptr) {
+      reject(syntax, "unknown flag", argument, parsed);
+      // Left behind, its value would go to the flag before it.
+      const bool has_next = i + 1 < arguments.size() && !arguments[i + 1].starts_with("--");
+      if (equals == argument.size() && has_next) ++i;
+    } else if (equals + 1 == argument.size()) {  // CLI11 would take the next argument for it.
+      throw UsageError(fmt::format("--{} needs a value", flag->name));
+    } else {
+      words.push_back(fmt::format("--{}{}", flag->name, argument.substr(equals)));
+    }
   }
-  // CLI11 would take the next argument for the value.
-  if (equals + 1 == argument.size())
-    throw UsageError(fmt::format("--{} needs a value", flag->name));
-  return fmt::format("--{}{}", flag->name, argument.substr(equals));
+  return words;
 }
 
 std::string help_text(const Syntax& syntax) {
@@ -55,8 +68,9 @@ std::string help_text(const Syntax& syntax) {
   for (const FlagGroup& group : syntax.groups) {
     text += fmt::format("\n{}:\n", group.title);
     for (const Flag& flag : group.flags) {
-      const std::string form = fmt::format("--{} {}", flag.name, flag.hint);
-      text += wrap(fmt::format("  {:<32}", form), flag.help);
+      std::string form = fmt::format("--{} {}", flag.name, flag.hint);
+      if (form.size() >= kFormWidth) text += fmt::format("  {}\n", std::exchange(form, ""));
+      text += wrap(fmt::format("  {:<{}}", form, kFormWidth), flag.help);
     }
   }
   return text.append("\n").append(syntax.footer);
@@ -85,6 +99,18 @@ void apply(const Flag& flag, std::string_view group, std::vector<std::string> va
 
 }  // namespace
 
+const Flag* find_flag(const Syntax& syntax, std::string_view name) {
+  for (const Synonym& synonym : syntax.synonyms) {
+    if (is_spelled_as(name, synonym.spelling)) name = synonym.name;
+  }
+  for (const FlagGroup& group : syntax.groups) {
+    for (const Flag& flag : group.flags) {
+      if (is_spelled_as(name, flag.name) || is_spelled_as(name, flag.aliases)) return &flag;
+    }
+  }
+  return nullptr;
+}
+
 ParsedFlags parse_flags(const Syntax& syntax, std::span<const std::string> arguments) {
   const auto is_help = [](const std::string& text) { return is_spelled_as(text, "--help -h"); };
   if (std::ranges::any_of(arguments, is_help)) return {.help = help_text(syntax)};
@@ -94,27 +120,24 @@ ParsedFlags parse_flags(const Syntax& syntax, std::span<const std::string> argum
   for (const FlagGroup& group : syntax.groups) {
     for (const Flag& flag : group.flags) declare(app, flag);
   }
-  std::vector<std::string> stack;  // CLI11 takes the last argument first.
-  for (const std::string& argument : arguments) stack.push_back(respell(syntax, argument));
-  std::ranges::reverse(stack);
+  ParsedFlags parsed;
+  const std::vector<std::string> words = respell(syntax, arguments, parsed);
+  std::vector<std::string> stack(words.rbegin(), words.rend());  // CLI11 takes the last first.
   try {
     app.parse(stack);
   } catch (const CLI::ArgumentMismatch&) {
-    throw UsageError(respell(syntax, arguments.back()) + " needs a value");
+    throw UsageError(words.back() + " needs a value");
   } catch (const CLI::ParseError& error) {
     throw UsageError(error.what());
   }
 
-  ParsedFlags parsed;
   for (const FlagGroup& group : syntax.groups) {
     for (const Flag& flag : group.flags) {
       apply(flag, group.title, app.get_option(fmt::format("--{}", flag.name))->results(), parsed);
     }
   }
-  if (const auto extras = app.remaining(); !extras.empty()) {
-    throw UsageError(fmt::format("unexpected argument {}; {}", quote(extras.front()),
-                                 suggestion(syntax, extras.front())));
-  }
+  for (const std::string& extra : app.remaining())
+    reject(syntax, "unexpected argument", extra, parsed);
   return parsed;
 }
 

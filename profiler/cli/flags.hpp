@@ -26,10 +26,17 @@ struct FlagGroup {
   std::vector<Flag> flags;
 };
 
+struct Synonym {
+  std::string_view spelling;
+  std::string_view name;
+};
+
 struct Syntax {
   std::string_view usage;
   std::vector<FlagGroup> groups;
   std::string_view footer;
+  std::span<const Synonym> synonyms;
+  bool is_lenient = false;  // An unknown argument gets a notice, and is passed over.
 };
 
 struct GivenFlag {
@@ -43,6 +50,9 @@ struct ParsedFlags {
   std::vector<std::string> notices;
   std::string help;  // Where --help was asked for; no flag is set then.
 };
+
+/// Null if no flag is spelled so.
+const Flag* find_flag(const Syntax& syntax, std::string_view name);
 
 /// Calls `set` for each flag that is given, in the order of the table. Throws UsageError.
 ParsedFlags parse_flags(const Syntax& syntax, std::span<const std::string> arguments);

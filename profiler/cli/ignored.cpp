@@ -4,6 +4,9 @@
 
 #include <algorithm>
 
+#include "compat/old_flags.hpp"
+#include "workloads/spelling.hpp"
+
 namespace gemmprof::profiler {
 namespace {
 
@@ -13,7 +16,8 @@ bool is_one_of(const GivenFlag& flag, std::string_view names) {
 
 bool is_used_by_enumerate(const GivenFlag& flag) {
   if (chooses_kernels(flag)) return !is_one_of(flag, "search time-budget explain");
-  if (flag.group != kProblemGroup) return flag.group == kRunGroup || flag.name == "format";
+  if (flag.group != kProblemGroup)
+    return flag.group == kRunGroup || is_one_of(flag, "format devices");
   const ProblemFlag* problem_flag = find_problem_flag(flag.name);
   return problem_flag == nullptr || (problem_flag->field.kind != ValueKind::kInteger &&
                                      problem_flag->field.kind != ValueKind::kNumber);
@@ -22,16 +26,18 @@ bool is_used_by_enumerate(const GivenFlag& flag) {
 /// `dry_run` and `compile` stand in for a real run, so they take its settings without remark.
 std::string_view why_mode_ignores(const Options& options, const GivenFlag& flag) {
   if (options.device_info) {
-    return is_one_of(flag, "device-info device arch format") ? "" : "--device-info runs nothing";
+    return is_one_of(flag, "device-info device devices arch format compat")
+               ? ""
+               : "--device-info runs nothing";
   }
   if (options.mode == Mode::kEnumerate && !is_used_by_enumerate(flag)) {
     return "--mode=enumerate only lists kernels; dry_run plans for a problem";
   }
-  if (options.mode == Mode::kCompile && is_one_of(flag, "output tags")) {
+  if (options.mode == Mode::kCompile && is_one_of(flag, "output junit-output append tags")) {
     return "--mode=compile writes no report";
   }
   const bool measures = flag.group == kTimingGroup || flag.group == kVerificationGroup;
-  if (options.mode == Mode::kTrace && measures && flag.name != "seed") {
+  if (options.mode == Mode::kTrace && measures && !is_one_of(flag, "seed dist")) {
     return "--mode=trace neither verifies nor times";
   }
   return "";
@@ -43,18 +49,32 @@ std::string_view why_overruled(const Options& options, const GivenFlag& flag) {
   if (chooses_kernels(flag) && std::ranges::count(run.providers, Provider::kGemmprof) == 0) {
     return "gemmprof is not among --providers";
   }
-  if (flag.group == kTimingGroup && flag.name != "profiling-enabled" && !run.timing.enabled) {
+  if (flag.group == kTimingGroup && !is_one_of(flag, "profiling-enabled dist") &&
+      !run.timing.enabled) {
     return "timing is off";
   }
-  if (flag.name == "verification-providers" && !run.verification.enabled) {
+  if (is_one_of(flag, "verification-providers epsilon nonzero-floor") &&
+      !run.verification.enabled) {
     return "verification is off";
   }
-  if (flag.name == "profiling-duration" && run.timing.iterations > 0) {
+  if (is_one_of(flag, "profiling-duration min-iterations") && run.timing.iterations > 0) {
     return "--profiling-iterations is given";
   }
   if (flag.name == "time-budget" &&
       effective_search(selection).value_or(Search::kOne) == Search::kOne) {
     return "it needs --search=quick or full";
+  }
+  if (is_one_of(flag, "kernels kernels-file search problems mnk") && options.test_list) {
+    return "--testlist-file is given";
+  }
+  if (flag.name == "append" && options.append && options.outputs.empty()) {
+    return "there is no --output";
+  }
+  if (flag.name == "verbose" && !options.verbose && !options.compat && options.outputs.empty()) {
+    return "without --output the results would be lost";
+  }
+  if (flag.name == "library-algo-mode" && run.providers.back() == Provider::kGemmprof) {
+    return "cuBLAS is not among --providers";
   }
   const bool runs = options.mode == Mode::kProfile || options.mode == Mode::kTrace;
   if (flag.name == "device" && options.architecture && (options.device_info || !runs)) {
@@ -74,13 +94,21 @@ bool uses_stride(const Problem& problem, std::string_view name) {
 std::vector<std::string> ignored_flags(const Options& options) {
   std::vector<std::string> notices;
   for (const GivenFlag& flag : options.flags.given) {
-    std::string_view why = why_mode_ignores(options, flag);
+    std::string_view why = why_cannot_apply(flag);
+    if (why.empty()) why = why_mode_ignores(options, flag);
     if (why.empty()) why = why_overruled(options, flag);
     if (!why.empty()) {
       notices.push_back(fmt::format("--{} is ignored: {}.", flag.name, why));
     } else if (flag.group == kProblemGroup && looks_like_one_number(flag.text)) {
       notices.push_back(fmt::format("--{}={} is a list of two values; one number has no comma.",
                                     flag.name, flag.text));
+    } else if (flag.name == "devices" && split(flag.text, ',').size() > 1) {
+      notices.emplace_back("Only the first of --devices is used.");
+    } else if (flag.name.ends_with("providers") && holds_pattern(fold(flag.text), "cudnn")) {
+      notices.emplace_back("cuDNN is left out: it has no GEMM.");
+    } else if (flag.name == "epsilon") {
+      notices.emplace_back(
+          "--epsilon only widens the bound on real values; integers must still match exactly.");
     } else if (flag.name == "split_k_mode" && !is_spelled_as(flag.text, "none") &&
                !options.was_given("split_k_slices")) {
       notices.emplace_back(

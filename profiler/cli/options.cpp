@@ -6,6 +6,7 @@
 
 #include "cli/rerun.hpp"
 #include "cli/run_flags.hpp"
+#include "compat/old_flags.hpp"
 #include "gemmprof/compiler.hpp"
 #include "workloads/spelling.hpp"
 #include "workloads/text_file.hpp"
@@ -74,29 +75,21 @@ auto integers(Bounds bounds) {
 
 Text as_is(Text text) { return text; }
 
-void add_patterns(std::vector<NamePattern>& patterns, Text text) {
-  for (const Text item : parse_list(text, as_is)) patterns.emplace_back(item);
+void add_patterns(std::vector<NamePattern>& patterns, Text text, bool compat) {
+  for (const Text item : parse_list(text, as_is)) patterns.emplace_back(item, compat);
 }
 
-void add_kernels_file(std::vector<NamePattern>& patterns, Text path) {
+void add_kernels_file(std::vector<NamePattern>& patterns, Text path, bool compat) {
   at_place(path, [&] {
     const std::string text = read_file(path);
     const std::size_t before = patterns.size();
     for (const Text line : split_lines(text)) {
       for (const Text item : split(line.substr(0, line.find('#')), ',')) {
-        if (!item.empty()) patterns.emplace_back(item);
+        if (!item.empty()) patterns.emplace_back(item, compat);
       }
     }
     if (patterns.size() == before) throw UsageError("it names no kernel");
   });
-}
-
-DeviceChoice parse_device(Text text) {
-  if (is_spelled_as(text, "cpu")) return {.kind = DeviceChoice::Kind::kCpu};
-  if (text.find_first_not_of("0123456789") != Text::npos) {
-    throw UsageError(quote(text) + " is neither a GPU's number nor cpu");
-  }
-  return {DeviceChoice::Kind::kGpu, static_cast<int>(parse_integer(text, kDeviceBounds))};
 }
 
 Architecture parse_architecture(Text text) {
@@ -173,6 +166,17 @@ FlagGroup setting_group(SettingLists& lists) {
   return {kSettingGroup, std::move(flags)};
 }
 
+std::vector<Flag> filter_flags(Selection& selection) {
+  std::vector<Flag> flags;
+  for (const TraitFlag& flag : trait_flags()) {
+    flags.push_back({flag.name, flag.aliases, flag.values.hint, flag.help, [&](Text text) {
+                       if (flag.trait == Trait::kStages && text == "0") return;  // Automatic.
+                       selection.filters[flag.trait] = {flag.values.parse(text), std::string(text)};
+                     }});
+  }
+  return flags;
+}
+
 FlagGroup kernel_group(Options& options) {
   Selection& selection = options.selection;
   std::vector<Flag> flags = {
@@ -184,21 +188,38 @@ FlagGroup kernel_group(Options& options) {
        store(options.run.time_budget_seconds,
              [](Text text) { return parse_duration(text, kMaxSeconds); })},
       {"kernels", "operation_names", "PATTERNS",
-       "Full names, or text anywhere in a name, with * for anything",
-       [&](Text text) { add_patterns(selection.names, text); }, true},
+       "Full names, or text anywhere in a name, with * for anything. CUTLASS's names work too",
+       [&](Text text) { add_patterns(selection.names, text, options.compat); }, true},
       {"kernels-file", "", "FILE", "The same, one on each line",
-       [&](Text text) { add_kernels_file(selection.names, text); }, true},
+       [&](Text text) { add_kernels_file(selection.names, text, options.compat); }, true},
       {"ignore-kernels", "", "PATTERNS", "Kernels to leave out",
-       [&](Text text) { add_patterns(selection.ignored, text); }, true},
+       [&](Text text) { add_patterns(selection.ignored, text, options.compat); }, true},
       {"explain", "", kBooleanHint, "List the kernels that cannot run a problem, with the reasons",
-       store(options.explain, parse_bool)},
+       store(selection.explain, parse_bool)},
+      {"testlist-file", "", "FILE", "A CSV of tests: on each row a kernel's name, then flags",
+       store(options.test_list, as_is)},
   };
-  for (const TraitFlag& flag : trait_flags()) {
-    flags.push_back({flag.name, flag.aliases, flag.values.hint, flag.help, [&](Text text) {
-                       selection.filters[flag.trait] = {flag.values.parse(text), std::string(text)};
-                     }});
-  }
+  std::ranges::move(filter_flags(selection), std::back_inserter(flags));
   return {kKernelGroup, std::move(flags)};
+}
+
+Flag compat_flag(bool& compat) {
+  return {"compat", "", kBooleanHint,
+          "Behave as cutlass_profiler does, in defaults, output and file names",
+          store(compat, parse_bool)};
+}
+
+/// It changes how the other flags are read, so it is looked for first.
+bool asks_for_compat(std::span<const std::string> arguments) {
+  bool compat = false;
+  parse_flags({.groups = {{kRunGroup, {compat_flag(compat)}}}, .is_lenient = true}, arguments);
+  return compat;
+}
+
+double parse_timeout(Text text) {
+  const double seconds = parse_duration(text, kMaxSeconds);
+  if (seconds == 0) throw UsageError("it must be more than 0");
+  return seconds;
 }
 
 FlagGroup run_group(Options& options) {
@@ -218,6 +239,15 @@ FlagGroup run_group(Options& options) {
       {"cache-dir", "", "FOLDER",
        "For compiled kernels [$GEMMPROF_CACHE_DIR, else ~/.cache/gemmprof]",
        store(options.run.cache_directory, as_is)},
+      {"timeout", "", "SECONDS",
+       "A step of verifying or timing that takes longer has hung [by the problem's size]",
+       store(options.timeout_seconds, parse_timeout)},
+      {"error-on-no-match", "", kBooleanHint,
+       "Fail where no kernel can run [true; false under --compat]",
+       store(options.error_on_no_match, parse_bool)},
+      {"error-if-nothing-is-profiled", "", kBooleanHint, "The same",
+       [&](Text text) { options.error_on_no_match |= parse_bool(text); }},
+      compat_flag(options.compat),
       {"device-info", "", kBooleanHint, "Describe the device, or --arch, and exit",
        store(options.device_info, parse_bool)},
       {"version", "", kBooleanHint, "Print the version and exit",
@@ -238,15 +268,43 @@ FlagGroup measurement_group(Text title, std::span<const RunFlag> flags, RunSetti
 }
 
 FlagGroup report_group(Options& options) {
+  const auto sort_by = [&](Order order) {
+    return
+        [&options, order](Text text) { options.order = parse_bool(text) ? order : options.order; };
+  };
   std::vector<Flag> flags = {
       {"format", "", "NAME", "What stdout shows: " + list_values<Format>() + " [table]",
        store(options.format, parse_enum<Format>)},
       {"output", "", "FILE", "A report, in the format of its extension; may be repeated",
-       [&](Text text) { options.outputs.emplace_back(text); }, true},
+       [&](Text text) {
+         options.outputs.emplace_back(options.compat ? old_output_name(text) : std::string(text));
+       },
+       true},
+      {"append", "", kBooleanHint, "Add rows to a CSV file that has the same columns",
+       store(options.append, parse_bool)},
       {"tags", "", "NAME:VALUE,...", "Recorded with every result",
        [&](Text text) { add_tags(options.tags, text); }, true},
+      {"verbose", "", kBooleanHint, "false leaves stdout empty where there is an --output [true]",
+       store(options.verbose, parse_bool)},
+      {"report-not-run", "", kBooleanHint, "Give a row to each selected kernel that cannot run",
+       store(options.report_not_run, parse_bool)},
+      {"sort-results-flops-per-sec", "", kBooleanHint, "Sort CSV and JSON, the slowest first",
+       sort_by(Order::kFlopsPerSecond)},
+      {"sort-results-flops-per-byte", "", kBooleanHint, "The same, by arithmetic intensity",
+       sort_by(Order::kFlopsPerByte)},
+      {"print-kernel-before-running", "", kBooleanHint, "Name each kernel on stderr first",
+       store(options.announces_kernels, parse_bool)},
   };
   return {kReportGroup, std::move(flags)};
+}
+
+Syntax test_syntax(Options& options) {
+  FlagGroup problem = problem_group(options);
+  std::erase_if(problem.flags, [](const Flag& flag) { return !find_problem_flag(flag.name); });
+  return {.groups = {std::move(problem),
+                     {kKernelGroup, filter_flags(options.selection)},
+                     setting_group(options.settings)},
+          .synonyms = old_synonyms()};
 }
 
 }  // namespace
@@ -260,6 +318,14 @@ EnumTable<Mode> enum_table(Mode) {
   return kTable;
 }
 
+DeviceChoice parse_device(Text text) {
+  if (is_spelled_as(text, "cpu")) return {.kind = DeviceChoice::Kind::kCpu};
+  if (text.find_first_not_of("0123456789") != Text::npos) {
+    throw UsageError(quote(text) + " is neither a GPU's number nor cpu");
+  }
+  return {DeviceChoice::Kind::kGpu, static_cast<int>(parse_integer(text, kDeviceBounds))};
+}
+
 bool Options::was_given(std::string_view name) const {
   return std::ranges::find(flags.given, name, &GivenFlag::name) != flags.given.end();
 }
@@ -267,18 +333,36 @@ bool Options::was_given(std::string_view name) const {
 Options parse_options(std::span<const std::string> arguments) {
   Options options;
   options.run.cache_directory = default_cache_directory();
-  SettingLists settings;
+  if (asks_for_compat(arguments)) use_old_defaults(options);
   const Syntax syntax{
       kUsage,
-      {problem_group(options), kernel_group(options), setting_group(settings), run_group(options),
-       measurement_group(kVerificationGroup, verification_flags(), options.run),
-       measurement_group(kTimingGroup, timing_flags(), options.run), report_group(options)},
-      kExamples};
+      {problem_group(options), kernel_group(options), setting_group(options.settings),
+       run_group(options), measurement_group(kVerificationGroup, verification_flags(), options.run),
+       measurement_group(kTimingGroup, timing_flags(), options.run), report_group(options),
+       old_group(options)},
+      kExamples,
+      old_synonyms(),
+      options.compat};
   options.flags = parse_flags(syntax, arguments);
-  options.selection.settings = combinations(settings);
+  options.selection.settings = combinations(options.settings);
   options.run.trace = options.mode == Mode::kTrace;
   options.command = "gemmprof" + shell_words(arguments);
   return options;
+}
+
+bool is_test_flag(std::string_view name) {
+  Options unused;
+  return find_flag(test_syntax(unused), name) != nullptr;
+}
+
+void set_test_flags(Options& options, const NamedTexts& flags) {
+  const Syntax syntax = test_syntax(options);
+  for (const auto& named : flags) {
+    if (const Flag* flag = find_flag(syntax, named.first)) {
+      at_place("column " + named.first, [&] { flag->set(named.second); });
+    }
+  }
+  options.selection.settings = combinations(options.settings);
 }
 
 }  // namespace gemmprof::profiler

@@ -9,6 +9,7 @@
 
 #include "cli/flags.hpp"
 #include "plan/selection.hpp"
+#include "report/order.hpp"
 #include "report/printer.hpp"
 #include "worker/backend.hpp"
 #include "workloads/model_config.hpp"
@@ -28,6 +29,7 @@ inline constexpr std::string_view kRunGroup = "Device and mode";
 inline constexpr std::string_view kVerificationGroup = "Verifying";
 inline constexpr std::string_view kTimingGroup = "Timing";
 inline constexpr std::string_view kReportGroup = "Reports";
+inline constexpr std::string_view kOldGroup = "More of cutlass_profiler's flags";
 
 inline bool chooses_kernels(const GivenFlag& flag) {
   return flag.group == kKernelGroup || flag.group == kSettingGroup;
@@ -39,8 +41,11 @@ struct Options {
   std::optional<std::string> shapes;  // The text of --mnk.
   ModelFlags model;
   Selection selection;
-  bool explain = false;
+  SettingLists settings;  // `selection` has their combinations.
+  std::optional<std::filesystem::path> test_list;
+  bool error_on_no_match = true;
 
+  bool compat = false;
   Mode mode = Mode::kProfile;
   DeviceChoice device;
   std::optional<Architecture> architecture;
@@ -48,10 +53,16 @@ struct Options {
   bool device_info = false;
   bool version = false;
   RunSettings run;
+  std::optional<double> timeout_seconds;
 
   Format format = Format::kTable;
   std::vector<std::filesystem::path> outputs;
+  bool append = false;
   NamedTexts tags;
+  Order order = Order::kAsRun;
+  bool verbose = true;
+  bool report_not_run = false;
+  bool announces_kernels = false;
 
   std::string command;  // The whole command line, quoted for a shell.
   ParsedFlags flags;
@@ -61,5 +72,13 @@ struct Options {
 
 /// Throws UsageError.
 Options parse_options(std::span<const std::string> arguments);
+
+DeviceChoice parse_device(std::string_view text);
+
+/// Whether a row of a test list may set the flag: one of the problem, the kernel or its settings.
+bool is_test_flag(std::string_view name);
+
+/// Sets those of `flags` that are test flags. Throws UsageError.
+void set_test_flags(Options& options, const NamedTexts& flags);
 
 }  // namespace gemmprof::profiler

@@ -1,7 +1,6 @@
 #include "cli/profile.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
@@ -12,8 +11,8 @@
 #include <thread>
 
 #include "cli/compile.hpp"
+#include "cli/outputs.hpp"
 #include "cli/rerun.hpp"
-#include "report/output_file.hpp"
 #include "report/progress.hpp"
 #include "report/ranking.hpp"
 #include "report/terminal.hpp"
@@ -42,6 +41,22 @@ Outcome dry_outcome(const Job& job, const std::vector<Provider>& providers) {
   return outcome;
 }
 
+/// Planning is most of a dry run, and with no worker to fork it may use every core.
+std::deque<Candidates> plan_in_parallel(const Session& session,
+                                        std::span<const Workload> workloads) {
+  std::deque<Candidates> planned(workloads.size());
+  std::atomic<std::size_t> next = 0;
+  const auto work = [&] {
+    for (std::size_t i = next++; i < planned.size(); i = next++) {
+      planned[i] = session.plan(workloads[i]);
+    }
+  };
+  std::vector<std::future<void>> threads(std::max(1U, std::thread::hardware_concurrency()));
+  for (auto& thread : threads) thread = std::async(std::launch::async, work);
+  for (auto& thread : threads) thread.get();
+  return planned;
+}
+
 Report empty_report(const Session& session) {
   const Options& options = session.options();
   const Target& target = session.target();
@@ -59,13 +74,15 @@ class Profiling {
  public:
   Profiling(Session& session, std::ostream& out)
       : session_(session),
+        options_(session.options()),
         worker_(session.target().worker.get()),
         rerun_(session.options(), session.target().settings, session.target().device),
         report_(empty_report(session)),
-        printer_(make_printer(session.options().format, out, wants_colour(STDOUT_FILENO))),
+        printer_(make_stdout_printer(session.options(), out)),
         progress_(session.workloads().size()) {}
 
   void run_all() {
+    const bool has_reruns = shows_reruns(options_);
     for (const Workload& workload : session_.workloads()) {
       throw_if_interrupted();
       const Candidates candidates = next_candidates();
@@ -73,11 +90,11 @@ class Profiling {
       const Outcome outcome = outcome_of(workload, candidates);
       for (const std::string& notice : outcome.notices) session_.notices().say(notice);
 
-      const std::string problem_part = Rerun::problem_part(workload.problem);
+      const std::string problem_part = has_reruns ? Rerun::problem_part(workload.problem) : "";
       report_.results.push_back(make_result(workload, outcome, [&](const Record& record) {
-        return problem_part + rerun_.record_part(record);
+        return has_reruns ? problem_part + rerun_.record_part(record) : "";
       }));
-      printer_->update(report_);
+      if (printer_) printer_->update(report_);
     }
     session_.close_account();
   }
@@ -92,11 +109,13 @@ class Profiling {
 
   /// Writes the reports, and returns the exit status.
   int finish() {
-    for (const std::string& failure : write_outputs(report_, session_.options().outputs)) {
+    // The old formats sort rows, not problems.
+    if (!options_.compat) sort_results(report_, options_.order);
+    for (const std::string& failure : write_files(report_, options_)) {
       tell("error: " + failure);
       failed_ = true;
     }
-    printer_->finish(report_);
+    if (printer_) printer_->finish(report_);
     return failed_ ? kExitFailure : kExitSuccess;
   }
 
@@ -104,32 +123,29 @@ class Profiling {
   void plan_ahead() {
     const std::vector<Workload>& workloads = session_.workloads();
     for (; planned_ < workloads.size() && queue_.size() <= kLookAhead; ++planned_) {
-      queue_.push_back(session_.plan(workloads[planned_].problem));
+      queue_.push_back(session_.plan(workloads[planned_]));
       worker_->compile_ahead(queue_.back().job.kernels);
     }
   }
 
-  /// Planning is most of a dry run, and with no worker to fork it may use every core.
-  void plan_batch() {
-    const auto rest = std::span(session_.workloads()).subspan(planned_);
-    queue_.resize(std::min(rest.size(), kDryRunBatch));
-    planned_ += queue_.size();
-    std::atomic<std::size_t> next = 0;
-    const auto work = [&] {
-      for (std::size_t i = next++; i < queue_.size(); i = next++) {
-        queue_[i] = session_.plan(rest[i].problem);
-      }
+  /// One batch is printed while the next is planned.
+  void take_batch() {
+    const auto start_next = [&] {
+      const auto rest = std::span(session_.workloads()).subspan(planned_);
+      const auto batch = rest.first(std::min(rest.size(), kDryRunBatch));
+      planned_ += batch.size();
+      next_batch_ = std::async(std::launch::async, plan_in_parallel, std::cref(session_), batch);
     };
-    std::vector<std::future<void>> threads(std::max(1U, std::thread::hardware_concurrency()));
-    for (auto& thread : threads) thread = std::async(std::launch::async, work);
-    for (auto& thread : threads) thread.get();
+    if (!next_batch_.valid()) start_next();
+    queue_ = next_batch_.get();
+    start_next();
   }
 
   Candidates next_candidates() {
     if (worker_ != nullptr) {
       plan_ahead();
     } else if (queue_.empty()) {
-      plan_batch();
+      take_batch();
     }
     Candidates next = std::move(queue_.front());
     queue_.pop_front();
@@ -145,56 +161,77 @@ class Profiling {
     if (!job.kernels.empty() || (has_baseline && !why_invalid(job.problem))) {
       outcome = worker_ != nullptr ? run(job) : dry_outcome(job, providers);
     }
+    if (options_.report_not_run) {
+      for (const auto& [config, refusal] : candidates.passed_over) {
+        outcome.records.push_back(
+            {Provider::kGemmprof, kernel_name(config), Disposition::kNotSupported, refusal.reason});
+      }
+    }
     if (std::string reason = session_.why_unplanned(workload, candidates); !reason.empty()) {
       outcome.records.push_back({.provider = providers.front(),
                                  .disposition = Disposition::kNotSupported,
                                  .reason = std::move(reason)});
-      failed_ = true;
+      failed_ |= options_.error_on_no_match || why_invalid(job.problem);
+    }
+    // The old formats leave these rows out.
+    for (const Record& record : outcome.records) {
+      if (options_.compat && !options_.report_not_run &&
+          record.disposition == Disposition::kNotSupported) {
+        outcome.notices.push_back(fmt::format("{} is not run by {}: {}.", size_text(job.problem),
+                                              to_string(record.provider), record.reason));
+      }
     }
     return outcome;
   }
 
   Outcome run(const Job& job) {
     progress_.begin(size_text(job.problem));
-    Outcome outcome = worker_->run(
-        job, [&](Stage stage, std::string_view kernel) { progress_.step(stage, kernel); });
+    std::set<std::string> announced;
+    Outcome outcome = worker_->run(job, [&](Stage stage, std::string_view kernel) {
+      if (options_.announces_kernels && !kernel.empty() && announced.emplace(kernel).second) {
+        progress_.clear();
+        tell(fmt::format("running {} on {}", kernel, size_text(job.problem)));
+      }
+      progress_.step(stage, kernel);
+    });
     progress_.clear();
     if (std::ranges::any_of(outcome.records, is_wrong, &Record::disposition) ||
         std::ranges::none_of(outcome.records, has_run)) {
+      failed_ = true;
+    }
+    const bool is_empty = job.problem.m == 0 || job.problem.n == 0;
+    if (options_.run.verification.required && !is_empty &&
+        std::ranges::count(outcome.records, Disposition::kNotVerified, &Record::disposition) > 0) {
+      outcome.notices.emplace_back("error: a kernel was not verified, and that is required");
       failed_ = true;
     }
     return outcome;
   }
 
   Session& session_;
+  const Options& options_;
   Worker* worker_;  // Null in a dry run.
   Rerun rerun_;
   Report report_;
   std::unique_ptr<Printer> printer_;
   Progress progress_;
   std::deque<Candidates> queue_;
+  std::future<std::deque<Candidates>> next_batch_;
   std::size_t planned_ = 0;
   bool failed_ = false;
 };
 
 }  // namespace
 
-void check_outputs(const Options& options) {
-  for (const std::filesystem::path& path : options.outputs) {
-    if (const auto why = why_unwritable(path)) throw UsageError("--output: " + why->reason);
-    for (const GivenFlag& flag : options.flags.given) {
-      std::error_code absent;
-      if (is_spelled_as(flag.name, "problems kernels-file") &&
-          std::filesystem::equivalent(path, flag.text, absent)) {
-        throw UsageError(
-            fmt::format("--output: {} is the file that --{} reads", path.string(), flag.name));
-      }
-    }
-  }
-}
-
 int profile(Session& session, std::ostream& out) {
-  session.require_something_to_run();
+  check_appending(session.options(), session.workloads());
+  try {
+    session.require_something_to_run();
+  } catch (const NoMatch& no_match) {
+    session.tolerate(no_match);
+    // The files are still written, so that no script takes an earlier run's rows for this one's.
+    if (!session.options().report_not_run) return Profiling(session, out).finish();
+  }
   if (session.target().worker) announce_compiles(session);
   // A reader of stdout that goes away must not cost the files.
   if (!session.options().outputs.empty()) std::signal(SIGPIPE, SIG_IGN);

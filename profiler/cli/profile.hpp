@@ -7,9 +7,6 @@
 
 namespace gemmprof::profiler {
 
-/// Throws UsageError if a report could not be written, or would replace an input.
-void check_outputs(const Options& options);
-
 /// Writes the reports so far however the run ends, and returns the exit status.
 int profile(Session& session, std::ostream& out);
 

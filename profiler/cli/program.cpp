@@ -8,6 +8,7 @@
 #include "cli/device_info.hpp"
 #include "cli/enumerate.hpp"
 #include "cli/ignored.hpp"
+#include "cli/outputs.hpp"
 #include "cli/profile.hpp"
 
 namespace gemmprof::profiler {
@@ -18,17 +19,21 @@ int run_mode(const Options& options, Notices& notices) {
       !options.device_info && options.mode != Mode::kEnumerate && options.mode != Mode::kCompile;
   if (makes_report) {
     check_outputs(options);
-  } else if (options.format == Format::kCsv) {
-    throw UsageError("--format: csv is for results; this listing comes as table or json");
+  } else if (options.format != Format::kTable && options.format != Format::kJson) {
+    throw UsageError("--format: this listing comes as table or json");
   }
   if (options.device_info) {
     print_device_info(open_target(options, notices), options.format, std::cout);
     return kExitSuccess;
   }
   Session session(options, notices);
-  if (options.mode == Mode::kEnumerate) return enumerate(session, std::cout);
-  if (options.mode == Mode::kCompile) return compile(session, std::cout);
-  return profile(session, std::cout);
+  if (makes_report) return profile(session, std::cout);
+  try {
+    return (options.mode == Mode::kEnumerate ? enumerate : compile)(session, std::cout);
+  } catch (const NoMatch& no_match) {
+    session.tolerate(no_match);
+    return kExitSuccess;
+  }
 }
 
 /// The command that has no name. Each command reads its own flags with `parse_flags`.
@@ -48,11 +53,21 @@ int main_command(std::span<const std::string> arguments) {
   return run_mode(options, notices);
 }
 
+std::vector<std::string> arguments_of(std::vector<std::string> command) {
+  if (command.empty()) return command;
+  if (std::filesystem::path(command.front()).filename() == "cutlass_profiler") {
+    command.front() = "--compat=true";
+  } else {
+    command.erase(command.begin());
+  }
+  return command;
+}
+
 }  // namespace
 
-int run_program(const std::vector<std::string>& arguments) {
+int run_program(const std::vector<std::string>& command) {
   try {
-    const int status = main_command(arguments);
+    const int status = main_command(arguments_of(command));
     if (std::cout.flush()) return status;
     tell("error: stdout could not be written");
     return std::max(status, kExitFailure);

@@ -5,7 +5,7 @@
 
 namespace gemmprof::profiler {
 
-/// The whole program, given the arguments after its name. Returns the exit status.
-int run_program(const std::vector<std::string>& arguments);
+/// The whole program, given its name and its arguments. Returns the exit status.
+int run_program(const std::vector<std::string>& command);
 
 }  // namespace gemmprof::profiler

@@ -36,7 +36,8 @@ std::string shell_words(std::span<const std::string> words) {
 
 Rerun::Rerun(const Options& options, const RunSettings& settings, const DeviceInfo& device) {
   for (const GivenFlag& flag : options.flags.given) {
-    if (chooses_kernels(flag) || flag.name == "compute-capability") {
+    if ((chooses_kernels(flag) && flag.name != "testlist-file") ||
+        flag.name == "compute-capability") {
       selection_ += flag_word(flag.name, flag.text);
     }
   }

@@ -6,6 +6,7 @@
 #include <set>
 #include <vector>
 
+#include "cli/distribution.hpp"
 #include "cli/flags.hpp"
 #include "workloads/spelling.hpp"
 #include "workloads/values.hpp"
@@ -15,12 +16,19 @@ namespace {
 
 constexpr std::int64_t kMaxIterations = 1'000'000'000;
 constexpr std::int64_t kMaxBufferSets = 4096;
+constexpr std::int64_t kMaxCacheKib = std::int64_t{1} << 30;
+constexpr double kMaxTolerance = 1e6;
 
-/// In the order of the enum, with no repeats.
+/// In the order of the enum, with no repeats. cutlass_profiler's cuDNN has nothing to do in a GEMM.
 template <NamedEnum Enum>
 std::vector<Enum> parse_set(std::string_view text) {
-  const std::vector<Enum> list = parse_list(text, parse_enum<Enum>);
-  const std::set<Enum> set(list.begin(), list.end());
+  std::set<Enum> set;
+  for (const std::string_view item : split(text, ',')) {
+    if (is_spelled_as(item, "cudnn")) continue;
+    const bool is_ours = std::is_same_v<Enum, Provider> && is_spelled_as(item, "cutlass");
+    set.insert(parse_enum<Enum>(is_ours ? to_string(Provider::kGemmprof) : item));
+  }
+  if (set.empty()) throw UsageError(quote(text) + " has none of " + list_values<Enum>());
   return {set.begin(), set.end()};
 }
 
@@ -31,6 +39,10 @@ std::string show(const std::vector<Enum>& values) {
   for (const Enum value : values) names.emplace_back(to_string(value));
   return join(names, ",");
 }
+
+std::string show(SaveWorkspace when) { return std::string(to_string(when)); }
+
+std::string show(const std::optional<TimedData>& data) { return data ? data->text : ""; }
 
 std::string show(const auto& value) { return fmt::to_string(value); }
 
@@ -57,11 +69,13 @@ auto timing(Value TimingSettings::*member) {
 
 std::uint64_t& seed(RunSettings& settings) { return settings.seed; }
 
+std::optional<TimedData>& data(RunSettings& settings) { return settings.data; }
+
 auto count_up_to(std::int64_t limit) {
   return [=](std::string_view text) { return parse_integer(text, {0, limit}); };
 }
 
-auto time_up_to(double limit) {
+auto number_up_to(double limit) {
   return [=](std::string_view text) { return parse_duration(text, limit); };
 }
 
@@ -74,6 +88,17 @@ std::span<const RunFlag> verification_flags() {
       {"verification-providers",
        "References among " + list_values<Verifier>() + " [the profiled device's]",
        field("NAMES", verification(&VerificationSettings::verifiers), parse_set<Verifier>)},
+      {"verification-required", "Fail if a kernel could not be verified",
+       field(kBooleanHint, verification(&VerificationSettings::required), parse_bool)},
+      {"epsilon", "A relative error to allow on real values, beyond the derived bound",
+       field("NUMBER", verification(&VerificationSettings::epsilon), number_up_to(kMaxTolerance))},
+      {"nonzero-floor", "Smaller results count as this large for --epsilon",
+       field("NUMBER", verification(&VerificationSettings::nonzero_floor),
+             number_up_to(kMaxTolerance))},
+      {"save-workspace",
+       "When to write a kernel's matrices as text: " + list_values<SaveWorkspace>(),
+       field("NAME", verification(&VerificationSettings::save_workspace),
+             parse_enum<SaveWorkspace>)},
       {"seed", "Of the random operands",
        field("INT", seed, count_up_to(std::numeric_limits<std::int64_t>::max()))},
   };
@@ -90,13 +115,24 @@ std::span<const RunFlag> timing_flags() {
       {"profiling-iterations", "Timed launches of each kernel; 0 goes by duration",
        field("INT", timing(&Settings::iterations), count_up_to(kMaxIterations))},
       {"profiling-duration", "Time for each kernel, over all its rounds",
-       field("MS", timing(&Settings::duration_ms), time_up_to(kMaxSeconds * 1000))},
+       field("MS", timing(&Settings::duration_ms), number_up_to(kMaxSeconds * 1000))},
+      {"min-iterations", "The fewest timed launches, when going by duration",
+       field("INT", timing(&Settings::min_iterations), count_up_to(kMaxIterations))},
+      {"sleep-duration", "A pause before a problem's kernels are timed",
+       field("MS", timing(&Settings::sleep_ms), number_up_to(kMaxSeconds * 1000))},
+      {"dist",
+       "Data to time on: uniform,min:,max: or gaussian,mean:,stddev: or sequential,start:,delta: "
+       "or "
+       "identity. Add scale: for the fraction bits to keep [Gaussian, using every bit]",
+       field("FORM", data, parse_distribution)},
+      {"llc-capacity", "The cache that the buffer sets must cover twice; 0 is the device's L2",
+       field("KIB", timing(&Settings::cache_kib), count_up_to(kMaxCacheKib))},
       {"workspace-count", "Sets of buffers to rotate over; 0 covers twice the L2",
        field("INT", timing(&Settings::buffer_sets), count_up_to(kMaxBufferSets))},
       {"use-cuda-graphs", "Time replays of a graph, not a loop of launches",
        field(kBooleanHint, timing(&Settings::use_graphs), parse_bool)},
       {"sustain", "Run each finalist alone for this long, under the power limit",
-       field("SECONDS", timing(&Settings::sustain_seconds), time_up_to(kMaxSeconds))},
+       field("SECONDS", timing(&Settings::sustain_seconds), number_up_to(kMaxSeconds))},
   };
   return table;
 }

@@ -7,6 +7,7 @@
 #include <iostream>
 
 #include "cli/ignored.hpp"
+#include "compat/test_list.hpp"
 #include "plan/no_match.hpp"
 #include "plan/signatures.hpp"
 #include "report/terminal.hpp"
@@ -21,9 +22,10 @@ bool runs_kernels(const Options& options) {
   return !options.device_info && (options.mode == Mode::kProfile || options.mode == Mode::kTrace);
 }
 
-Target start_worker(DeviceChoice choice, RunSettings settings) {
+Target start_worker(DeviceChoice choice, const Options& options) {
+  RunSettings settings = options.run;
   if (choice.kind == DeviceChoice::Kind::kCpu) settings.providers = {Provider::kGemmprof};
-  auto worker = std::make_unique<Worker>(runner_backend(choice), settings);
+  auto worker = std::make_unique<Worker>(runner_backend(choice), settings, options.timeout_seconds);
   return {worker->device(), worker->versions(), settings, std::move(worker)};
 }
 
@@ -33,7 +35,7 @@ Target open_device(const Options& options, Notices& notices) {
   if (asked && family(*asked) == Family::kCpu && !options.was_given("device")) {
     choice.kind = DeviceChoice::Kind::kCpu;
   }
-  Target target = start_worker(choice, options.run);
+  Target target = start_worker(choice, options);
   if (asked && asked->compute_capability != target.device.architecture.compute_capability) {
     throw UsageError(fmt::format(
         "--arch={} is not the device here ({}); it needs --mode=enumerate, dry_run or compile",
@@ -42,7 +44,7 @@ Target open_device(const Options& options, Notices& notices) {
   if (target.is_cpu() && choice.kind == DeviceChoice::Kind::kDefault) {
     notices.say("No GPU was found, so this is the CPU; --arch describes a GPU that is not here.");
     target.worker.reset();
-    target = start_worker({.kind = DeviceChoice::Kind::kCpu}, options.run);
+    target = start_worker({.kind = DeviceChoice::Kind::kCpu}, options);
   }
   if (!runs_kernels(options)) target.worker.reset();
   return target;
@@ -59,6 +61,7 @@ void keep_to_cpu_providers(Target& target, const Options& options, Notices& noti
 }
 
 std::vector<ProblemRequest> read_requests(const Options& options, Notices& notices) {
+  if (options.test_list) return {};
   if (options.problems && options.shapes) throw UsageError("give --problems or --mnk, not both");
   if (!options.problems && (options.model.tokens || options.model.tensor_parallel)) {
     throw UsageError("--tokens and --tp need a model: --problems=config.json");
@@ -79,8 +82,10 @@ Planner make_cpu_planner(const Options& options, const Architecture& cpu, Notice
   if (options.compute_capability) throw UsageError("--compute-capability needs a GPU or --arch");
   Selection selection = options.selection;
   selection.settings = {KernelSettings{}};
+  selection.filters.erase(Trait::kMinCc);
+  selection.filters.erase(Trait::kMaxCc);
   for (const GivenFlag& flag : options.flags.given) {
-    if (flag.group != kSettingGroup) continue;
+    if (flag.group != kSettingGroup && !flag.name.ends_with("_cc")) continue;
     notices.say(fmt::format("--{} is ignored: CPU kernels have no such setting.", flag.name));
   }
   return {selection, cpu};
@@ -133,19 +138,37 @@ Session::Session(const Options& options, Notices& notices)
 
 Session::Session(const Options& options, Notices& notices,
                  const std::vector<ProblemRequest>& requests)
-    : options_(options),
-      notices_(notices),
-      target_(open_target(options, notices)),
-      planner_(make_planner(options, target_, notices)),
-      workloads_(
-          make_workloads(requests, planner_,
-                         options.mode == Mode::kEnumerate ? LeftOut::kAny : LeftOut::kDefault)) {
+    : options_(options), notices_(notices), target_(open_target(options, notices)) {
+  if (options.test_list) {
+    add_test_list(options.test_list->string());
+  } else {
+    add(options, requests);
+  }
   for (const std::string& notice : ignored_strides(options, workloads_)) notices.say(notice);
 }
 
-Candidates Session::plan(const Problem& problem) const {
-  if (target_.has(Provider::kGemmprof)) return planner_.plan(problem);
-  return {.job = {.problem = problem}};
+void Session::add(const Options& options, const std::vector<ProblemRequest>& requests) {
+  const Planner& planner = planners_.emplace_back(make_planner(options, target_, notices_));
+  const bool takes_any = options.compat || options.mode == Mode::kEnumerate;
+  std::ranges::move(
+      make_workloads(requests, planner, takes_any ? LeftOut::kAny : LeftOut::kDefault),
+      std::back_inserter(workloads_));
+  check_problem_count(static_cast<double>(workloads_.size()));
+  planner_of_.resize(workloads_.size(), &planner);
+}
+
+void Session::add_test_list(const std::string& path) {
+  const TestList list = at_place(path, [&] { return parse_test_list(read_file(path), options_); });
+  if (!list.other_columns.empty()) {
+    notices_.say(fmt::format("{}: these columns are not flags, and are ignored: {}.", path,
+                             join(list.other_columns)));
+  }
+  for (const Options& row : list.rows) add(row, requests_of(row.sweep));
+}
+
+Candidates Session::plan(const Workload& workload) const {
+  if (!target_.has(Provider::kGemmprof)) return {.job = {.problem = workload.problem}};
+  return planner_of_[&workload - workloads_.data()]->plan(workload.problem);
 }
 
 bool Session::is_planned(const Candidates& candidates) const {
@@ -155,24 +178,34 @@ bool Session::is_planned(const Candidates& candidates) const {
 
 std::string Session::why_unplanned(const Workload& workload, const Candidates& candidates) const {
   if (!workload.obstacle.empty()) return workload.obstacle;
-  return is_planned(candidates) ? "" : why_nothing_runs(planner_, candidates);
+  if (is_planned(candidates)) return "";
+  if (const auto why = why_invalid(candidates.job.problem)) return why->reason;
+  return why_nothing_runs(*candidates.planner, candidates);
 }
 
 void Session::require_something_to_run() const {
-  const auto can_run = [&](const Workload& workload) { return is_planned(plan(workload.problem)); };
+  const auto can_run = [&](const Workload& workload) { return is_planned(plan(workload)); };
   if (std::ranges::any_of(workloads_, can_run)) return;
-  const Candidates first = plan(workloads_.front().problem);
-  if (options_.explain) explain(first);
-  const std::string why = why_unplanned(workloads_.front(), first);
-  if (workloads_.size() == 1) throw UsageError(why);
-  throw UsageError(
-      fmt::format("none of the {} problems can run; for the first, {}", workloads_.size(), why));
+  const Candidates first = plan(workloads_.front());
+  if (options_.selection.explain) explain(first);
+  std::string reason = why_unplanned(workloads_.front(), first);
+  if (workloads_.size() > 1) {
+    reason = fmt::format("none of the {} problems can run; for the first, {}", workloads_.size(),
+                         reason);
+  }
+  if (why_invalid(first.job.problem)) throw UsageError(reason);
+  throw NoMatch(reason);
+}
+
+void Session::tolerate(const NoMatch& no_match) const {
+  if (options_.error_on_no_match) throw NoMatch(no_match);
+  tell(no_match.what());
 }
 
 void Session::explain(const Candidates& candidates) const {
   if (!target_.has(Provider::kGemmprof)) return;
   const Problem& problem = candidates.job.problem;
-  const auto passed_over = kernels_passed_over(planner_, candidates);
+  const auto passed_over = kernels_passed_over(*candidates.planner, candidates);
   tell(fmt::format("{}, {}: {} to run, {} beyond the search's shortlist, {} passed over{}",
                    size_text(problem), signature_name(problem.signature),
                    counted(std::ssize(candidates.job.kernels), "kernel"),
@@ -185,7 +218,7 @@ void Session::explain(const Candidates& candidates) const {
 
 void Session::account_for(const Candidates& candidates) {
   names_used_.insert(candidates.names_used.begin(), candidates.names_used.end());
-  if (options_.explain) return explain(candidates);
+  if (options_.selection.explain) return explain(candidates);
   // A problem with no kernels has its own row for the reason.
   if (candidates.passed_over.empty() || candidates.job.kernels.empty()) return;
   if (passed_over_ == 0) {
@@ -200,7 +233,7 @@ void Session::close_account() {
     notices_.say(fmt::format("Passed over {} that cannot run, such as {}. --explain lists them.",
                              counted(passed_over_, "selected kernel"), first_passed_over_));
   }
-  if (!target_.has(Provider::kGemmprof)) return;
+  if (!target_.has(Provider::kGemmprof) || options_.test_list) return;
   const std::vector<NamePattern>& names = options_.selection.names;
   for (std::size_t i = 0; i < names.size(); ++i) {
     if (names_used_.contains(i)) continue;

@@ -1,6 +1,7 @@
 // What every mode starts from: a device, a planner for it, and the problems.
 #pragma once
 
+#include <deque>
 #include <memory>
 #include <set>
 #include <string>
@@ -41,6 +42,12 @@ struct Target {
 /// The device that the options name, or the description of --arch. Throws if there is none.
 Target open_target(const Options& options, Notices& notices);
 
+/// The problems make sense, but no kernel that was asked for can run any of them.
+class NoMatch : public UsageError {
+ public:
+  using UsageError::UsageError;
+};
+
 class Session {
  public:
   /// Throws UsageError or Error if the options ask for what cannot be done.
@@ -49,17 +56,20 @@ class Session {
   const Options& options() const { return options_; }
   Notices& notices() { return notices_; }
   const Target& target() const { return target_; }
-  const Planner& planner() const { return planner_; }
+  const Planner& planner() const { return planners_.front(); }
   const std::vector<Workload>& workloads() const { return workloads_; }
 
-  /// Has no kernels unless ours are among the providers.
-  Candidates plan(const Problem& problem) const;
+  /// Has no kernels unless ours are among the providers. `workload` is one of `workloads()`.
+  Candidates plan(const Workload& workload) const;
 
   /// Why the problem gets no kernel that was asked for; empty if it does.
   std::string why_unplanned(const Workload& workload, const Candidates& candidates) const;
 
-  /// Throws UsageError unless some problem has a kernel.
+  /// Throws UsageError, which may be a NoMatch, unless some problem has a kernel.
   void require_something_to_run() const;
+
+  /// Says why nothing matched, or throws it where that is an error.
+  void tolerate(const NoMatch& no_match) const;
 
   /// Notes the kernels that a problem passed over, and lists them under --explain.
   void account_for(const Candidates& candidates);
@@ -70,14 +80,17 @@ class Session {
  private:
   Session(const Options& options, Notices& notices, const std::vector<ProblemRequest>& requests);
 
+  void add(const Options& options, const std::vector<ProblemRequest>& requests);
+  void add_test_list(const std::string& path);
   bool is_planned(const Candidates& candidates) const;
   void explain(const Candidates& candidates) const;
 
   const Options& options_;
   Notices& notices_;
   Target target_;
-  Planner planner_;
+  std::deque<Planner> planners_;  // One, or one for each row of a test list.
   std::vector<Workload> workloads_;
+  std::vector<const Planner*> planner_of_;  // For each workload.
   std::set<std::size_t> names_used_;
   std::size_t passed_over_ = 0;
   std::string first_passed_over_;

@@ -87,6 +87,8 @@ Schedule make_schedule(std::span<const double> launch_us, const TimingSettings& 
     const int64_t wanted = std::max(nearest_count(duration_us / shortest_us), kUsualFewestRounds);
     const int64_t bearable = nearest_count(std::max(kPatienceUs, 2 * duration_us) / longest_us);
     schedule.rounds = std::max<int64_t>(std::min(wanted, bearable), kFewestRoundsForInterval);
+    schedule.rounds = std::max(
+        schedule.rounds, divide_up(settings.min_iterations, std::ranges::min(schedule.launches)));
   }
   return schedule;
 }

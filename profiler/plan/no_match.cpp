@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "compat/cutlass_name.hpp"
 #include "gemmprof/catalog.hpp"
 #include "report/terminal.hpp"
 #include "workloads/spelling.hpp"
@@ -46,18 +47,48 @@ std::vector<KernelConfig> whole_catalog(const Signature& first, const Architectu
   return kernels;
 }
 
+/// All that a pattern for CUTLASS's names is tried on, and the catalog's kernels beside them.
+std::vector<KernelConfig> kernels_around(const CutlassPattern& pattern,
+                                         const Architecture& architecture) {
+  constexpr std::int64_t kAlignedSize = 1024;
+  std::vector<KernelConfig> kernels;
+  for (const Signature& signature : pattern.signatures()) {
+    const Problem problem = make_problem(signature, kAlignedSize, kAlignedSize, kAlignedSize);
+    if (why_invalid(problem)) continue;
+    std::ranges::copy(pattern.suggest(problem, architecture), std::back_inserter(kernels));
+    std::ranges::copy(catalog(problem, architecture), std::back_inserter(kernels));
+  }
+  return kernels;
+}
+
+/// `obstacle` is empty, or a clause in brackets.
 std::string explain_patterns(const std::vector<NamePattern>& patterns,
                              const std::vector<KernelConfig>& kernels,
-                             const Architecture& architecture) {
-  constexpr std::size_t kLongestFragment = 200;
-  std::string fragment = patterns.front().text.substr(0, kLongestFragment);
+                             const Architecture& architecture, std::string_view obstacle) {
+  std::string fragment = patterns.front().text;
   std::erase(fragment, '*');
   std::vector<std::string> names;
-  std::ranges::transform(kernels, std::back_inserter(names), kernel_name);
-  return fmt::format("nothing matched {}{} on {}; the nearest names are {}",
+  std::set<std::string> seen;
+  for (const KernelConfig& config : kernels) {
+    std::string name = patterns.front().cutlass ? cutlass_name(config) : kernel_name(config);
+    if (seen.insert(name).second) names.push_back(std::move(name));
+  }
+  return fmt::format("nothing matched {}{} on {}{}; the nearest names are {}",
                      quote(patterns.front().text),
                      patterns.size() > 1 ? " or the other patterns" : "", architecture.name,
-                     join(nearest_names(fragment, names, kNearNames)));
+                     obstacle, join(nearest_names(fragment, names, kNearNames)));
+}
+
+/// Removes the kernels that cannot be built. Returns the reason for one that the pattern names.
+std::string drop_invalid(std::vector<KernelConfig>& kernels, const CutlassPattern& pattern,
+                         const Architecture& architecture) {
+  std::string obstacle;
+  std::erase_if(kernels, [&](const KernelConfig& config) {
+    const Objection why = why_invalid(config, architecture);
+    if (why && obstacle.empty() && pattern.match(config)) obstacle = " (" + why->reason + ")";
+    return why.has_value();
+  });
+  return obstacle;
 }
 
 std::string explain_filter(const TraitFlag& flag, const Filter& filter,
@@ -67,7 +98,8 @@ std::string explain_filter(const TraitFlag& flag, const Filter& filter,
   std::vector<std::string> shown;
   std::ranges::transform(values, std::back_inserter(shown), flag.values.show);
   return fmt::format("nothing matched --{}={}: among the {} left, {} is one of {}", flag.name,
-                     filter.text, counted(std::ssize(kernels), "kernel"), flag.name, join(shown));
+                     filter.text, counted(std::ssize(kernels), "kernel"),
+                     flag.trait == Trait::kMaxCc ? "min_cc" : flag.name, join(shown));
 }
 
 /// Applies the filters one at a time to the kernels that the names left.
@@ -100,7 +132,7 @@ std::string explain_selection(const Planner& planner, const Signature& signature
     return kernels;
   };
   std::vector<KernelConfig> own = catalog(signature, architecture);
-  if (own.empty() && uses_catalog(selection)) return explain_signature(signature, architecture);
+  if (own.empty() && takes_own_names(selection)) return explain_signature(signature, architecture);
   std::vector<KernelConfig> others;
   for (const NamePattern& name : selection.names) {
     if (name.exact) (name.exact->signature == signature ? own : others).push_back(*name.exact);
@@ -108,9 +140,15 @@ std::string explain_selection(const Planner& planner, const Signature& signature
   std::vector<KernelConfig> named = named_among(own);
   if (named.empty()) named = others;
   if (named.empty()) {
-    const std::vector<KernelConfig> all = whole_catalog(signature, architecture);
+    std::vector<KernelConfig> all;
+    std::string obstacle;
+    if (const auto& pattern = selection.names.front().cutlass) {
+      all = kernels_around(*pattern, architecture);
+      obstacle = drop_invalid(all, *pattern, architecture);
+    }
+    if (all.empty()) all = whole_catalog(signature, architecture);
     named = named_among(all);
-    if (named.empty()) return explain_patterns(selection.names, all, architecture);
+    if (named.empty()) return explain_patterns(selection.names, all, architecture, obstacle);
   }
   return explain_filters(selection, named, signature);
 }

@@ -4,6 +4,7 @@
 #include <limits>
 #include <utility>
 
+#include "compat/cutlass_name.hpp"
 #include "gemmprof/catalog.hpp"
 
 namespace gemmprof::profiler {
@@ -44,13 +45,38 @@ std::vector<KernelConfig> Planner::selected(std::vector<KernelConfig> kernels) c
 /// The first of three pools that has a match. The forms that suit the problem come before those of
 /// other alignments, and only a search starts with the splits and orders that ranking adds.
 Planner::Matches Planner::catalog_matches(const Problem& problem) const {
-  const auto ranked = [&] { return Matches{selected(rank_kernels(problem, architecture_)), true}; };
+  // Where no setting will change the kernels, a short search needs only the head of the ranking.
+  const bool takes_head = search_ && search_ != Search::kFull && !selection_.explain &&
+                          selection_.settings == std::vector{KernelSettings{}};
+  const auto ranked = [&] {
+    const std::size_t limit = takes_head ? kernel_limit(search_) : kLongList;
+    const auto is_selected = [&](const KernelConfig& config) {
+      return selects(selection_, config);
+    };
+    return Matches{rank_kernels(problem, architecture_, limit, is_selected), true};
+  };
+  if (!takes_own_names(selection_)) return search_ > Search::kOne ? ranked() : Matches{};
   Matches matches = search_ ? ranked() : Matches{};
   if (matches.kernels.empty()) matches = {selected(catalog(problem, architecture_))};
   if (!matches.kernels.empty() || !tiles_.empty()) return matches;  // A full tile can be built.
   matches = {selected(catalog(unbatched(problem.signature), architecture_))};
   if (matches.kernels.empty() && !search_) matches = ranked();
   return matches;
+}
+
+/// One kernel for each name, as CUTLASS has.
+void Planner::add_cutlass_matches(const Problem& problem,
+                                  std::vector<KernelConfig>& kernels) const {
+  std::set<std::string> taken;
+  for (const NamePattern& name : selection_.names) {
+    if (!name.cutlass) continue;
+    for (const KernelConfig& config : name.cutlass->suggest(problem, architecture_)) {
+      if (name.cutlass->match(config) && !why_invalid(config, architecture_) &&
+          selects(selection_, config) && taken.insert(cutlass_name(config)).second) {
+        kernels.push_back(config);
+      }
+    }
+  }
 }
 
 void Planner::add_named_and_built(const Problem& problem,
@@ -62,6 +88,7 @@ void Planner::add_named_and_built(const Problem& problem,
     }
   }
   if (!uses_catalog(selection_)) return;
+  add_cutlass_matches(problem, kernels);
   std::ranges::copy(build_tiles(tiles_, kernels, selection_, problem, architecture_),
                     std::back_inserter(kernels));
 }
@@ -89,7 +116,9 @@ std::vector<KernelConfig> Planner::runnable(const Matches& matches, const Kernel
        ++match) {
     const KernelConfig config = with_settings(*match, settings);
     if (!seen.insert(config).second) continue;
-    if (auto why = why_unsupported(config, problem, architecture_)) {
+    const bool is_known_to_run = matches.is_ranked && config == *match;
+    if (auto why =
+            is_known_to_run ? Objection{} : why_unsupported(config, problem, architecture_)) {
       candidates.passed_over.push_back({config, std::move(*why)});
     } else {
       kernels.push_back(config);
@@ -108,6 +137,7 @@ Candidates Planner::plan(const Problem& problem) const {
   Candidates candidates{
       .job = {.problem = problem,
               .search = search_ && search_ != Search::kOne && !compares_settings}};
+  candidates.planner = this;
   if (why_invalid(problem)) return candidates;
 
   const Matches matches = find_matches(problem);
@@ -130,7 +160,7 @@ Candidates Planner::plan(const Problem& problem) const {
 
 std::vector<KernelConfig> Planner::list(const Problem& problem) const {
   std::vector<KernelConfig> matches;
-  if (uses_catalog(selection_)) {
+  if (takes_own_names(selection_)) {
     matches = selected(catalog(unbatched(problem.signature), architecture_));
   }
   add_named_and_built(problem, matches);

@@ -15,6 +15,11 @@ namespace gemmprof::profiler {
 /// How many kernels a quick search tries.
 inline constexpr std::size_t kShortlist = 8;
 
+/// And a full one.
+inline constexpr std::size_t kLongList = 64;
+
+class Planner;
+
 struct PassedOver {
   KernelConfig config;
   Refusal refusal;
@@ -25,6 +30,7 @@ struct Candidates {
   std::vector<PassedOver> passed_over;  // Selected kernels that cannot run the problem.
   std::size_t beyond_shortlist = 0;     // Selected kernels that the search did not reach.
   std::set<std::size_t> names_used;     // Indices into `Selection::names`.
+  const Planner* planner = nullptr;     // The one that chose them.
 };
 
 class Planner {
@@ -52,6 +58,7 @@ class Planner {
   Matches find_matches(const Problem& problem) const;
   Matches catalog_matches(const Problem& problem) const;
   std::vector<KernelConfig> selected(std::vector<KernelConfig> kernels) const;
+  void add_cutlass_matches(const Problem& problem, std::vector<KernelConfig>& kernels) const;
   void add_named_and_built(const Problem& problem, std::vector<KernelConfig>& kernels) const;
   std::vector<KernelConfig> runnable(const Matches& matches, const KernelSettings& settings,
                                      Candidates& candidates) const;

@@ -39,17 +39,20 @@ EnumTable<Search> enum_table(Search) {
   return kTable;
 }
 
-NamePattern::NamePattern(std::string_view typed)
-    : text(fold(typed)), exact(parse_kernel_name(text)) {}
+NamePattern::NamePattern(std::string_view typed, bool compat)
+    : text(fold(typed)), exact(parse_kernel_name(text)) {
+  if (text.size() > kMaxPatternBytes) {
+    throw UsageError(
+        fmt::format("{} is past the limit of {} bytes", quote(typed), kMaxPatternBytes));
+  }
+  if (!exact && (has_cutlass_words(text) || (compat && !has_gemmprof_words(text)))) {
+    cutlass.emplace(text);
+  }
+}
 
 bool NamePattern::matches(const KernelConfig& config, std::string_view name) const {
   if (exact) return *exact == config;
-  for (const std::string_view piece : split(text, '*')) {
-    const auto start = name.find(piece);
-    if (start == std::string_view::npos) return false;
-    name.remove_prefix(start + piece.size());
-  }
-  return true;
+  return cutlass ? cutlass->match(config).has_value() : holds_pattern(name, text);
 }
 
 bool any_matches(std::span<const NamePattern> patterns, const KernelConfig& config) {
@@ -97,12 +100,17 @@ std::optional<Search> effective_search(const Selection& selection) {
   const bool has_tile_flag = std::ranges::any_of(
       selection.filters, [](const auto& filter) { return is_tile_trait(filter.first); });
   if (has_tile_flag || !selection.names.empty()) return std::nullopt;
-  return Search::kQuick;
+  return selection.default_search;
 }
 
 bool uses_catalog(const Selection& selection) {
   return selection.names.empty() ||
          std::ranges::any_of(selection.names, [](const NamePattern& name) { return !name.exact; });
+}
+
+bool takes_own_names(const Selection& selection) {
+  const auto is_own = [](const NamePattern& name) { return !name.exact && !name.cutlass; };
+  return selection.names.empty() || std::ranges::any_of(selection.names, is_own);
 }
 
 bool selects(const Selection& selection, const KernelConfig& config) {

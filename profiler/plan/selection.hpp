@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "compat/cutlass_pattern.hpp"
 #include "plan/traits.hpp"
 
 namespace gemmprof::profiler {
@@ -16,19 +17,23 @@ namespace gemmprof::profiler {
 /// The most combinations of full tile flags, and of settings.
 inline constexpr std::int64_t kMaxCombinations = 10'000;
 
+inline constexpr std::size_t kMaxPatternBytes = 400;
+
 enum class Search { kOne, kQuick, kFull };
 
 EnumTable<Search> enum_table(Search);
 
 /// One kernel's full name, or text that may stand anywhere in a name, with `*` for anything.
 struct NamePattern {
-  explicit NamePattern(std::string_view typed);
+  /// Its words tell whether it is for our names or CUTLASS's; `compat` settles a doubt.
+  explicit NamePattern(std::string_view typed, bool compat = false);
 
   /// `name` is the config's.
   bool matches(const KernelConfig& config, std::string_view name) const;
 
   std::string text;
   std::optional<KernelConfig> exact;
+  std::optional<CutlassPattern> cutlass;
 };
 
 bool any_matches(std::span<const NamePattern> patterns, const KernelConfig& config);
@@ -56,6 +61,8 @@ struct KernelSettings {
   std::optional<int> swizzle_size;
   std::optional<RasterOrder> raster_order;
   std::optional<bool> dependent_launch;
+
+  bool operator==(const KernelSettings&) const = default;
 };
 
 /// Every combination that makes sense. Throws UsageError if none does, or there are too many.
@@ -69,6 +76,8 @@ struct Selection {
   std::map<Trait, Filter> filters;
   std::vector<KernelSettings> settings{KernelSettings{}};  // Each kernel takes each of them.
   std::optional<Search> search;
+  Search default_search = Search::kQuick;  // Where neither a name nor a tile flag is given.
+  bool explain = false;                    // Every kernel that is left out is to be accounted for.
 };
 
 /// Empty where every kernel that matches gets a row.
@@ -76,6 +85,9 @@ std::optional<Search> effective_search(const Selection& selection);
 
 /// Whether the catalog is drawn on, as it is unless every name is a full one.
 bool uses_catalog(const Selection& selection);
+
+/// Whether there are no names, or one is a pattern for our own.
+bool takes_own_names(const Selection& selection);
 
 /// Whether the kernel passes the names, the ignored names and the filters.
 bool selects(const Selection& selection, const KernelConfig& config);

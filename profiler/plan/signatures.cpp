@@ -71,6 +71,16 @@ SignatureSpec open_up(SignatureSpec spec) {
   return spec;
 }
 
+/// The signatures from which to fill in what was not given.
+std::vector<Signature> source_signatures(const Selection& selection) {
+  std::vector<Signature> sources;
+  if (takes_own_names(selection)) sources = catalog_signatures();
+  for (const NamePattern& name : selection.names) {
+    if (name.cutlass) std::ranges::copy(name.cutlass->signatures(), std::back_inserter(sources));
+  }
+  return sources;
+}
+
 class Expander {
  public:
   Expander(const Planner& planner, LeftOut left_out) : planner_(planner), left_out_(left_out) {}
@@ -130,6 +140,9 @@ class Expander {
         if (choice.any) choice = {value};
       });
       if (left_out_is_any) fill_variant(spec.signature, source);
+      if (source.c.element == NumericType::kVoid && !asked.c.element.value) {
+        spec.signature.c.element = {NumericType::kVoid};
+      }
       if (tried.insert(spec.signature).second && has_match(spec)) specs.push_back(spec.signature);
     }
     return specs;
@@ -144,7 +157,7 @@ class Expander {
 
   const Planner& planner_;
   LeftOut left_out_;
-  std::vector<Signature> signatures_ = catalog_signatures();
+  std::vector<Signature> signatures_ = source_signatures(planner_.selection());
   std::map<SignatureSpec, Specs> expansions_;
 };
 
@@ -168,7 +181,7 @@ std::vector<Workload> make_workloads(const std::vector<ProblemRequest>& requests
     }
     // "Any type" means any that can hold the scalars and suit the strides.
     const auto is_invalid = [](const Problem& problem) { return why_invalid(problem).has_value(); };
-    if (has_wildcard(request.spec.signature) && !std::ranges::all_of(problems, is_invalid)) {
+    if (uses_catalog(planner.selection()) && !std::ranges::all_of(problems, is_invalid)) {
       std::erase_if(problems, is_invalid);
     }
     for (const Problem& problem : problems) {

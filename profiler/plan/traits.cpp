@@ -13,6 +13,26 @@ constexpr TraitValues kNumbers{
     "INTS", [](std::string_view text) { return IntegerList(text, kTraitBounds); },
     [](int value) { return std::to_string(value); }};
 
+// The two ends of a range, in which a kernel's oldest compute capability must lie.
+constexpr Bounds kCapabilityBounds{0, 4096};
+
+IntegerList range(std::int64_t first, std::int64_t last) {
+  return {std::to_string(first) + ':' + std::to_string(last), kCapabilityBounds};
+}
+
+constexpr TraitValues kFrom{"INT",
+                            [](std::string_view text) {
+                              return range(parse_integer(text, kCapabilityBounds),
+                                           kCapabilityBounds.high);
+                            },
+                            kNumbers.show};
+
+constexpr TraitValues kUpTo{
+    "INT", [](std::string_view text) { return range(0, parse_integer(text, kCapabilityBounds)); },
+    kNumbers.show};
+
+int oldest_capability(const KernelConfig& config) { return config.min_cc; }
+
 template <NamedEnum Enum>
 constexpr TraitValues kNames{
     "NAMES",
@@ -49,9 +69,9 @@ std::vector<TraitFlag> make_table() {
        [](const Config& config) {
          return config.atom == Atom::kWgmma ? static_cast<int>(config.schedule) : kDoesNotApply;
        }},
-      {kMinCc, "min_cc", "", "The oldest compute capability that runs the kernel", kNumbers,
-       [](const Config& config) { return config.min_cc; }},
-      {kMaxCc, "max_cc", "", "The newest", kNumbers, max_cc},
+      {kMinCc, "min_cc", "", "Kernels written for this compute capability or a newer one", kFrom,
+       oldest_capability},
+      {kMaxCc, "max_cc", "", "For this one or an older one", kUpTo, oldest_capability},
       {kCtaM, "cta_m", "", "A block's tile along m; all three build any valid tile", kNumbers,
        extent_of<&Config::tile, &Shape::m>},
       {kCtaN, "cta_n", "", "Along n", kNumbers, extent_of<&Config::tile, &Shape::n>},

@@ -83,6 +83,8 @@ Json settings_object(const Settings& settings) {
   object["use_graphs"] = run.timing.use_graphs;
   object["sustain_seconds"] = run.timing.sustain_seconds;
   object["seed"] = run.seed;
+  if (run.data) object["dist"] = run.data->text;
+  if (run.verification.epsilon > 0) object["epsilon"] = run.verification.epsilon;
   if (run.time_budget_seconds) object["time_budget_seconds"] = *run.time_budget_seconds;
   return object;
 }
@@ -94,9 +96,9 @@ Json workload_object(const Workload& workload) {
   return object;
 }
 
+/// All of a row but its problem.
 Json row_object(const Result& result, const Row& row, const Architecture& architecture) {
   Json object = roomy_object();
-  object["problem"] = workload_object(result.workload);
   add_cells(object, to_cells(row.record));
   add_cells(object, to_cells(rates(result.workload.problem, row.record, architecture)));
   if (const auto config = config_of(row.record)) object["config"] = to_object(to_cells(config));
@@ -158,6 +160,10 @@ std::string dump(const Json& json, int indent) {
   return json.dump(indent, ' ', false, Json::error_handler_t::replace);
 }
 
+std::string valid_utf8(const std::string& text) {
+  return Json::parse(dump(text)).get<std::string>();
+}
+
 void write_json(const Report& report, std::ostream& out) {
   out << "{\n\"format_version\": " << kFormatVersion
       << ",\n\"environment\": " << dump(environment_object(report.environment), 2)
@@ -169,9 +175,12 @@ void write_json(const Report& report, std::ostream& out) {
   out << ",\n\"results\": [";
   const char* separator = "\n  ";
   for (const Result& result : report.results) {
+    const std::string problem = dump(workload_object(result.workload));
     for (const Row& row : result.rows) {
-      out << std::exchange(separator, ",\n  ")
-          << dump(row_object(result, row, report.environment.device.architecture));
+      const std::string rest =
+          dump(row_object(result, row, report.environment.device.architecture));
+      out << std::exchange(separator, ",\n  ") << "{\"problem\":" << problem << ','
+          << std::string_view(rest).substr(1);
     }
   }
   out << "\n]\n}\n";

@@ -21,6 +21,9 @@ Lookup lookup_in(const Json& object);
 /// On one line unless `indent` is given. Bytes that are not UTF-8 become U+FFFD.
 std::string dump(const Json& json, int indent = -1);
 
+/// The text with those same bytes replaced.
+std::string valid_utf8(const std::string& text);
+
 /// Writes row by row, one on each line, so that a long sweep is never in memory twice.
 void write_json(const Report& report, std::ostream& out);
 

@@ -9,8 +9,6 @@
 #include <fstream>
 #include <system_error>
 
-#include "report/printer.hpp"
-
 namespace gemmprof::profiler {
 namespace {
 
@@ -24,7 +22,7 @@ Format format_of(const fs::path& path) {
   const std::string extension = path.extension().string();
   const auto format = extension.empty() ? std::nullopt : from_string<Format>(extension.substr(1));
   if (!format || *format == Format::kTable) {
-    throw std::runtime_error("its name must end in .csv or .json");
+    throw std::runtime_error("its name must end in .csv, .json or .xml");
   }
   return *format;
 }
@@ -83,11 +81,15 @@ class Draft {
   bool published_ = false;
 };
 
-void write_output(const Report& report, const fs::path& path) {
+void write_output(const Report& report, const fs::path& path, const ReportWriter& csv_writer) {
   const Format format = format_of(path);
   Draft draft(find_target(path));
   std::ofstream out(draft.path(), std::ios::binary);
-  make_printer(format, out)->finish(report);
+  if (format == Format::kCsv) {
+    csv_writer(report, out);
+  } else {
+    make_printer(format, out)->finish(report);
+  }
   out.close();
   check(!out.fail());
   draft.publish();
@@ -111,11 +113,12 @@ Objection why_unwritable(const fs::path& path) {
   }
 }
 
-std::vector<std::string> write_outputs(const Report& report, std::span<const fs::path> paths) {
+std::vector<std::string> write_outputs(const Report& report, std::span<const fs::path> paths,
+                                       const ReportWriter& csv_writer) {
   std::vector<std::string> failures;
   for (const fs::path& path : paths) {
     try {
-      write_output(report, path);
+      write_output(report, path, csv_writer);
     } catch (const std::exception& error) {
       failures.push_back(describe_failure(path, error));
     }

@@ -6,7 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "report/report.hpp"
+#include "report/csv.hpp"
+#include "report/printer.hpp"
 
 namespace gemmprof::profiler {
 
@@ -16,6 +17,7 @@ Objection why_unwritable(const std::filesystem::path& path);
 /// Writes each file whole or leaves it as it was. Returns a clause, naming the file and the
 /// cause, for each that failed; the others are still written.
 std::vector<std::string> write_outputs(const Report& report,
-                                       std::span<const std::filesystem::path> paths);
+                                       std::span<const std::filesystem::path> paths,
+                                       const ReportWriter& csv_writer = write_csv);
 
 }  // namespace gemmprof::profiler

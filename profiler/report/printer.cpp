@@ -4,6 +4,7 @@
 
 #include "report/csv.hpp"
 #include "report/json.hpp"
+#include "report/junit.hpp"
 #include "report/table.hpp"
 #include "report/verdict.hpp"
 #include "report/workload_summary.hpp"
@@ -13,9 +14,7 @@ namespace {
 
 class DocumentPrinter final : public Printer {
  public:
-  using Write = void (*)(const Report&, std::ostream&);
-
-  DocumentPrinter(Write write, std::ostream& out) : write_(write), out_(out) {}
+  DocumentPrinter(ReportWriter write, std::ostream& out) : write_(std::move(write)), out_(out) {}
 
   void finish(const Report& report) override {
     write_(report, out_);
@@ -23,7 +22,7 @@ class DocumentPrinter final : public Printer {
   }
 
  private:
-  Write write_;
+  ReportWriter write_;
   std::ostream& out_;
 };
 
@@ -62,13 +61,19 @@ EnumTable<Format> enum_table(Format) {
       {Format::kTable, "table", "Table"},
       {Format::kCsv, "csv", "CSV"},
       {Format::kJson, "json", "JSON"},
+      {Format::kJunit, "junit", "JUnit", "xml"},
   };
   return kTable;
 }
 
+std::unique_ptr<Printer> make_document_printer(ReportWriter write, std::ostream& out) {
+  return std::make_unique<DocumentPrinter>(std::move(write), out);
+}
+
 std::unique_ptr<Printer> make_printer(Format format, std::ostream& out, bool colour) {
   if (format == Format::kTable) return std::make_unique<TablePrinter>(out, Palette{colour});
-  return std::make_unique<DocumentPrinter>(format == Format::kCsv ? write_csv : write_json, out);
+  if (format == Format::kJunit) return make_document_printer(write_junit, out);
+  return make_document_printer(format == Format::kCsv ? write_csv : write_json, out);
 }
 
 }  // namespace gemmprof::profiler

@@ -1,6 +1,7 @@
 // The formats of a report, behind one interface.
 #pragma once
 
+#include <functional>
 #include <iosfwd>
 #include <memory>
 
@@ -8,7 +9,7 @@
 
 namespace gemmprof::profiler {
 
-enum class Format { kTable, kCsv, kJson };
+enum class Format { kTable, kCsv, kJson, kJunit };
 
 EnumTable<Format> enum_table(Format);
 
@@ -23,6 +24,11 @@ class Printer {
   /// Prints all that is left. It needs no `update` before it.
   virtual void finish(const Report& report) = 0;
 };
+
+using ReportWriter = std::function<void(const Report& report, std::ostream& out)>;
+
+/// For a format that needs the whole report.
+std::unique_ptr<Printer> make_document_printer(ReportWriter write, std::ostream& out);
 
 /// Only the table has colour; see `wants_colour`. `out` must outlive the printer.
 std::unique_ptr<Printer> make_printer(Format format, std::ostream& out, bool colour = false);

@@ -41,7 +41,9 @@ Environment describe_environment(DeviceInfo device, CudaVersions cuda) {
 
 Result make_result(Workload workload, const Outcome& outcome,
                    const std::function<std::string(const Record&)>& rerun) {
-  Result result{.workload = std::move(workload), .kernels_tried = outcome.kernels_tried};
+  Result result{.workload = std::move(workload),
+                .kernels_tried = outcome.kernels_tried,
+                .verifiers = outcome.verifiers};
   result.rows.reserve(outcome.records.size());
   for (const Record& record : outcome.records) result.rows.push_back({record, rerun(record)});
   return result;

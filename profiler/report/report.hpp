@@ -43,6 +43,7 @@ struct Result {
   Workload workload;
   std::vector<Row> rows;
   int kernels_tried = 0;
+  std::vector<Verifier> verifiers;
 };
 
 /// The outcome's notices are left for the caller to show.

@@ -3,9 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <chrono>
 #include <map>
+#include <thread>
 
 #include "measure/schedule.hpp"
+#include "run/saved_matrices.hpp"
 
 namespace gemmprof::profiler {
 namespace {
@@ -29,7 +32,14 @@ int wanted_sets(const Venue& venue, const Problem& problem) {
   const TimingSettings& timing = venue.settings.timing;
   if (!timing.enabled || venue.settings.trace) return 1;
   if (timing.buffer_sets > 0) return timing.buffer_sets;
-  return buffer_sets_for(bytes(problem), venue.device.info().architecture.l2_bytes);
+  const int64_t l2_bytes = venue.device.info().architecture.l2_bytes;
+  return buffer_sets_for(bytes(problem), timing.cache_kib > 0 ? timing.cache_kib * 1024 : l2_bytes);
+}
+
+reference::Recipe timed_recipe(const Problem& problem, const RunSettings& settings) {
+  if (!settings.data) return reference::make_recipe(problem, reference::Pass::kReal);
+  const reference::Distribution& chosen = settings.data->distribution;
+  return {chosen, chosen, chosen, chosen};
 }
 
 /// Makes room in the arena, and returns for how many buffer sets.
@@ -37,7 +47,7 @@ int reserve_memory(const Venue& venue, const Problem& problem,
                    std::span<const Verifier> verifiers) {
   const int64_t set_bytes = Operands::set_bytes(problem);
   const int64_t answers = verifiers.empty() ? 0 : Verification::arena_bytes(problem, verifiers);
-  const int64_t inputs = verifiers.empty() ? 0 : Verification::own_bytes(problem);
+  const int64_t inputs = verifiers.empty() ? 0 : Verification::own_bytes(problem, venue.settings);
   const int64_t least = Operands::shared_bytes(problem) + answers + set_bytes;
   const int64_t spare = venue.arena.available_bytes() - least - inputs;
   if (spare < 0) {
@@ -93,19 +103,21 @@ Contest::Contest(const Venue& venue, const Problem& problem, StageListener liste
   }
   if (!verifiers_.empty()) {
     verification_.emplace(
-        problem, VerificationTools{venue.device, venue.arena, venue.reference, venue.cublas},
+        problem,
+        VerificationTools{venue.device, venue.arena, venue.reference, venue.cublas, venue.settings},
         operands_, verifiers_);
   }
 }
 
 void Contest::prepare() {
   listener_(Stage::kCompiling, "");  // The first fill on a GPU waits for the reference to compile.
-  operands_.fill(venue_.reference, venue_.settings.seed);
+  operands_.fill(venue_.reference, timed_recipe(problem_, venue_.settings), venue_.settings.seed);
   if (!verification_) return;
   listener_(Stage::kVerifying, "");
   for (std::string& sentence : verification_->prepare(venue_.settings.seed)) {
     notice(std::move(sentence));
   }
+  outcome_.verifiers = verification_->verifiers();
   venue_.device.synchronize();
 }
 
@@ -121,6 +133,7 @@ std::unique_ptr<Entrant> Contest::admit(const Operation& operation, Stage timing
       if (record.provider == Provider::kGemmprof) ++outcome_.kernels_tried;
       auto entrant = set_up(operation, record);
       check(*entrant);
+      save_workspace(*entrant);
       record = entrant->record;
       if (is_timed() && record.disposition != Disposition::kIncorrect) {
         listener_(timing_stage, record.kernel);
@@ -152,6 +165,8 @@ void Contest::run_heat(Entrants kernels, Entrants& baselines) {
   std::ranges::copy(contenders_of(kernels), std::back_inserter(contenders));
   const auto lacks_timing = [](const auto& entrant) { return !entrant->record.timing; };
   if (kernels.empty() && std::ranges::none_of(baselines, lacks_timing)) return;
+  std::this_thread::sleep_for(
+      std::chrono::duration<double, std::milli>(venue_.settings.timing.sleep_ms));
   const std::vector<Measurement> measurements =
       bench_.measure(contenders, [&](std::string_view name) { listener_(Stage::kTiming, name); });
   const std::map<Provider, size_t> fastest = fastest_baselines(baselines, measurements);
@@ -225,6 +240,18 @@ void Contest::check(Entrant& entrant) {
   record.disposition = Disposition::kNotVerified;
   record.reason = verification_ ? "no verifier applies" : "verification is off";
   if (venue_.settings.trace) record.reason = "launched once, for a trace";
+}
+
+void Contest::save_workspace(const Entrant& entrant) {
+  const SaveWorkspace when = venue_.settings.verification.save_workspace;
+  const bool is_wrong = entrant.record.disposition == Disposition::kIncorrect;
+  if (when == SaveWorkspace::kNever || (when == SaveWorkspace::kIncorrect && !is_wrong)) return;
+  // The search for stray stores wipes D, so the kernel runs again.
+  const OperandSet& set = is_wrong ? verification_->last_operands() : operands_.sets().front();
+  Arguments arguments = set.arguments;
+  arguments.workspace = entrant.workspace.memory.get();
+  entrant.plan->launch(arguments, venue_.device.stream());
+  notice(save_matrices(problem_, set.addresses, venue_.device, entrant.record.kernel));
 }
 
 void Contest::warn_of_short_timing(const Timing& timing) {

@@ -63,6 +63,7 @@ class Contest {
  private:
   std::unique_ptr<Entrant> set_up(const Operation& operation, const Record& record);
   void check(Entrant& entrant);
+  void save_workspace(const Entrant& entrant);
   void warn_of_short_timing(const Timing& timing);
 
   Venue venue_;

@@ -11,6 +11,15 @@ EnumTable<Verifier> enum_table(Verifier) {
   return kTable;
 }
 
+EnumTable<SaveWorkspace> enum_table(SaveWorkspace) {
+  static constexpr EnumEntry<SaveWorkspace> kTable[] = {
+      {SaveWorkspace::kNever, "never", "Never"},
+      {SaveWorkspace::kIncorrect, "incorrect", "Where a result is wrong"},
+      {SaveWorkspace::kAlways, "always", "Always"},
+  };
+  return kTable;
+}
+
 EnumTable<Disposition> enum_table(Disposition) {
   static constexpr EnumEntry<Disposition> kTable[] = {
       {Disposition::kPassed, "passed", "Passed"},

@@ -4,9 +4,11 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "gemmprof/kernel_config.hpp"
+#include "reference/element/fill.hpp"
 
 namespace gemmprof::profiler {
 
@@ -14,9 +16,17 @@ enum class Verifier { kHost, kDevice, kCublas };
 
 EnumTable<Verifier> enum_table(Verifier);
 
+enum class SaveWorkspace { kNever, kIncorrect, kAlways };
+
+EnumTable<SaveWorkspace> enum_table(SaveWorkspace);
+
 struct VerificationSettings {
   bool enabled = true;
-  std::vector<Verifier> verifiers;  // Empty: the reference on the device that is profiled.
+  std::vector<Verifier> verifiers;   // Empty: the reference on the device that is profiled.
+  bool required = false;             // A kernel that no verifier could judge fails the run.
+  double epsilon = 0;                // A relative error to allow on real values, beyond the bounds.
+  double nonzero_floor = 1.0 / 256;  // Smaller results count as this large for `epsilon`.
+  SaveWorkspace save_workspace = SaveWorkspace::kNever;
 };
 
 struct TimingSettings {
@@ -26,7 +36,16 @@ struct TimingSettings {
   double duration_ms = 16;      // For each kernel, over all its rounds.
   int buffer_sets = 0;          // 0 covers twice the L2.
   bool use_graphs = true;
-  double sustain_seconds = 0;  // If set, each finalist runs alone for this long, twice.
+  double sustain_seconds = 0;       // If set, each finalist runs alone for this long, twice.
+  std::int64_t min_iterations = 0;  // The fewest launches, when timing by duration.
+  double sleep_ms = 0;              // Before each group of kernels is timed.
+  std::int64_t cache_kib = 0;       // What the buffer sets must cover twice; 0 is the device's L2.
+};
+
+/// Data that the user chose for the kernels to be timed on.
+struct TimedData {
+  reference::Distribution distribution;
+  std::string text;  // As it was typed.
 };
 
 struct RunSettings {
@@ -34,7 +53,8 @@ struct RunSettings {
   VerificationSettings verification;
   TimingSettings timing;
   std::uint64_t seed = 2019;
-  bool trace = false;  // Launch each kernel once, and neither verify nor time it.
+  std::optional<TimedData> data;  // Verification still has its own, for which its bounds hold.
+  bool trace = false;             // Launch each kernel once, and neither verify nor time it.
   std::optional<double> time_budget_seconds;  // For the search of one problem.
   std::filesystem::path cache_directory;
 };

@@ -70,11 +70,11 @@ Operands::Operands(const Problem& problem, Device& device, Arena& arena, int set
   }
 }
 
-void Operands::fill(reference::Reference& reference, std::uint64_t seed) {
+void Operands::fill(reference::Reference& reference, const reference::Recipe& recipe,
+                    std::uint64_t seed) {
   const int64_t bytes = lay_out(problem_).end;
   device_.fill(unread_c_, kPoisonByte, unread_c_bytes(problem_));
   device_.fill(first_set_, kPoisonByte, bytes);
-  const reference::Recipe recipe = reference::make_recipe(problem_, reference::Pass::kReal);
   reference::fill_inputs(reference, problem_, recipe, seed, sets_.front().addresses);
   const int64_t count = std::ssize(sets_);
   for (int64_t filled = 1; filled < count; filled *= 2) {

@@ -30,7 +30,7 @@ class Operands {
 
   Operands(const Problem& problem, Device& device, Arena& arena, int sets);
 
-  void fill(reference::Reference& reference, std::uint64_t seed);
+  void fill(reference::Reference& reference, const reference::Recipe& recipe, std::uint64_t seed);
 
   std::span<const OperandSet> sets() const { return sets_; }
 

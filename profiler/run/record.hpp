@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "gemmprof/problem.hpp"
+#include "run/job.hpp"
 
 namespace gemmprof::profiler {
 
@@ -69,6 +70,7 @@ struct Outcome {
   std::vector<Record> records;
   int kernels_tried = 0;             // Of ours, counting those that a search dropped.
   std::vector<std::string> notices;  // Sentences for the user, such as a verifier that was skipped.
+  std::vector<Verifier> verifiers;   // Those that judged the records.
 };
 
 }  // namespace gemmprof::profiler

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 
 #include "reference/judgement.hpp"
@@ -49,42 +50,58 @@ Verifier native_verifier(const Device& device) {
 }
 
 int64_t Verification::arena_bytes(const Problem& problem, std::span<const Verifier> verifiers) {
-  int64_t bytes = Operands::binding_bytes(problem);
+  int64_t bytes = std::ssize(kPasses) * Operands::binding_bytes(problem);
   for (const Verifier verifier : verifiers) {
     bytes += std::ssize(kPasses) * Arena::aligned(answer_bytes(problem, verifier));
   }
   return bytes;
 }
 
-int64_t Verification::own_bytes(const Problem& problem) {
+int64_t Verification::own_bytes(const Problem& problem, const RunSettings& settings) {
   const auto [a, b, c, bias] = input_bytes(problem);
-  return a + b + c + bias;
+  return (settings.data ? 2 : 1) * (a + b + c + bias);
 }
 
 Verification::Verification(const Problem& problem, VerificationTools tools, Operands& operands,
                            std::span<const Verifier> verifiers)
-    : problem_(problem), tools_(tools), real_(operands.sets().front()) {
-  // Allocations of their own, with no slack, let compute-sanitizer see a read past an input's end.
-  const auto allocate = [&](int64_t bytes) {
-    return exact_inputs_.emplace_back(tools_.device.allocate(bytes), bytes).first.get();
-  };
-  const auto [a, b, c, bias] = input_bytes(problem);
-  exact_ = operands.bind({.a = allocate(a),
-                          .b = allocate(b),
-                          .c = c > 0 ? allocate(c) : nullptr,
-                          .bias = bias > 0 ? allocate(bias) : nullptr});
+    : problem_(problem),
+      tools_(tools),
+      exact_(allocate_inputs(operands)),
+      real_(tools.settings.data ? allocate_inputs(operands) : operands.sets().front()) {
   for (const Verifier verifier : verifiers) {
     const int64_t bytes = answer_bytes(problem, verifier);
     judges_.push_back({verifier, tools_.arena.take(bytes), tools_.arena.take(bytes)});
   }
 }
 
+// Allocations of their own, with no slack, let compute-sanitizer see a read past an input's end.
+OperandSet Verification::allocate_inputs(Operands& operands) {
+  const auto allocate = [&](int64_t bytes) {
+    return own_inputs_.emplace_back(tools_.device.allocate(bytes), bytes).first.get();
+  };
+  const auto [a, b, c, bias] = input_bytes(problem_);
+  return operands.bind({.a = allocate(a),
+                        .b = allocate(b),
+                        .c = c > 0 ? allocate(c) : nullptr,
+                        .bias = bias > 0 ? allocate(bias) : nullptr});
+}
+
+std::vector<Verifier> Verification::verifiers() const {
+  std::vector<Verifier> verifiers(judges_.size());
+  std::ranges::transform(judges_, verifiers.begin(), &Judge::verifier);
+  return verifiers;
+}
+
 std::vector<std::string> Verification::prepare(std::uint64_t seed) {
-  for (const auto& [memory, bytes] : exact_inputs_) {
+  for (const auto& [memory, bytes] : own_inputs_) {
     tools_.device.fill(memory.get(), kPoisonByte, bytes);
   }
-  reference::fill_inputs(tools_.reference, problem_, reference::make_recipe(problem_, Pass::kExact),
-                         ~seed, exact_.addresses);
+  const auto fill = [&](Pass pass, std::uint64_t own_seed) {
+    reference::fill_inputs(tools_.reference, problem_, reference::make_recipe(problem_, pass),
+                           own_seed, operands_for(pass).addresses);
+  };
+  fill(Pass::kExact, ~seed);
+  if (tools_.settings.data) fill(Pass::kReal, seed);
 
   std::vector<std::string> notices;
   std::erase_if(judges_, [&](const Judge& judge) {
@@ -103,6 +120,7 @@ std::vector<std::string> Verification::prepare(std::uint64_t seed) {
 
 std::optional<std::string> Verification::find_fault(const Plan& plan, const Workspace& workspace) {
   for (const Pass pass : kPasses) {
+    last_pass_ = pass;
     if (const auto fault = run_pass(pass, plan, workspace)) {
       return fmt::format("{} pass: {}", pass == Pass::kExact ? "exact" : "real-valued", *fault);
     }
@@ -157,8 +175,12 @@ void Verification::multiply_with_cublas(const OperandSet& set, std::byte* result
 std::optional<std::string> Verification::run_pass(Pass pass, const Plan& plan,
                                                   const Workspace& workspace) {
   const OperandSet& set = operands_for(pass);
-  const reference::Tolerance tolerance = reference::make_tolerance(
+  reference::Tolerance tolerance = reference::make_tolerance(
       problem_, reference::make_recipe(problem_, pass), plan.output_type_partials());
+  if (pass == Pass::kReal) {
+    tolerance.granted = tools_.settings.verification.epsilon;
+    tolerance.granted_floor = tools_.settings.verification.nonzero_floor;
+  }
   const auto comparison_for = [&](const Judge& judge) {
     const auto compare = judge.verifier == Verifier::kCublas ? reference::compare_with_peer
                                                              : reference::compare_with_sums;

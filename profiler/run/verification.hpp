@@ -20,6 +20,7 @@ struct VerificationTools {
   Arena& arena;
   reference::Reference& reference;
   const Cublas& cublas;
+  const RunSettings& settings;
 };
 
 /// The reference that runs on the device itself.
@@ -29,7 +30,7 @@ class Verification {
  public:
   /// What it takes from the arena, and what it allocates beside that.
   static std::int64_t arena_bytes(const Problem& problem, std::span<const Verifier> verifiers);
-  static std::int64_t own_bytes(const Problem& problem);
+  static std::int64_t own_bytes(const Problem& problem, const RunSettings& settings);
 
   Verification(const Problem& problem, VerificationTools tools, Operands& operands,
                std::span<const Verifier> verifiers);
@@ -39,6 +40,11 @@ class Verification {
   std::vector<std::string> prepare(std::uint64_t seed);
 
   bool has_verifier() const { return !judges_.empty(); }
+
+  std::vector<Verifier> verifiers() const;
+
+  /// The operands of the pass that ran last, which is the one that found any fault.
+  const OperandSet& last_operands() const { return operands_for(last_pass_); }
 
   /// Launches the plan once for each pass. Says why it is wrong; empty if it is right.
   std::optional<std::string> find_fault(const Plan& plan, const Workspace& workspace);
@@ -54,6 +60,7 @@ class Verification {
     std::byte* answer(Pass pass) const { return pass == Pass::kExact ? exact_answer : real_answer; }
   };
 
+  OperandSet allocate_inputs(Operands& operands);
   const OperandSet& operands_for(Pass pass) const;
   void work_out_answer(const Judge& judge, Pass pass);
   void multiply_on_host(const reference::Addresses& inputs, std::byte* sums);
@@ -64,9 +71,10 @@ class Verification {
 
   const Problem& problem_;
   VerificationTools tools_;
-  const OperandSet& real_;
+  std::vector<std::pair<Memory, std::int64_t>> own_inputs_;
   OperandSet exact_;
-  std::vector<std::pair<Memory, std::int64_t>> exact_inputs_;
+  OperandSet real_;  // The first timed set, unless the user chose that set's data.
+  Pass last_pass_ = Pass::kExact;
   std::vector<Judge> judges_;
 };
 

@@ -31,12 +31,13 @@ double launch_seconds(const Problem& problem, SlowestSpeed speed) {
 double running_seconds(const Problem& problem, std::size_t kernels, const RunSettings& settings,
                        const DeviceInfo& device) {
   const TimingSettings& timing = settings.timing;
-  const double launches =
-      kUncountedLaunches + timing.warmup_iterations + static_cast<double>(timing.iterations);
+  const double launches = kUncountedLaunches + timing.warmup_iterations +
+                          static_cast<double>(std::max(timing.iterations, timing.min_iterations));
   const double each = launches * launch_seconds(problem, device.index < 0 ? kHost : kGpu) +
                       4 * (timing.duration_ms / 1e3 + timing.sustain_seconds);
   const bool verifies_on_host =
-      std::ranges::count(settings.verification.verifiers, Verifier::kHost) > 0;
+      std::ranges::count(settings.verification.verifiers, Verifier::kHost) > 0 ||
+      settings.verification.save_workspace != SaveWorkspace::kNever;
   return kSetUpSeconds + static_cast<double>(kernels) * each +
          (verifies_on_host ? kReferencePasses * launch_seconds(problem, kHost) : 0);
 }

@@ -64,6 +64,7 @@ Json to_message(const Outcome& outcome) {
   Json json = message("outcome");
   json["kernels_tried"] = outcome.kernels_tried;
   json["notices"] = outcome.notices;
+  json["verifiers"] = outcome.verifiers;
   Json& records = json["records"] = Json::array();
   for (const Record& record : outcome.records) records.push_back(to_object(to_cells(record)));
   return json;
@@ -80,6 +81,7 @@ Outcome read_outcome(const Json& json) {
   Outcome outcome;
   json.at("kernels_tried").get_to(outcome.kernels_tried);
   json.at("notices").get_to(outcome.notices);
+  json.at("verifiers").get_to(outcome.verifiers);
   for (const Json& record : json.at("records")) {
     outcome.records.push_back(read_record(lookup_in(record)));
   }

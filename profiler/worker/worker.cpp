@@ -108,8 +108,10 @@ struct Worker::State {
 
   double seconds_for(const Step& step, const Job& job) const {
     const std::size_t contenders = job.kernels.size() + childs_providers.size();
-    const double running = timeout_seconds.value_or(running_seconds(
-        job.problem, step.kernel.empty() ? contenders : 1, settings, greeting.device));
+    const double running =
+        settings.timing.sleep_ms / 1e3 +
+        timeout_seconds.value_or(running_seconds(job.problem, step.kernel.empty() ? contenders : 1,
+                                                 settings, greeting.device));
     return running + (step.stage == Stage::kCompiling ? compiling_seconds(contenders) : 0);
   }
 

@@ -35,6 +35,17 @@ std::string fold(std::string_view text) {
   return folded;
 }
 
+bool holds_pattern(std::string_view name, std::string_view pattern) {
+  while (!pattern.empty()) {
+    const std::string_view piece = pattern.substr(0, pattern.find('*'));
+    const auto start = name.find(piece);
+    if (start == std::string_view::npos) return false;
+    name.remove_prefix(start + piece.size());
+    pattern.remove_prefix(std::min(piece.size() + 1, pattern.size()));
+  }
+  return true;
+}
+
 std::optional<std::string> nearest_word(std::string_view text, std::span<const std::string> words) {
   const std::string typed = fold(text);
   std::optional<std::string> nearest;

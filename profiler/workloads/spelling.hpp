@@ -14,6 +14,9 @@ namespace gemmprof::profiler {
 /// In lower case, with `_` for `-` and for spaces: the form in which names are compared.
 std::string fold(std::string_view text);
 
+/// Whether `pattern` stands anywhere in `name`, with `*` for anything.
+bool holds_pattern(std::string_view name, std::string_view pattern);
+
 /// The word that `text` is a likely slip for, if any.
 std::optional<std::string> nearest_word(std::string_view text, std::span<const std::string> words);
 

@@ -7,13 +7,15 @@ namespace gemmprof::reference {
 
 /// The errors that a right kernel may make before it rounds into D. All zero asks for equality.
 struct Tolerance {
-  double running_sum = 0;   // How large a sum gets on the way, beyond its final magnitude.
-  double accumulation = 0;  // A generous typical error of a sum, relative to the running sum.
-  double partials = 0;      // The same for partial results that pass through D, in its ulps.
-  double epilogue = 0;      // The epilogue's largest error, relative to the terms that it adds...
-  double underflow = 0;     // ...and in absolute terms.
-  double slope = 1;         // The activation's steepest.
-  double activation = 0;    // Its largest error, relative to its argument or to 1.
+  double running_sum = 0;    // How large a sum gets on the way, beyond its final magnitude.
+  double accumulation = 0;   // A generous typical error of a sum, relative to the running sum.
+  double partials = 0;       // The same for partial results that pass through D, in its ulps.
+  double epilogue = 0;       // The epilogue's largest error, relative to the terms that it adds...
+  double underflow = 0;      // ...and in absolute terms.
+  double slope = 1;          // The activation's steepest.
+  double activation = 0;     // Its largest error, relative to its argument or to 1.
+  double granted = 0;        // A further error that the user allows, relative to the result...
+  double granted_floor = 0;  // ...or to this, if the result is smaller.
 };
 
 /// How many typical errors one element may be off by.
@@ -85,13 +87,19 @@ GEMMPROF_ELEMENT Expectation expect(const Comparison& comparison, const Coordina
   Expectation expectation{0, random + bounded, kOutlierFactor * random + bounded};
   if (!comparison.is_peer) {
     expectation.value = activate(epilogue.curve, combine(epilogue, terms, part));
-    return expectation;
+  } else {
+    expectation.value = load(comparison.expected, at, part);
   }
-  expectation.value = load(comparison.expected, at, part);
-  if (expectation.largest_error > 0) {
+  if (comparison.is_peer && expectation.largest_error > 0) {
     const double rounding = ulp(format, fmin(fabs(expectation.value), format.largest)) / 2;
     expectation.typical_error = 2 * expectation.typical_error + rounding;
     expectation.largest_error = 2 * expectation.largest_error + rounding;
+  }
+  if (tolerance.granted > 0) {
+    const double size = fmin(fabs(expectation.value), format.largest);
+    const double granted = tolerance.granted * fmax(size, tolerance.granted_floor);
+    expectation.typical_error += granted;
+    expectation.largest_error += granted;
   }
   return expectation;
 }

@@ -11,6 +11,9 @@ struct Distribution {
     kIntegers,         // Uniform from `low` to `high`.
     kNonzeroIntegers,  // The same without 0, which lies in the range.
     kBytes,            // Every byte is `low`.
+    kUniform,          // Within `sigma` of `mean`.
+    kSequential,       // From `mean`, in steps of `sigma`.
+    kIdentity,
   };
 
   Kind kind = kGaussian;
@@ -18,6 +21,8 @@ struct Distribution {
   Index low = 0;
   Index high = 0;
   double density = 1;  // The share of elements that are drawn; the rest are 0.
+  double mean = 0;
+  int fraction_bits = -1;  // Those that are kept; -1 keeps all.
 };
 
 struct Fill {
@@ -46,12 +51,36 @@ GEMMPROF_ELEMENT double draw(const Distribution& distribution, Word random) {
         (random & 0xFFFF) + (random >> 16 & 0xFFFF) + (random >> 32 & 0xFFFF) + (random >> 48);
     // The fraction fills the mantissa of an f64.
     const double centred = static_cast<double>(sum) - 131070.5 + unit_interval(more);
-    return centred * (distribution.sigma * (1.7320508075688772 / 65536));
+    return distribution.mean + centred * (distribution.sigma * (1.7320508075688772 / 65536));
+  }
+  if (distribution.kind == Distribution::kUniform) {
+    return distribution.mean + distribution.sigma * (2 * unit_interval(random) - 1);
   }
   const bool skips_zero = distribution.kind == Distribution::kNonzeroIntegers;
   const auto choices = static_cast<Word>(distribution.high - distribution.low + !skips_zero);
   const Index value = distribution.low + static_cast<Index>((random >> 32) * choices >> 32);
   return static_cast<double>(value + (skips_zero && value >= 0));
+}
+
+/// The value for one part of the element numbered `index`: finite, and one that the type holds.
+GEMMPROF_ELEMENT double fill_value(const Fill& fill, Index index, const Coordinate& at, int part) {
+  const Distribution& distribution = fill.distribution;
+  double value = 0;
+  if (distribution.kind == Distribution::kIdentity) {
+    value = part == 0 && at.row == at.column ? 1 : 0;
+  } else if (distribution.kind == Distribution::kSequential) {
+    value = part == 0 ? distribution.mean + distribution.sigma * static_cast<double>(index) : 0;
+  } else {
+    // Keyed by position, so that batches which overlap agree on what they share.
+    const auto position = static_cast<Word>(position_of(fill.tensor, at, part));
+    value = draw(distribution, scramble(scramble(fill.seed) + position));
+  }
+  if (distribution.fraction_bits >= 0) {
+    const double scale = power_of_two(distribution.fraction_bits);
+    value = rint(value * scale) / scale;
+  }
+  const Format& format = fill.tensor.format;
+  return round_to(format, fmin(fmax(value, format.lowest), format.largest));
 }
 
 GEMMPROF_ELEMENT void fill_element(const Fill& fill, Index index) {
@@ -64,9 +93,7 @@ GEMMPROF_ELEMENT void fill_element(const Fill& fill, Index index) {
       const Word bytes = 0x0101010101010101 * static_cast<Word>(fill.distribution.low);
       code = bytes >> (position * tensor.format.bits & 7) & low_bits(tensor.format.bits);
     } else {
-      // Keyed by position, so that batches which overlap agree on what they share.
-      const Word random = scramble(scramble(fill.seed) + static_cast<Word>(position));
-      code = encode(tensor.format, round_to(tensor.format, draw(fill.distribution, random)));
+      code = encode(tensor.format, fill_value(fill, index, at, part));
     }
     store_code(tensor, position, code);
   }

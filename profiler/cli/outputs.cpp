@@ -1,0 +1,146 @@
+#include "cli/outputs.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <fstream>
+#include <sstream>
+
+#include "compat/cutlass_report.hpp"
+#include "report/csv.hpp"
+#include "report/output_file.hpp"
+#include "report/terminal.hpp"
+#include "workloads/csv_rows.hpp"
+
+namespace gemmprof::profiler {
+namespace {
+
+namespace fs = std::filesystem;
+
+CutlassStyle cutlass_style(const Options& options) {
+  CutlassStyle style{.order = options.order,
+                     .shows_unsupported = options.report_not_run,
+                     .prints_blocks = options.verbose,
+                     .prints_csv = !options.was_given("output")};
+  for (const NamePattern& name : options.selection.names) {
+    if (name.cutlass) style.patterns.push_back(*name.cutlass);
+  }
+  return style;
+}
+
+ReportWriter csv_writer(const Options& options) {
+  if (!options.compat) return write_csv;
+  return [style = cutlass_style(options)](const Report& report, std::ostream& out) {
+    write_cutlass_csv(report, style, out);
+  };
+}
+
+bool is_appended_to(const fs::path& path, const Options& options) {
+  std::error_code absent;
+  return options.append && is_spelled_as(path.extension().string(), ".csv") &&
+         fs::file_size(path, absent) > 0 && !absent;
+}
+
+/// The names in the first line, which a spreadsheet may have saved with a byte-order mark or CRLF.
+CsvRow read_header(std::istream& in) {
+  std::string line;
+  std::getline(in, line);
+  if (line.starts_with("\xEF\xBB\xBF")) line.erase(0, 3);
+  return cells_of(trim(line), ',');
+}
+
+/// Moves `fresh` past its header. Throws UsageError if that is not the file's.
+void match_headers(const fs::path& path, std::istream& fresh) {
+  std::ifstream old(path, std::ios::binary);
+  if (read_header(old) == read_header(fresh)) return;
+  throw UsageError(path.string() + " has other columns than this run's; name a new file");
+}
+
+/// The file's rows and then the report's, so that the file is still replaced whole or not at all.
+ReportWriter appending_writer(const fs::path& path, ReportWriter write) {
+  return [&path, write = std::move(write)](const Report& report, std::ostream& out) {
+    std::stringstream fresh;
+    write(report, fresh);
+    match_headers(path, fresh);
+    std::ifstream old(path, std::ios::binary);
+    for (std::string line; std::getline(old, line);) out << line << '\n';
+    if (old.bad()) throw UsageError("it cannot be read");
+    out << fresh.view().substr(fresh.tellg());
+  };
+}
+
+/// Makes runs that append to files in one folder take turns.
+class FolderLock {
+ public:
+  explicit FolderLock(const fs::path& file) {
+    std::error_code ignored;  // Writing the file will report it.
+    descriptor_ = open(fs::weakly_canonical(fs::absolute(file), ignored).parent_path().c_str(),
+                       O_RDONLY | O_CLOEXEC);
+    flock(descriptor_, LOCK_EX);
+  }
+  FolderLock(const FolderLock&) = delete;
+  FolderLock& operator=(const FolderLock&) = delete;
+  ~FolderLock() { close(descriptor_); }
+
+ private:
+  int descriptor_;
+};
+
+}  // namespace
+
+void check_outputs(const Options& options) {
+  for (const fs::path& path : options.outputs) {
+    if (const auto why = why_unwritable(path)) throw UsageError("--output: " + why->reason);
+    if (options.append && is_spelled_as(path.extension().string(), ".json")) {
+      throw UsageError("--append: only CSV can be added to, not " + path.string());
+    }
+    for (const GivenFlag& flag : options.flags.given) {
+      std::error_code absent;
+      if (is_spelled_as(flag.name, "problems kernels-file testlist-file") &&
+          fs::equivalent(path, flag.text, absent)) {
+        throw UsageError(
+            fmt::format("--output: {} is the file that --{} reads", path.string(), flag.name));
+      }
+    }
+  }
+}
+
+void check_appending(const Options& options, std::span<const Workload> workloads) {
+  for (const fs::path& path : options.outputs) {
+    if (!is_appended_to(path, options)) continue;
+    Report outline{.tags = options.tags};
+    for (const Workload& workload : workloads) outline.results.push_back({workload});
+    std::stringstream fresh;
+    csv_writer(options)(outline, fresh);
+    at_place("--append", [&] { match_headers(path, fresh); });
+  }
+}
+
+bool shows_reruns(const Options& options) {
+  return options.format != Format::kTable || (!options.compat && !options.outputs.empty());
+}
+
+std::unique_ptr<Printer> make_stdout_printer(const Options& options, std::ostream& out) {
+  if (options.format == Format::kCsv) return make_document_printer(csv_writer(options), out);
+  if (options.format != Format::kTable) return make_printer(options.format, out);
+  if (options.compat) return make_cutlass_printer(cutlass_style(options), out);
+  if (!options.verbose && !options.outputs.empty()) return nullptr;
+  return make_printer(Format::kTable, out, wants_colour(STDOUT_FILENO));
+}
+
+std::vector<std::string> write_files(const Report& report, const Options& options) {
+  std::vector<std::string> failures;
+  for (const fs::path& path : options.outputs) {
+    std::optional<FolderLock> lock;
+    if (options.append) lock.emplace(path);
+    ReportWriter write = csv_writer(options);
+    if (is_appended_to(path, options)) write = appending_writer(path, std::move(write));
+    std::ranges::move(write_outputs(report, {&path, 1}, write), std::back_inserter(failures));
+  }
+  return failures;
+}
+
+}  // namespace gemmprof::profiler

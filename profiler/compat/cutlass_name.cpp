@@ -1,0 +1,119 @@
+#include "compat/cutlass_name.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "gemmprof/catalog.hpp"
+
+namespace gemmprof::profiler {
+namespace {
+
+std::string layout_word(Layout layout, ComplexTransform transform = ComplexTransform::kNone) {
+  if (interleave(layout) > 1) {
+    return fmt::format("{}{}", runs_along_rows(layout) ? 'n' : 't', interleave(layout));
+  }
+  if (transform == ComplexTransform::kConjugate) return layout == Layout::kRow ? "h" : "c";
+  return layout == Layout::kRow ? "t" : "n";
+}
+
+std::string input_layouts(const Signature& signature) {
+  return layout_word(signature.a.layout, signature.transform_a) +
+         layout_word(signature.b.layout, signature.transform_b);
+}
+
+std::string_view class_word(Atom atom) {
+  return atom == Atom::kWmma ? "wmma_tensorop" : to_string(opcode_class(atom));
+}
+
+/// Such as "s16816gemm".
+std::string core_name(const KernelConfig& config) {
+  const Signature& signature = config.signature;
+  std::string name(1, accumulator_letter(signature.accum));
+  if (const Shape shape = instruction_shape(config); shape != Shape{}) {
+    name += fmt::format("{}{}{}", shape.m, shape.n, shape.k);
+  }
+  if (signature.math_op == MathOperation::kXorPopc) name += "xor";
+  if (signature.math_op == MathOperation::kAndPopc) name += "and";
+  if (signature.fast_accum) name += "fastaccum";
+  return name + (is_planar(signature.kind) ? "gemm_planar_complex" : "gemm");
+}
+
+std::string name_2x(const KernelConfig& config) {
+  const Signature& signature = config.signature;
+  std::string core = core_name(config);
+  if (signature.d.element != signature.accum) {
+    core = fmt::format("{}_{}", to_string(signature.d.element), core);
+  }
+  if (signature.a.element != signature.accum) core.append("_") += to_string(signature.a.element);
+  if (signature.b.element != signature.a.element) {
+    core.append("_") += to_string(signature.b.element);
+  }
+  return fmt::format("cutlass_{}_{}_{}x{}_{}x{}_{}_align{}", class_word(config.atom), core,
+                     config.tile.m, config.tile.n, config.tile.k, config.stages,
+                     input_layouts(signature), cutlass_alignment(config));
+}
+
+std::string schedule_words(const KernelConfig& config) {
+  return fmt::format("{}warpspecialized_{}{}{}_epi_tma", config.stream_k ? "stream_k_" : "",
+                     config.schedule == Schedule::kOverlapped ? "cooperative_" : "",
+                     to_string(config.schedule),
+                     config.signature.fast_accum ? "_fp8_fastaccum" : "");
+}
+
+std::string name_3x(const KernelConfig& config, std::string_view instruction, int stages) {
+  const Signature& signature = config.signature;
+  return fmt::format(
+      "cutlass3x_sm90_tensorop_{}gemm_{}_{}_{}_{}_{}_{}_{}_{}_{}{}_align{}_{}", instruction,
+      to_string(signature.a.element), to_string(signature.b.element), to_string(signature.accum),
+      to_string(signature.c.element), to_string(signature.d.element), to_string(config.tile),
+      to_string(config.cluster), stages, input_layouts(signature), layout_word(signature.d.layout),
+      cutlass_alignment(config), schedule_words(config));
+}
+
+}  // namespace
+
+std::string cutlass_name(const KernelConfig& config) {
+  if (config.atom != Atom::kWgmma) return name_2x(config);
+  return name_3x(config, "", has_automatic_stages(config) ? 0 : config.stages);
+}
+
+std::vector<std::string> cutlass_spellings(const KernelConfig& config) {
+  if (config.atom != Atom::kWgmma) return {name_2x(config)};
+  const std::string older =
+      accumulator_letter(config.signature.accum) + to_string(instruction_shape(config));
+  std::vector<std::string> names;
+  for (const int stages : {0, config.stages}) {
+    if (stages == 0 && !has_automatic_stages(config)) continue;
+    names.push_back(name_3x(config, "", stages));
+    names.push_back(name_3x(config, older, stages));
+  }
+  return names;
+}
+
+char accumulator_letter(NumericType accum) {
+  // clang-format off
+  switch (accum) {
+    case NumericType::kF16:  return 'h';
+    case NumericType::kF64:  return 'd';
+    case NumericType::kS32:  return 'i';
+    case NumericType::kCF32: return 'c';
+    case NumericType::kCF64: return 'z';
+    default:                 return 's';
+  }
+  // clang-format on
+}
+
+int cutlass_alignment(const KernelConfig& config) {
+  // Its SIMT kernels take any alignment, as ours do by a form for each.
+  if (opcode_class(config.atom) == OpcodeClass::kSimt) return 1;
+  return std::min(config.align_a, config.align_b);
+}
+
+bool has_automatic_stages(KernelConfig config) {
+  static const Architecture hopper = architecture_for(90);
+  ++config.stages;
+  return why_invalid(config, hopper).has_value();
+}
+
+}  // namespace gemmprof::profiler

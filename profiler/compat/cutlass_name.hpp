@@ -1,0 +1,27 @@
+// What CUTLASS would call our kernels.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "gemmprof/kernel_config.hpp"
+
+namespace gemmprof::profiler {
+
+/// A 3.x name for a wgmma kernel, a 2.x name for the rest. Kernels that differ only in what such a
+/// name leaves out, as their warps or split of k, share one.
+std::string cutlass_name(const KernelConfig& config);
+
+/// `cutlass_name`, then the other ways in which releases write it.
+std::vector<std::string> cutlass_spellings(const KernelConfig& config);
+
+/// The letter that stands for an accumulator's type.
+char accumulator_letter(NumericType accum);
+
+/// The number after "align".
+int cutlass_alignment(const KernelConfig& config);
+
+/// Whether a wgmma kernel has all the stages that fit, which a 3.x name writes as 0.
+bool has_automatic_stages(KernelConfig config);
+
+}  // namespace gemmprof::profiler

@@ -1,0 +1,38 @@
+// Selects our kernels by a pattern that was written for CUTLASS's names.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "compat/pattern_clues.hpp"
+
+namespace gemmprof::profiler {
+
+/// There is no list of names to search. The pattern's clues suggest signatures and kernels, and
+/// those whose names then match are kept, so a misread clue can never select a wrong kernel.
+class CutlassPattern {
+ public:
+  /// `text` is in lower case.
+  explicit CutlassPattern(const std::string& text);
+
+  /// The first spelling of the kernel's name that matches.
+  std::optional<std::string> match(const KernelConfig& config) const;
+
+  /// The signatures in which to look: the one that it spells, and those that CUTLASS builds.
+  std::vector<Signature> signatures() const;
+
+  /// The kernels to try for a valid problem, the preferred first. They may be invalid, and need not
+  /// match.
+  std::vector<KernelConfig> suggest(const Problem& problem, const Architecture& architecture) const;
+
+ private:
+  std::vector<KernelConfig> build_tile(const Problem& problem,
+                                       const Architecture& architecture) const;
+  void adjust(KernelConfig& config, const Architecture& architecture) const;
+
+  std::string text_;
+  PatternClues clues_;
+};
+
+}  // namespace gemmprof::profiler

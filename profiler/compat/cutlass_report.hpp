@@ -1,0 +1,27 @@
+// Reports in cutlass_profiler's formats, with its formulas.
+#pragma once
+
+#include <iosfwd>
+#include <memory>
+#include <vector>
+
+#include "compat/cutlass_pattern.hpp"
+#include "report/order.hpp"
+#include "report/printer.hpp"
+
+namespace gemmprof::profiler {
+
+struct CutlassStyle {
+  std::vector<CutlassPattern> patterns;  // A name is spelled as the pattern that matches it has it.
+  Order order = Order::kAsRun;
+  bool shows_unsupported = false;
+  bool prints_blocks = true;
+  bool prints_csv = true;
+};
+
+void write_cutlass_csv(const Report& report, const CutlassStyle& style, std::ostream& out);
+
+/// A block for each row as it comes, then the CSV under its heading.
+std::unique_ptr<Printer> make_cutlass_printer(CutlassStyle style, std::ostream& out);
+
+}  // namespace gemmprof::profiler
