@@ -33,6 +33,7 @@ class Partials {
   using Run = Vector<SumOf<Config>, kPartialRun>;
   using Sums = Fragment<SumOf<Config>, Tiling::Map::kValues>;
   static constexpr int kRuns = Sums::kSize / kPartialRun;
+  static_assert(Sums::kSize % kPartialRun == 0);
 
   GEMMPROF_DEVICE Partials(const GemmParams& params, int thread, int rank = Tiling::rank())
       : params_(params), thread_(thread), rank_(rank) {}

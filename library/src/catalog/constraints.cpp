@@ -110,8 +110,9 @@ Objection why_invalid_split(const KernelConfig& config) {
 kernel::Shape warp_granule(const KernelConfig& config, const Geometry& geometry) {
   const int bits = geometry.a.bits();
   if (config.atom == Atom::kFma) {
-    // A line of a tile is a whole number of 16-byte accesses.
-    return {4 * kernel::fma_run(bits), 8 * kernel::fma_run(bits), std::max(4, 128 / bits)};
+    // A thread has whole runs of partial sums, and a line of a tile whole 16-byte accesses.
+    const int run = std::max(2, kernel::fma_run(bits));
+    return {4 * run, 8 * run, std::max(4, 128 / bits)};
   }
   const Shape instruction = instruction_shape(config);
   // ldmatrix fills four registers, which is 32 rows of Turing's narrow fragments.

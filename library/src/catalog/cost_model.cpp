@@ -15,55 +15,60 @@ namespace {
 
 // Rates, in bytes a cycle.
 constexpr double kSharedRate = 128;
-constexpr double kFillRate = 100;   // Into one SM.
-constexpr double kL2Rate = 36;     // Out of L2, for each SM of the GPU.
-constexpr double kStoreRate = 16;  // By TMA.
-constexpr double kHandoffRate = 13;
+constexpr double kFillRate = 91;  // Into one SM.
+constexpr double kL2Rate = 31;     // Out of L2, for each SM of the GPU.
+constexpr double kStoreRate = 18;  // By TMA.
+constexpr double kHandoffRate = 8.6;
 
 // Shares.
-constexpr double kMemoryEfficiency = 0.92;
-constexpr double kFillShare = 0.27;       // What a byte written to a stage costs beside one read.
-constexpr double kMulticastShare = 0.76;  // Of the L2 traffic that a cluster could save.
-constexpr double kOverlappedExposure = 0.98;
-constexpr double kPingPongExposure = 0.35;
-constexpr double kPairedExposure = 0.41;  // Where another block of the SM can multiply meanwhile.
-constexpr double kPromotionCost = 0.12;
-constexpr double kLoneWarpgroupCost = 0.021;
+constexpr double kMemoryEfficiency = 0.95;
+constexpr double kFillShare = 0.23;       // What a byte written to a stage costs beside one read.
+constexpr double kMulticastShare = 0.94;  // Of the L2 traffic that a cluster could save.
+constexpr double kOverlappedExposure = 0.91;
+constexpr double kPingPongExposure = 0.32;
+constexpr double kPairedExposure = 0.38;  // Where another block of the SM can multiply meanwhile.
+constexpr double kPromotionCost = 0.094;
+constexpr double kLoneWarpgroupCost = 0.016;
 constexpr double kMmaSyncEfficiency = 0.62;  // Where wgmma sets the peak.
 constexpr double kRepackEfficiency = 1;
-constexpr double kStreamKCost = 0.05;
-constexpr double kCrowdingCost = 0.19;  // Blocks that could pair up may do so while SMs stand idle.
-constexpr double kIdleRefund = 0.14;  // Under the power limit, an idle SM lets the rest run faster.
-constexpr double kTrafficCost = 0.045;  // And traffic from L2 slows them.
-constexpr double kClockShare = 0.91;   // Of the data sheet's clock, under tensor-core load.
-constexpr double kContention = 0.11;
-constexpr double kUnrollCost = 0.0041;   // For each step of k in the multistage kernel's loop.
-constexpr double kShortRunCost = 0.039;  // To memory, of reading only 128 bytes of a row at once.
-constexpr double kIdleSmCost = 0.15;    // To memory, if no SM were asking.
-constexpr double kMemoryCrowdingCost = 0.063;
-constexpr double kMemoryTailCost = 0.083;  // Of the idle share of the last round.
-constexpr double kRampKTiles = 0.21;      // To fill and drain the stages.
-constexpr double kNeighbourShare = 0.59;  // Of the requests for one operand that SMs merge.
-constexpr double kMulticastCost = 0.052;  // To the filling of a stage.
-constexpr double kFmaLoadCost = 0.47;
-constexpr double kCopyCost = 5.2;  // Instructions for each access of the multistage kernel.
+constexpr double kStreamKCost = 0.029;
+constexpr double kCrowdingCost = 0.15;  // Blocks that could pair up may do so while SMs stand idle.
+constexpr double kIdleRefund = 0.12;  // Under the power limit, an idle SM lets the rest run faster.
+constexpr double kTrafficCost = 0.038;  // And traffic from L2 slows them.
+constexpr double kClockShare = 0.87;    // Of the data sheet's clock, under tensor-core load.
+constexpr double kContention = 0.092;
+constexpr double kUnrollCost = 0.0053;   // For each step of k in the multistage kernel's loop.
+constexpr double kShortRunCost = 0.043;  // To memory, of reading only 128 bytes of a row at once.
+constexpr double kIdleSmCost = 0.25;     // To memory, if no SM were asking.
+constexpr double kMemoryCrowdingCost = 0.08;
+constexpr double kMemoryTailCost = 0.096;  // Of the idle share of the last round.
+constexpr double kRampKTiles = 0.15;       // To fill and drain the stages.
+constexpr double kNeighbourShare = 0.64;   // Of the requests for one operand that SMs merge.
+constexpr double kMulticastCost = 0.052;   // To the filling of a stage.
+constexpr double kFmaLoadCost = 0.44;
+constexpr double kCopyCost = 7.4;       // Instructions for each access of the multistage kernel.
+constexpr double kFewWarpsCost = 0.095;  // Where a scheduler has one warp, and so waits with it.
+constexpr double kMultistageStreamKCost = 0.052;
+constexpr double kLastStoreCost = 0.91;  // Of a store that all SMs make at once.
+constexpr double kMultistageClockShare =
+    0.88;  // These kernels draw less power, and keep the boost clock.
 
 // Cycles.
-constexpr double kKTileCycles = 170;  // The least for a k-tile: its barriers and one MMA's latency.
-constexpr double kLoadCycles = 1100;  // From freeing a stage to finding it full.
-constexpr double kStoreCycles = 170;
-constexpr double kBoxCycles = 45;
-constexpr double kThreadStoreCycles = 0.34;  // For each access of a store without TMA.
-constexpr double kBarrierCycles = 69;      // Of the multistage kernel, for each k-tile.
-constexpr double kFlagCycles = 1800;
-constexpr double kClusterReductionCycles = 920;
-constexpr double kClusterSumCycles = 0.27;  // For each sum that a block lays out.
+constexpr double kKTileCycles = 160;  // The least for a k-tile: its barriers and one MMA's latency.
+constexpr double kLoadCycles = 1200;  // From freeing a stage to finding it full.
+constexpr double kStoreCycles = 130;
+constexpr double kBoxCycles = 56;
+constexpr double kThreadStoreCycles = 0.35;  // For each access of a store without TMA.
+constexpr double kBarrierCycles = 93;        // Of the multistage kernel, for each k-tile.
+constexpr double kFlagCycles = 1900;
+constexpr double kClusterReductionCycles = 640;
+constexpr double kClusterSumCycles = 0.29;  // For each sum that a block lays out.
 
 // Microseconds.
-constexpr double kLaunchUs = 0.8;
-constexpr double kUnpairedUs = 0.58;  // Where the next launch cannot start beside this one.
-constexpr double kClusterUs = 0.21;
-constexpr double kExtraKernelUs = 5.6;
+constexpr double kLaunchUs = 0.68;
+constexpr double kUnpairedUs = 0.6;  // Where the next launch cannot start beside this one.
+constexpr double kClusterUs = 0.25;
+constexpr double kExtraKernelUs = 1.7;
 
 /// The larger, and more where the two are close: units that are all nearly busy get in each
 /// other's way.
@@ -137,8 +142,26 @@ KernelCost multistage_cost(const KernelConfig& config, const Architecture& archi
     cycles = contend(products / rate, (config.atom == Atom::kWmma ? 2 : 1) * shared + copies);
   }
   const int steps = k / instruction_shape(config).k;
-  return {.multiply_cycles = cycles * (1 + kUnrollCost * steps),
+  return {.multiply_cycles = cycles * (1 + kUnrollCost * steps) * kMultistageClockShare,
           .store_cycles = kStoreCycles + kThreadStoreCycles * m * n * (0.5 + 1.0 / config.align_d)};
+}
+
+/// What one block's k-tile takes from L2, in a grid of `rows` x `columns` clusters. An operand is
+/// shared by multicast or, failing that, among the nearby SMs that ask for it at the same time.
+double l2_bytes(const KernelConfig& config, double a_bytes, double b_bytes, double rows,
+                double columns) {
+  constexpr double kNearbySms = 16;
+  const Shape cluster = config.cluster;
+  const bool along_m = prefers_along_m(config, rows > columns);
+  const double nearby = kNearbySms / (cluster.m * cluster.n * cluster.k);
+  const double across = std::min(nearby, along_m ? columns : rows);
+  const double along = std::min(nearby / across, along_m ? rows : columns);
+  const auto share = [](int in_cluster, double neighbours) {
+    return in_cluster > 1 ? 1 - kMulticastShare * (1 - 1.0 / in_cluster)
+                          : 1 - kNeighbourShare * (1 - 1 / neighbours);
+  };
+  return a_bytes * share(cluster.n, along_m ? across : along) +
+         b_bytes * share(cluster.m, along_m ? along : across);
 }
 
 /// What of a store the tensor cores wait for, when another tile follows.
@@ -197,9 +220,9 @@ double estimate_runtime_us(const KernelConfig& config, const KernelCost& kernel,
   const Shape tile = config.tile;
   const Shape cluster = config.cluster;
   const int slices = std::max(config.split_k_slices, cluster.k);
-  const double units = std::ceil(problem.m / (tile.m * cluster.m)) * cluster.m *
-                       std::ceil(problem.n / (tile.n * cluster.n)) * cluster.n * problem.batches *
-                       slices;
+  const double rows = std::ceil(problem.m / (tile.m * cluster.m));
+  const double columns = std::ceil(problem.n / (tile.n * cluster.n));
+  const double units = rows * cluster.m * columns * cluster.n * problem.batches * slices;
   const double k_tiles = std::ceil(std::ceil(problem.k / tile.k) / slices);
 
   // Blocks that share an SM share its units, so an SM's work is what counts.
@@ -208,23 +231,26 @@ double estimate_runtime_us(const KernelConfig& config, const KernelCost& kernel,
   const double whole_rounds = std::ceil(units / sms);
   const double paired = std::min(per_sm, whole_rounds);
   const double even_rounds = std::max(units / sms, 0.25);
-  const double rounds = config.stream_k    ? even_rounds * (1 + kStreamKCost)
-                        : whole_rounds > 1 ? std::lerp(whole_rounds, even_rounds, kIdleRefund)
-                                           : 1;
+  const double rounds =
+      config.stream_k
+          ? even_rounds *
+                (1 + (config.atom == Atom::kWgmma ? kStreamKCost : kMultistageStreamKCost))
+      : whole_rounds > 1 ? std::lerp(whole_rounds, even_rounds, kIdleRefund)
+                         : 1;
   const double busy_sms = std::min(sms, units / std::min(rounds, 1.0));
 
   const double k_bytes = tile.k * problem.input_bytes;
   const double a_bytes = std::min<double>(tile.m, problem.m) * k_bytes;
   const double b_bytes = std::min<double>(tile.n, problem.n) * k_bytes;
+  const double l2 = l2_bytes(config, a_bytes, b_bytes, rows, columns) * busy_sms /
+                    (kL2Rate * architecture.sm_count);
   const bool multicasts = cluster.m * cluster.n > 1;
-  const double private_bytes = std::max(cluster.n == 1 ? a_bytes : 0, cluster.m == 1 ? b_bytes : 0);
-  const double saved =
-      kMulticastShare * (a_bytes * (1 - 1.0 / cluster.n) + b_bytes * (1 - 1.0 / cluster.m)) +
-      kNeighbourShare * private_bytes;
-  const double l2 = (a_bytes + b_bytes - saved) * busy_sms / (kL2Rate * architecture.sm_count);
   const double fill = (a_bytes + b_bytes) / kFillRate * (multicasts ? 1 + kMulticastCost : 1);
   const double latency = kLoadCycles / (paired * (config.stages - 1));
-  const double barrier = config.atom == Atom::kWgmma ? 0 : kBarrierCycles / paired;
+  const double few_warps = paired * config.warps.m * config.warps.n < 8 ? kFewWarpsCost : 0;
+  const double barrier = config.atom == Atom::kWgmma
+                             ? 0
+                             : kBarrierCycles / paired + few_warps * kernel.multiply_cycles;
   const double k_tile =
       contend(kernel.multiply_cycles + barrier, contend(std::max(l2, fill), latency));
 
@@ -234,7 +260,7 @@ double estimate_runtime_us(const KernelConfig& config, const KernelCost& kernel,
   const double store = kernel.store_cycles * (problem.reads_c ? 2 : 1);
   double cycles =
       rounds * multiply + (whole_rounds - 1) * exposed_store(config, store, multiply, paired > 1);
-  double last = store + kRampKTiles * k_tile;  // After the last k-tile.
+  double last = kLastStoreCost * store + kRampKTiles * k_tile;  // After the last k-tile.
   double extra_us = repack_us(kernel, problem, architecture);
   if (config.stream_k) {
     const double helpers = std::min(3.0, sms / (units - (whole_rounds - 1) * sms) - 1);

@@ -13,7 +13,8 @@
 namespace gemmprof {
 namespace {
 
-constexpr Shape kMulticastClusters[] = {{1, 1}, {2, 1}, {1, 2}, {2, 2}, {4, 1}, {1, 4}};
+constexpr Shape kMulticastClusters[] = {{1, 1}, {2, 1}, {1, 2}, {2, 2},
+                                        {4, 1}, {1, 4}, {4, 2}, {2, 4}};
 constexpr int kClusterSlices[] = {2, 3, 4, 8};
 
 class SpaceBuilder {
@@ -63,9 +64,10 @@ class SpaceBuilder {
     const int k = config.tile.k;
     for (const int tile_k : {k / 2, k, 2 * k}) {
       config.tile.k = tile_k;
-      config.stages =
-          tile_k > k ? std::min(stages, 3) : stages + (config.min_cc >= 80 && tile_k < k ? 1 : 0);
-      if (add(config)) add_global_splits(config);
+      for (config.stages = std::min(stages, 3); config.stages <= (config.min_cc >= 80 ? 4 : 2);
+           ++config.stages) {
+        if (add(config)) add_global_splits(config);
+      }
       end_family();
     }
   }

@@ -15,22 +15,16 @@ using std::int64_t;
 constexpr int64_t kWorkspaceAlignment = 256;
 constexpr int kSystemSharedBytes = 1024;  // What each resident block costs beyond its request.
 
-/// Neighbours in the order lie across a band, and neighbouring SMs that ask for the same lines
-/// are served together. So bands run where that shares the operand which the cluster does not, or
-/// else the larger part of a stage.
-bool prefers_along_m(const Geometry& geometry, kernel::Coord grid) {
-  if (geometry.cluster.m != geometry.cluster.n) return geometry.cluster.m > geometry.cluster.n;
-  if (geometry.tile.m != geometry.tile.n) return geometry.tile.m > geometry.tile.n;
-  return grid.row > grid.column;
-}
-
 /// A band is as wide as makes the tiles in flight a square.
 kernel::TileOrder order_tiles(const KernelConfig& config, const Geometry& geometry,
                               kernel::Coord grid, int workers) {
   const kernel::Coord tile = geometry.tile.mn() * geometry.cluster.mn();
-  const bool along_m = config.raster_order == RasterOrder::kHeuristic
-                           ? prefers_along_m(geometry, grid)
-                           : (config.raster_order == RasterOrder::kAlongM) != config.swap_operands;
+  const bool along_problem_m =
+      config.raster_order == RasterOrder::kHeuristic
+          ? prefers_along_m(
+                config, (config.swap_operands ? grid.column > grid.row : grid.row > grid.column))
+          : config.raster_order == RasterOrder::kAlongM;
+  const bool along_m = along_problem_m != config.swap_operands;
   if (config.swizzle_size > 0) return {grid, config.swizzle_size, along_m};
 
   const int width = along_m ? grid.column : grid.row;
@@ -130,6 +124,11 @@ RepackPlan plan_repack(const KernelOperand& input, int rows, const Problem& prob
 }
 
 }  // namespace
+
+bool prefers_along_m(const KernelConfig& config, bool has_more_tiles_along_m) {
+  if (config.cluster.m != config.cluster.n) return config.cluster.m > config.cluster.n;
+  return config.tile.m != config.tile.n ? config.tile.m > config.tile.n : has_more_tiles_along_m;
+}
 
 TileCounts count_tiles(const KernelConfig& config, const Problem& problem) {
   const auto rows =

@@ -19,6 +19,11 @@ struct TileCounts {
 
 TileCounts count_tiles(const KernelConfig& config, const Problem& problem);
 
+/// The heuristic raster order. Neighbours in the order lie across a band, and neighbouring SMs that
+/// ask for the same lines are served together. So bands run where that shares the operand which
+/// the cluster does not, or else the larger part of a stage.
+bool prefers_along_m(const KernelConfig& config, bool has_more_tiles_along_m);
+
 /// An aligned copy of an input, in the workspace.
 struct RepackPlan {
   std::int64_t offset_bytes;
