@@ -94,6 +94,27 @@ TEST_F(RunnerTest, DefaultVerificationCatchesEveryBrokenKernel) {
   expect_faults_caught(*cpu_, ragged_batches(NumericType::kBF16), kernel);
 }
 
+TEST_F(RunnerTest, TimingOnZerosHidesNoFault) {
+  problem_ = ragged_batches(NumericType::kF16);
+  settings_.data = {{.kind = reference::Distribution::kUniform, .sigma = 0}};
+  add("1", Provider::kGemmprof, kernel(Fault::kF16Accumulation));
+  add("2");
+  const Outcome outcome = run();
+  EXPECT_EQ(row(outcome, "1").disposition, kIncorrect);
+  EXPECT_EQ(row(outcome, "2").disposition, kPassed);
+}
+
+TEST_F(RunnerTest, EpsilonForgivesLostPrecisionButNoFaultOfIndexing) {
+  problem_ = ragged_batches(NumericType::kF16);
+  settings_.verification.epsilon = 0.5;
+  settings_.verification.nonzero_floor = 1;
+  add("1", Provider::kGemmprof, kernel(Fault::kF16Accumulation));
+  add("2", Provider::kGemmprof, kernel(Fault::kLastBatchOnly));
+  const Outcome outcome = run();
+  EXPECT_EQ(row(outcome, "1").disposition, kPassed);
+  EXPECT_EQ(row(outcome, "2").disposition, kIncorrect);
+}
+
 TEST_F(RunnerTest, AnIntegerOutputThatIsLeftUnwrittenFailsEvenWhereTheAnswerIsZero) {
   problem_ = make_problem(default_signature(NumericType::kS8), 1, 1, 0);
   add("1", Provider::kGemmprof, [](const Problem&, const Arguments&, Stream) {});
