@@ -41,14 +41,32 @@ Outcome dry_outcome(const Job& job, const std::vector<Provider>& providers) {
   return outcome;
 }
 
+/// Kernels are chosen by whether C is read, and not by the values of the scalars.
+bool differ_only_in_scalars(Problem problem, const Problem& other) {
+  if ((problem.beta == 0.0) != (other.beta == 0.0)) return false;
+  const Problem original = problem;
+  problem.alpha = other.alpha;
+  problem.beta = other.beta;
+  return problem == other && !why_invalid(original) && !why_invalid(other);
+}
+
 /// Planning is most of a dry run, and with no worker to fork it may use every core.
 std::deque<Candidates> plan_in_parallel(const Session& session,
                                         std::span<const Workload> workloads) {
   std::deque<Candidates> planned(workloads.size());
   std::atomic<std::size_t> next = 0;
+  const auto repeats = [&](std::size_t i) {
+    return i > 0 && i < workloads.size() && !session.options().test_list &&
+           differ_only_in_scalars(workloads[i].problem, workloads[i - 1].problem);
+  };
   const auto work = [&] {
     for (std::size_t i = next++; i < planned.size(); i = next++) {
+      if (repeats(i)) continue;
       planned[i] = session.plan(workloads[i]);
+      for (std::size_t j = i + 1; repeats(j); ++j) {
+        planned[j] = planned[i];
+        planned[j].job.problem = workloads[j].problem;
+      }
     }
   };
   std::vector<std::future<void>> threads(std::max(1U, std::thread::hardware_concurrency()));

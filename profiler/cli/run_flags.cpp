@@ -54,6 +54,7 @@ RunField field(std::string_view hint, Find find, Parse parse) {
             auto& value = find(settings);
             value = static_cast<std::remove_reference_t<decltype(value)>>(parse(text));
           },
+          // NOLINTNEXTLINE(performance-unnecessary-value-param): `find` takes no const.
           [=](RunSettings settings) { return show(find(settings)); }};
 }
 

@@ -73,7 +73,7 @@ std::vector<ProblemRequest> read_requests(const Options& options, Notices& notic
     std::ifstream file(name, std::ios::binary);
     return read_problem_file(file, options.sweep, options.model);
   });
-  for (const std::string& notice : list.notices) notices.say(name + ": " + notice);
+  for (const std::string& notice : list.notices) notices.say(fmt::format("{}: {}", name, notice));
   return std::move(list.requests);
 }
 
@@ -100,6 +100,7 @@ Planner make_planner(const Options& options, const Target& target, Notices& noti
     const std::vector<int> runnable = runnable_capabilities(architecture);
     if (std::ranges::count(runnable, *cc) == 0) {
       std::vector<std::string> names;
+      names.reserve(runnable.size());
       for (const int each : runnable) names.push_back(std::to_string(each));
       throw UsageError(fmt::format("--compute-capability: {} runs the kernels of {}, not {}",
                                    architecture.name, join(names), *cc));

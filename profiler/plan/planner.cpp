@@ -112,7 +112,7 @@ std::vector<KernelConfig> Planner::runnable(const Matches& matches, const Kernel
   std::vector<KernelConfig> kernels;
   std::set<KernelConfig> seen;
   auto match = matches.kernels.begin();
-  for (; match != matches.kernels.end() && !(matches.is_ranked && kernels.size() == limit);
+  for (; match != matches.kernels.end() && (!matches.is_ranked || kernels.size() < limit);
        ++match) {
     const KernelConfig config = with_settings(*match, settings);
     if (!seen.insert(config).second) continue;
