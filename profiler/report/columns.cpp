@@ -101,6 +101,7 @@ void config_columns(CellWriter& column, const KernelConfig& config) {
   column("max_cc", max_cc(config));
   column("schedule", config.schedule);
   column("swap_operands", config.swap_operands);
+  column("three_products", config.three_products);
   column("align_a", config.align_a);
   column("align_b", config.align_b);
   column("align_d", config.align_d);

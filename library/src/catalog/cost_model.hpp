@@ -1,9 +1,25 @@
-// How long a kernel should take, from the architecture's rates and a few measured overheads.
+// How long a kernel should take. A block's time is its k-tiles, each as slow as the busiest of the
+// units that it needs, plus the part of its stores that no multiplication hides.
+//
+// Peaks and sizes are the architecture's. The constants beside each formula were fitted together
+// to timings from bench/survey.cpp on an H100, so none is a measurement on its own; on other GPUs
+// the model only has to rank.
 #pragma once
+
+#include <algorithm>
 
 #include "gemmprof/kernel_config.hpp"
 
 namespace gemmprof {
+
+/// The larger, and more where the two are close: units that are all nearly busy get in each
+/// other's way.
+inline double contend(double x, double y) {
+  constexpr double kContention = 0.092;
+  const double larger = std::max(x, y);
+  const double ratio = std::min(x, y) / larger;
+  return larger * (1 + kContention * ratio * ratio * ratio);
+}
 
 /// What the model needs of a kernel, whatever the problem. Times are in cycles of one SM.
 struct KernelCost {

@@ -1,0 +1,218 @@
+#!/usr/bin/env python3
+"""Measures what docs/performance.md reports, and prints it as Markdown. It needs a GPU.
+
+Each step keeps its results in the output folder, so steps can be run at different times.
+"""
+
+import argparse
+import csv
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+SCRIPTS = Path(__file__).resolve().parent
+SUITE = [f"--problems={SCRIPTS / 'suite.csv'}", "--providers=gemmprof,cublas,cublas_tuned"]
+BF16 = ["--A=bf16:row", "--B=bf16:column"]
+HEADLINE = ["--m=4096", "--n=4096", "--k=4096", *BF16]
+SWEEP = ["--m=512:4096:512", "--n=1024,4096", "--k=4096", *BF16]
+ALIGNED_GROUPS = ("square", "decode", "prefill", "awkward", "batched")
+
+Row = dict[str, Any]
+
+
+@dataclass
+class Bench:
+    programs: Path
+    results: Path
+    cache: Path
+
+    def profile(self, name: str, *flags: str, cache: Path | None = None) -> None:
+        """Runs gemmprof, and keeps its report and how long it took."""
+        command = [
+            str(self.programs / "gemmprof"),
+            "--device=0",
+            f"--cache-dir={cache or self.cache}",
+            f"--output={self.results / name}.json",
+            *flags,
+        ]
+        start = time.monotonic()
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+        (self.results / f"{name}.seconds").write_text(str(time.monotonic() - start))
+
+    def keep_output(self, name: str, program: str, *flags: str) -> None:
+        with (self.results / name).open("w") as output:
+            subprocess.run([str(self.programs / program), *flags], stdout=output, check=False)
+
+    def has(self, name: str) -> bool:
+        return (self.results / name).exists()
+
+    def report(self, name: str) -> Any:
+        return json.loads((self.results / f"{name}.json").read_text())
+
+    def seconds(self, name: str) -> float:
+        return float((self.results / f"{name}.seconds").read_text())
+
+    def fastest(self, name: str, provider: str = "gemmprof") -> list[Row]:
+        """A provider's fastest verified row for each problem, in the problems' order."""
+        rows: dict[str, Row] = {}
+        for row in self.report(name)["results"]:
+            if row["provider"] == provider and row["disposition"] == "passed":
+                rows.setdefault(json.dumps(row["problem"]), row)
+        return list(rows.values())
+
+
+def run_quick(bench: Bench) -> None:
+    with tempfile.TemporaryDirectory() as empty:
+        bench.profile("quick", *SUITE, "--search=quick", cache=Path(empty))
+
+
+def run_commands(bench: Bench) -> None:
+    for name, flags in (("headline", HEADLINE), ("sweep", SWEEP)):
+        bench.profile(name, *flags)  # Fills the cache.
+        bench.profile(name, *flags)
+    bench.keep_output("self_ratio.txt", "self_ratio")
+    with tempfile.TemporaryDirectory() as empty:
+        flags = ["--mode=compile", "--search=one", "--format=json", f"--cache-dir={empty}"]
+        bench.keep_output("compile.json", "gemmprof", *HEADLINE, *flags)
+
+
+STEPS: dict[str, Callable[[Bench], None]] = {
+    "full": lambda bench: bench.profile("full", *SUITE, "--search=full"),
+    "no_pdl": lambda bench: bench.profile("no_pdl", *SUITE, "--search=full", "--use_pdl=false"),
+    "quick": run_quick,
+    "one": lambda bench: bench.profile("one", *SUITE, "--search=one"),
+    "commands": run_commands,
+}
+
+
+def print_table(header: list[str], rows: Iterable[list[str]]) -> None:
+    for cells in (header, ["---"] * len(header), *rows):
+        print("| " + " | ".join(cells) + " |")
+    print()
+
+
+def group_of(row: Row) -> str:
+    return str(row["problem"]["labels"]["group"])
+
+
+def speedups(rows: list[Row], groups: Iterable[str] = ()) -> list[float]:
+    return [r["speedup_vs_cublas_tuned"] for r in rows if not groups or group_of(r) in groups]
+
+
+def describe(row: Row) -> list[str]:
+    problem = row["problem"]
+    batches = f" x{problem['batch_count']}" if problem["batch_count"] > 1 else ""
+    _, element, _, _, layouts, _, tuning = row["kernel"].split("_", 6)
+    return [
+        group_of(row),
+        f"{problem['m']}x{problem['n']}x{problem['k']}{batches}",
+        f"{element} {layouts}",
+        f"{row['runtime_us']:.1f}",
+        f"{row['tflops']:.1f}",
+        f"{row['roofline_percent']:.0f}% {row['roof']}",
+        f"{row['speedup_vs_cublas']:.3f}",
+        f"{row['speedup_vs_cublas_tuned']:.3f}",
+        f"`{tuning}`",
+    ]
+
+
+def print_means(bench: Bench) -> None:
+    titles = {"full": "full", "no_pdl": "full, no dependent launch", "quick": "quick", "one": "one"}
+    runs = {title: bench.fastest(name) for name, title in titles.items() if bench.has(f"{name}.json")}
+    selections: dict[str, tuple[str, ...]] = {"whole suite": (), "aligned 16-bit": ALIGNED_GROUPS}
+    selections |= {group: (group,) for group in (*ALIGNED_GROUPS, "unaligned", "types")}
+
+    def cell(values: list[float]) -> str:
+        return f"{statistics.geometric_mean(values):.3f} ({min(values):.3f})"
+
+    print("Speed-up over `cublas_tuned`: geometric mean, and in brackets the lowest row.\n")
+    print_table(
+        ["Rows", *runs],
+        (
+            [title, *(cell(speedups(rows, groups)) for rows in runs.values())]
+            for title, groups in selections.items()
+        ),
+    )
+
+
+def command_figures(bench: Bench) -> list[list[str]]:
+    sweep_rows = sum("runtime_us" in row for row in bench.report("sweep")["results"])
+    return [
+        ["bf16 4096^3, kernels cached, whole command", f"{bench.seconds('headline'):.2f} s"],
+        [
+            f"a row of the bf16 sweep ({sweep_rows} rows), kernels cached, with start-up",
+            f"{1e3 * bench.seconds('sweep') / sweep_rows:.1f} ms",
+        ],
+        [
+            "compiling the first pick for bf16 4096^3",
+            f"{bench.report('compile')['kernels'][0]['compile_seconds']:.2f} s",
+        ],
+        [
+            "a kernel against itself at 4096^3",
+            (bench.results / "self_ratio.txt").read_text().splitlines()[-1],
+        ],
+    ]
+
+
+def baseline_figure(bench: Bench, known_times: Path) -> list[str]:
+    with known_times.open() as file:
+        pairs = zip(bench.fastest("full", "cublas"), csv.DictReader(file), strict=True)
+        ratios = [
+            row["runtime_us"] / float(known["default_us"])
+            for row, known in pairs
+            if "f16" in known["A"]
+        ]
+    title = "our `cublas` time over the known one, 16-bit rows"
+    return [title, f"median {statistics.median(ratios):.3f}, highest {max(ratios):.3f}"]
+
+
+def print_report(bench: Bench, known_times: Path | None) -> None:
+    figures = command_figures(bench) if bench.has("sweep.json") else []
+    if bench.has("quick.json"):
+        title = f"the suite, `--search=quick`, empty cache, {os.cpu_count()} cores"
+        figures.append([title, f"{bench.seconds('quick'):.0f} s"])
+    if bench.has("full.json"):
+        environment = bench.report("full")["environment"]
+        print(f"{environment['device']}, cuBLAS {environment['cublas_version']}.\n")
+        print_means(bench)
+        header = ["Group", "m x n x k", "Type", "us", "TFLOP/s", "Roofline"]
+        print_table([*header, "cublas", "tuned", "Kernel"], map(describe, bench.fastest("full")))
+        if known_times:
+            figures.append(baseline_figure(bench, known_times))
+    print_table(["Measure", "Result"], figures)
+
+
+def main() -> None:
+    build = SCRIPTS.parent / "build"
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--steps", nargs="*", choices=STEPS, default=list(STEPS))
+    parser.add_argument("--programs", type=Path, default=build / "bin", help="as test.sh built them")
+    parser.add_argument("--results", type=Path, default=build / "benchmark")
+    parser.add_argument("--cache", type=Path, default=build / "benchmark-cache")
+    parser.add_argument(
+        "--known-times",
+        type=Path,
+        help="the suite with a default_us column of cuBLAS times, to check our baseline against",
+    )
+    options = parser.parse_args()
+    options.results.mkdir(parents=True, exist_ok=True)
+    bench = Bench(options.programs, options.results, options.cache)
+    try:
+        for step in options.steps:
+            print(f"benchmark: {step}", file=sys.stderr)
+            STEPS[step](bench)
+        print_report(bench, options.known_times)
+    except (OSError, subprocess.CalledProcessError) as error:
+        sys.exit(f"benchmark: {error}")
+
+
+if __name__ == "__main__":
+    main()
