@@ -66,6 +66,7 @@ std::optional<std::string> nearest_word(std::string_view text, std::span<const s
 std::vector<std::string> nearest_names(std::string_view fragment,
                                        std::span<const std::string> names, std::size_t count) {
   std::vector<std::pair<std::size_t, std::size_t>> ranked;
+  ranked.reserve(names.size());
   for (std::size_t i = 0; i < names.size(); ++i) {
     ranked.emplace_back(std::ranges::min(edit_distances(fragment, names[i], true)), i);
   }

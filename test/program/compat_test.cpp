@@ -141,7 +141,7 @@ TEST_F(Compat, ASearchScriptReadsItsColumnsFromTheOldFileName) {
     const std::string flags =
         "--kernels=cutlass_simt_sgemm_128x128_8x2_nn_align1 --split_k_slices=2 "
         "--raster_order=along_n --swizzle_size=4 --tags=run:7 --output=";
-    EXPECT_THAT(old(kHopper + flags + output).out, Not(HasSubstr("CSV Results")));
+    EXPECT_THAT(old((kHopper + flags).append(output)).out, Not(HasSubstr("CSV Results")));
     EXPECT_THAT(read("x.gemm.csv"), StartsWith("run,Problem,"));
     const Row expected = {{"Status", "success"},
                           {"Runtime", "0"},
@@ -213,8 +213,9 @@ TEST_F(Compat, AWholeNameSelectsTheOneKernelThatItDescribes) {
                 "warpspecialized_cooperative_fp8_fastaccum_epi_tma",
        "e4m3xe5m2_f32_f16_tnn_fast_sm90_wgmma_128x128x128_.*_streamk"}};
   for (const auto& [name, ours] : cases) {
-    EXPECT_THAT(names(kHopper + "--kernels=" + name), ElementsAre(name));
-    const Json results = json_of(kHopper + "--providers=cutlass --kernels=" + name)["results"];
+    const std::string flags = fmt::format("{}--kernels={}", kHopper, name);
+    EXPECT_THAT(names(flags), ElementsAre(name));
+    const Json results = json_of(flags + " --providers=cutlass")["results"];
     ASSERT_EQ(results.size(), 1) << name;
     EXPECT_THAT(results[0]["kernel"].get<std::string>(), ContainsRegex(ours));
   }
