@@ -83,6 +83,17 @@ class Ranking {
     return leaders_.size() < limit_ ? reach_us : std::min(reach_us, leaders_.back().runtime_us);
   }
 
+  /// Whether a leader is much the same kernel with m and n exchanged, as on a square problem.
+  bool has_mirror(const Entry& entry) const {
+    const KernelConfig& config = entry.variant->config;
+    return std::ranges::any_of(leaders_, [&](const Entry& leader) {
+      const KernelConfig& other = leader.variant->config;
+      return other.swap_operands != config.swap_operands && other.tile.m == config.tile.n &&
+             other.tile.n == config.tile.m &&
+             std::abs(leader.runtime_us / entry.runtime_us - 1) < 1e-3;
+    });
+  }
+
   void add(const TileFamily& family) {
     const Shape tile = family.variants.front().config.tile;
     const double rows = std::ceil(cost_.m / tile.m);
@@ -103,6 +114,7 @@ class Ranking {
     double penalty = 1;
     for (Entry entry : entries) {
       entry.runtime_us *= penalty;
+      if (has_mirror(entry)) entry.runtime_us *= kRepeatPenalty;
       if (entry.runtime_us > cutoff_us()) break;
       if ((filter_ && !filter_(entry.config())) || why_unsuited(entry.config(), problem_)) continue;
       leaders_.insert(std::ranges::upper_bound(leaders_, entry.runtime_us, {}, &Entry::runtime_us),
