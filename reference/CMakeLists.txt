@@ -8,12 +8,13 @@ target_link_libraries(gemmprof_reference PUBLIC gemmprof_types gemmprof_runtime
 set_source_files_properties(src/host_reference.cpp
                             PROPERTIES COMPILE_OPTIONS "-O3;-fno-strict-aliasing")
 
+file(GLOB element_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/include
+     include/reference/element/*)
+gemmprof_embed(gemmprof_reference reference_headers ${CMAKE_CURRENT_SOURCE_DIR}/include
+               ${element_files})
+
 if(CUDAToolkit_FOUND)
   target_sources(gemmprof_reference PRIVATE src/device_reference.cpp)
-  file(GLOB element_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/include
-       include/reference/element/*)
-  gemmprof_embed(gemmprof_reference reference_headers ${CMAKE_CURRENT_SOURCE_DIR}/include
-                 ${element_files})
 else()
   target_sources(gemmprof_reference PRIVATE src/no_device_reference.cpp)
 endif()

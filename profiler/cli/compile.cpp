@@ -8,6 +8,7 @@
 
 #include "cli/json_listings.hpp"
 #include "gemmprof/providers.hpp"
+#include "reference/reference.hpp"
 #include "report/progress.hpp"
 #include "report/terminal.hpp"
 
@@ -109,9 +110,11 @@ int compile(Session& session, std::ostream& out) {
   Compiler compiler(cache);
   tell(fmt::format("Compiling {} of {} for {} into {}.", count_uncached(units, compiler, sm),
                    counted(std::ssize(units.all()), "kernel"), sm, cache));
+  const auto reference = compiler.compile(reference::device_reference_source(), sm);
   const bool as_json = session.options().format == Format::kJson;
   const auto results = compile_all(units, compiler, sm, as_json ? nullptr : &out);
   if (as_json) print_json(results, sm, out);
+  reference.wait();  // A run needs it too.
 
   if (std::ranges::any_of(results, [](const auto& done) { return !done.error.empty(); })) {
     return kExitFailure;

@@ -36,7 +36,6 @@ std::array<int64_t, 4> input_bytes(const Problem& problem) {
 void launch(const Plan& plan, Arguments arguments, const Workspace& workspace, Device& device) {
   arguments.workspace = workspace.memory.get();
   plan.launch(arguments, device.stream());
-  device.synchronize();
 }
 
 reference::Scan scan_of(const std::byte* start, int64_t bytes, std::uint8_t byte) {
@@ -168,7 +167,9 @@ void Verification::multiply_with_cublas(const OperandSet& set, std::byte* result
   const auto operation = tools_.cublas.verifier(problem_);
   if (const Objection objection = operation->why_unsupported(problem_)) throw Error(*objection);
   const auto plan = operation->configure(problem_);
-  launch(*plan, set.arguments, tools_.arena.workspace(plan->workspace_bytes()), tools_.device);
+  const Workspace workspace = tools_.arena.workspace(plan->workspace_bytes());
+  launch(*plan, set.arguments, workspace, tools_.device);
+  tools_.device.synchronize();
   tools_.device.copy(result, set.addresses.d, tensor_bytes(problem_, Operand::kD));
 }
 
@@ -199,7 +200,10 @@ std::optional<std::string> Verification::run_pass(Pass pass, const Plan& plan,
                        kGuardBytes);
   }
 
+  // Timed calls run back to back. One on other data just before shows a race between calls.
+  if (pass == Pass::kReal) launch(plan, exact_.arguments, workspace, tools_.device);
   launch(plan, set.arguments, workspace, tools_.device);
+  tools_.device.synchronize();
 
   for (const Judge& judge : judges_) {
     const Comparison comparison = comparison_for(judge);

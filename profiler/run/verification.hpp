@@ -46,7 +46,7 @@ class Verification {
   /// The operands of the pass that ran last, which is the one that found any fault.
   const OperandSet& last_operands() const { return operands_for(last_pass_); }
 
-  /// Launches the plan once for each pass. Says why it is wrong; empty if it is right.
+  /// Runs both passes. Says why it is wrong; empty if it is right.
   std::optional<std::string> find_fault(const Plan& plan, const Workspace& workspace);
 
  private:

@@ -6,10 +6,6 @@
 #include "reference/element/launch.hpp"
 #include "reference/reference.hpp"
 
-namespace gemmprof {
-std::span<const EmbeddedFile> reference_headers();
-}
-
 namespace gemmprof::reference {
 namespace {
 
@@ -87,10 +83,6 @@ class DeviceReference final : public Reference {
 };
 
 }  // namespace
-
-Source device_reference_source() {
-  return {"#include \"reference/element/kernels.cuh\"\n", reference_headers()};
-}
 
 std::unique_ptr<Reference> make_device_reference(Device& gpu, Compiler& compiler) {
   const auto binary =

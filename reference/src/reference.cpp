@@ -2,6 +2,10 @@
 
 #include <utility>
 
+namespace gemmprof {
+std::span<const EmbeddedFile> reference_headers();
+}
+
 namespace gemmprof::reference {
 namespace {
 
@@ -61,6 +65,10 @@ void add_sums(Reference& reference, const Problem& problem, const Addresses& ope
     add({a}, {b, 1, sign_b}, 1);
     add({a, 1, sign_a}, {b}, 1);
   }
+}
+
+Source device_reference_source() {
+  return {"#include \"reference/element/kernels.cuh\"\n", reference_headers()};
 }
 
 }  // namespace gemmprof::reference

@@ -58,7 +58,7 @@ struct WgmmaBarriers {
   /// TMA arrives with a stage's bytes; consumers wait.
   GEMMPROF_HOST_DEVICE constexpr uint32 full(int stage) const { return first + 8 * stage; }
 
-  /// Each warp that reads a stage arrives; every producer that writes to it waits.
+  /// Each consumer warp of the blocks that share loads arrives; the producer waits.
   GEMMPROF_HOST_DEVICE constexpr uint32 empty(int stage) const {
     return full(kMaxWgmmaStages + stage);
   }

@@ -27,15 +27,11 @@ class WgmmaMainloop {
     a_ = kA.descriptor(shared.stage(0) + kA.offset(first_row, 0));
     b_ = kB.descriptor(shared.stage(0) + Traits::kLayout.b_offset);
     // Each of the first lanes tells one peer when this warp is done with a stage.
-    Shape peer = Traits::Tiling::position();
-    const int lane = ptx::lane_index();
-    if (lane < Config::kCluster.m) {
-      peer.m = lane;
-    } else {
-      peer.n = (peer.n + lane - Config::kCluster.m + 1) % Config::kCluster.n;
+    if constexpr (Traits::kPeers > 1) {
+      const int first_peer = Traits::rank_of({0, 0, Traits::Tiling::position().k});
+      peer_barriers_ = {
+          ptx::in_block(barriers_.first, first_peer + ptx::lane_index() % Traits::kPeers)};
     }
-    if (Traits::kPeers > 1)
-      peer_barriers_ = {ptx::in_block(barriers_.first, Traits::rank_of(peer))};
   }
 
   /// Passes over stages that are another consumer's.

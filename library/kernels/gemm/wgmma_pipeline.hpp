@@ -15,8 +15,9 @@ struct WgmmaTraits {
   static constexpr WgmmaLayout kLayout = wgmma_layout(kGeometry);
   static constexpr Shape kTile = kGeometry.tile;
   static constexpr Shape kCluster = Config::kCluster;
-  // The blocks that share a load with this one, itself included: its row and column of the cluster.
-  static constexpr int kPeers = kCluster.m + kCluster.n - 1;
+  // The blocks that free a stage together, this one included. Its row and column of the cluster
+  // would not do: at an edge some send it nothing, and could then get a whole lap ahead.
+  static constexpr int kPeers = kCluster.m * kCluster.n;
 
   using Map = MmaMap<kWgmmaRows, kTile.m / kGeometry.tile_warpgroups, kTile.n>;
   using Tiling = kernel::Tiling<Config, Map>;

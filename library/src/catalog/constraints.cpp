@@ -59,6 +59,7 @@ Objection why_wrong_architecture(const KernelConfig& config, const Architecture&
     return invalid("kernels are written for sm_75, sm_80, sm_89 or sm_90, not sm_{}",
                    config.min_cc);
   }
+  if (config.atom == Atom::kWgmma && config.min_cc != 90) return invalid("only sm_90 has wgmma");
   if (cc < config.min_cc || cc > max_cc(config)) {
     return refuse(Status::kArchMismatch, "the kernel needs sm_{}{}, and the device is sm_{}",
                   config.min_cc, max_cc(config) == config.min_cc ? "" : " or newer", cc);
