@@ -181,7 +181,7 @@ FlagGroup kernel_group(Options& options) {
   Selection& selection = options.selection;
   std::vector<Flag> flags = {
       {"search", "", "NAME",
-       "one, quick or full: the cost model's pick, its shortlist, or the whole space [quick; with "
+       "one, quick or full: the cost model's pick, its shortlist, or its long list [quick; with "
        "--kernels or a tile flag, a row for every match]",
        store(selection.search, parse_enum<Search>)},
       {"time-budget", "", "SECONDS", "For the search of one problem",

@@ -155,14 +155,20 @@ std::string explain_selection(const Planner& planner, const Signature& signature
 
 /// The least padding of the sizes that lets a selected kernel run, as a clause; empty if none does.
 std::string suggest_padding(const Planner& planner, const Problem& problem) {
+  const auto runs = [&](std::int64_t m, std::int64_t n, std::int64_t k) {
+    const Problem padded = make_problem(problem.signature, m, n, k, problem.batch_count);
+    return !planner.plan(padded).job.kernels.empty();
+  };
   for (std::int64_t multiple = 2; multiple <= kWidestAlignment; multiple *= 2) {
     const auto pad = [&](std::int64_t size) { return (size + multiple - 1) / multiple * multiple; };
-    const Problem padded = make_problem(problem.signature, pad(problem.m), pad(problem.n),
-                                        pad(problem.k), problem.batch_count);
-    if (planner.plan(padded).job.kernels.empty()) continue;
+    const std::int64_t m = pad(problem.m);
+    const std::int64_t n = pad(problem.n);
+    const std::int64_t k = pad(problem.k);
+    // A padded size may be rounder than was asked, so odd multiples have to run too.
+    if (!runs(m, n, k) || !runs(m | multiple, n | multiple, k | multiple)) continue;
     return fmt::format(
-        "; sizes and strides in multiples of {} would do, as in --m={} --n={} --k={}", multiple,
-        padded.m, padded.n, padded.k);
+        "; sizes and strides in multiples of {} would do, as in --m={} --n={} --k={}", multiple, m,
+        n, k);
   }
   return "";
 }

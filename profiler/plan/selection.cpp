@@ -35,7 +35,7 @@ void multiply(std::vector<KernelSettings>& all, std::optional<Value> KernelSetti
 EnumTable<Search> enum_table(Search) {
   static constexpr EnumEntry<Search> kTable[] = {{Search::kOne, "one", "The cost model's pick"},
                                                  {Search::kQuick, "quick", "Its shortlist"},
-                                                 {Search::kFull, "full", "The whole space"}};
+                                                 {Search::kFull, "full", "Its long list"}};
   return kTable;
 }
 

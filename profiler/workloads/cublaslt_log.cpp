@@ -44,12 +44,12 @@ std::optional<Text> take_through(Text& text, Text mark) {
   return before;
 }
 
-/// What follows the function's name, if the line is a call.
-std::optional<Text> arguments_of(Text line) {
-  if (!take_through(line, kLibraryTag) || !take_through(line, "[Trace][")) return std::nullopt;
-  const auto function = take_through(line, "]");
+/// What follows the function's name, if the message is a call.
+std::optional<Text> arguments_of(Text message) {
+  if (!take_through(message, "[Trace][")) return std::nullopt;
+  const auto function = take_through(message, "]");
   if (!function || !function->ends_with("Matmul")) return std::nullopt;
-  return line;
+  return message;
 }
 
 void append_without_addresses(Text fields, std::string& text) {
@@ -276,12 +276,18 @@ ProblemList read_cublaslt_log(LineReader& lines, const Sweep& flags) {
   Tally tally;
   std::string essence;
   lines.read_again([&](Text line) {
-    if (const auto arguments = arguments_of(line)) {
+    bool is_other = !trim(line).empty();
+    // Processes that share an output may put several messages on one line.
+    for (bool has_more = take_through(line, kLibraryTag).has_value(); has_more;) {
+      const auto message = take_through(line, kLibraryTag);
+      has_more = message.has_value();
+      const auto arguments = arguments_of(message.value_or(line));
+      if (!arguments) continue;
       write_essence(*arguments, essence);
       tally.count(essence, [](Text text) { return CallParser(text).parse(); });
-    } else if (!trim(line).empty()) {
-      tally.skip_line();
+      is_other = false;
     }
+    if (is_other) tally.skip_line();
   });
   if (tally.empty()) {
     throw UsageError("this cuBLASLt log has no call at [Trace]; record with CUBLASLT_LOG_LEVEL=2");

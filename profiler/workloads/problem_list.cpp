@@ -131,13 +131,26 @@ class ListReader {
       }
     }
     if (!labels.empty()) {
-      list.notices.push_back(
-          fmt::format("Columns that name no flag are kept as labels: {}.", join(labels)));
+      list.notices.push_back(fmt::format(
+          "Columns that name no problem flag change nothing, and are kept as labels: {}.{}",
+          join(labels), name_defaults()));
     }
     return list;
   }
 
  private:
+  /// A label such as "dtype" or "M (tokens)" may have been meant to give one of these.
+  std::string name_defaults() const {
+    std::vector<std::string> names;
+    for (const char* name : {"m", "n", "k", "A"}) {
+      const ProblemFlag* flag = find_problem_flag(name);
+      if (!flags_.has(*flag) && std::ranges::count(columns_, flag, &Column::flag) == 0) {
+        names.emplace_back(name);
+      }
+    }
+    return names.empty() ? "" : fmt::format(" No column or flag gives {}.", join(names));
+  }
+
   void check_width(const CsvRow& cells) const {
     for (std::size_t i = columns_.size(); i < cells.size(); ++i) {
       if (cells[i].empty()) continue;

@@ -190,6 +190,8 @@ TEST(NoMatch, ShowsNearNames) {
 TEST(NoMatch, GivesAnAlignmentThatWouldDo) {
   const std::string name = kernel_name(Planned("--atom=mma").kernels().at(0));
   EXPECT_THAT(Planned("--k=1001 --kernels=" + name).why_none(), HasSubstr("--k=1008"));
+  // Padding 1023 to a multiple of 2 gives one of 8 only by luck.
+  EXPECT_THAT(Planned("--k=1023 --kernels=" + name).why_none(), HasSubstr("multiples of 8 would"));
 }
 
 TEST(NoMatch, GivesTheReasonThatATileIsInvalid) {

@@ -70,6 +70,16 @@ TEST(CublasLtLog, CountsCallsAmongOtherOutput) {
                                         "skipped 5 other lines."));
 }
 
+TEST(CublasLtLog, ReadsEveryCallOfProcessesThatShareALine) {
+  const std::string unended = changed(kCall, "\n", "");
+  EXPECT_EQ(only_problem(unended + changed(unended, "cols=8", "cols=9") + kCall),
+            kSizes + " x2, --m=96 --n=9 --k=48");
+  EXPECT_EQ(only_problem(changed(unended, "Trace", "Api") + kCall), kSizes);
+  // A call that was cut short must not take its missing parts from the next.
+  EXPECT_THAT(file_refusal(kCall.substr(0, kCall.find("computeDesc")) + kCall),
+              HasSubstr("line 1: the call has no whole computeDesc"));
+}
+
 TEST(CublasLtLog, KeepsTheMathAndTheEpilogue) {
   const std::string floats = changed(kCall, "R_16F", "R_32F");
   EXPECT_EQ(only_problem(changed(floats, "COMPUTE_32F", "COMPUTE_32F_FAST_TF32")),

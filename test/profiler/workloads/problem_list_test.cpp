@@ -56,6 +56,16 @@ TEST(ProblemList, KeepsCallsAndLabels) {
   EXPECT_THAT(list.notices, ElementsAre(HasSubstr("labels: 'layer'")));
 }
 
+TEST(ProblemList, NamesWhatALabelMayHaveBeenMeantToGive) {
+  constexpr std::string_view kText = "M (tokens),n,k,dtype\n8,16,32,bf16\n";
+  EXPECT_THAT(parse_problem_list(kText, {}).notices,
+              ElementsAre(testing::EndsWith("'dtype'. No column or flag gives m, A.")));
+  Sweep flags;
+  flags.set(*find_problem_flag("m"), "8");
+  flags.set(*find_problem_flag("A"), "bf16");
+  EXPECT_THAT(parse_problem_list(kText, flags).notices, ElementsAre(testing::EndsWith("'dtype'.")));
+}
+
 TEST(ProblemList, SkipsASpreadsheetsTotalAndSaysSo) {
   constexpr std::string_view kText = "layer,m\nup,8\ndown,16\nGrand Total,24\n";
   EXPECT_THAT(problems_in(kText), ElementsAre("--m=8", "--m=16"));
