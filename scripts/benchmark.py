@@ -8,6 +8,7 @@ import argparse
 import csv
 import json
 import os
+import re
 import statistics
 import subprocess
 import sys
@@ -23,6 +24,20 @@ SUITE = [f"--problems={SCRIPTS / 'suite.csv'}", "--providers=gemmprof,cublas,cub
 BF16 = ["--A=bf16:row", "--B=bf16:column"]
 HEADLINE = ["--m=4096", "--n=4096", "--k=4096", *BF16]
 SWEEP = ["--m=512:4096:512", "--n=1024,4096", "--k=4096", *BF16]
+SUSTAINED = [
+    "--mnk=4096x4096x4096,4095x4095x4095,16x4096x4096",
+    *BF16,
+    "--search=one",
+    "--sustain=2",
+]
+# Shapes that the cost model was not fitted to.
+UNSEEN = [
+    "--mnk=2x7168x2048,48x5120x13824,192x3584x3584,640x2560x10240,1152x896x1792,5000x3600x2400",
+    "--A=f16:row",
+    "--D=f16:row",
+    SUITE[1],
+]
+SEARCHES = ("full", "quick", "one")
 ALIGNED_GROUPS = ("square", "decode", "prefill", "awkward", "batched")
 
 Row = dict[str, Any]
@@ -49,7 +64,7 @@ class Bench:
 
     def keep_output(self, name: str, program: str, *flags: str) -> None:
         with (self.results / name).open("w") as output:
-            subprocess.run([str(self.programs / program), *flags], stdout=output, check=False)
+            subprocess.run([str(self.programs / program), *flags], stdout=output, check=True)
 
     def has(self, name: str) -> bool:
         return (self.results / name).exists()
@@ -84,12 +99,20 @@ def run_commands(bench: Bench) -> None:
         bench.keep_output("compile.json", "gemmprof", *HEADLINE, *flags)
 
 
+def run_unseen(bench: Bench) -> None:
+    for search in SEARCHES:
+        bench.profile(f"unseen_{search}", *UNSEEN, f"--search={search}")
+
+
 STEPS: dict[str, Callable[[Bench], None]] = {
     "full": lambda bench: bench.profile("full", *SUITE, "--search=full"),
     "no_pdl": lambda bench: bench.profile("no_pdl", *SUITE, "--search=full", "--use_pdl=false"),
     "quick": run_quick,
     "one": lambda bench: bench.profile("one", *SUITE, "--search=one"),
+    "unseen": run_unseen,
     "commands": run_commands,
+    "baseline": lambda bench: bench.profile("baseline", SUITE[0], "--providers=cublas"),
+    "sustained": lambda bench: bench.profile("sustained", *SUSTAINED),
 }
 
 
@@ -110,7 +133,8 @@ def speedups(rows: list[Row], groups: Iterable[str] = ()) -> list[float]:
 def describe(row: Row) -> list[str]:
     problem = row["problem"]
     batches = f" x{problem['batch_count']}" if problem["batch_count"] > 1 else ""
-    _, element, _, _, layouts, _, tuning = row["kernel"].split("_", 6)
+    signature, tuning = re.split(r"_sm\d+_", row["kernel"])
+    _, element, _, _, layouts, *_ = signature.split("_")
     return [
         group_of(row),
         f"{problem['m']}x{problem['n']}x{problem['k']}{batches}",
@@ -126,7 +150,9 @@ def describe(row: Row) -> list[str]:
 
 def print_means(bench: Bench) -> None:
     titles = {"full": "full", "no_pdl": "full, no dependent launch", "quick": "quick", "one": "one"}
-    runs = {title: bench.fastest(name) for name, title in titles.items() if bench.has(f"{name}.json")}
+    runs = {
+        title: bench.fastest(name) for name, title in titles.items() if bench.has(f"{name}.json")
+    }
     selections: dict[str, tuple[str, ...]] = {"whole suite": (), "aligned 16-bit": ALIGNED_GROUPS}
     selections |= {group: (group,) for group in (*ALIGNED_GROUPS, "unaligned", "types")}
 
@@ -152,6 +178,10 @@ def command_figures(bench: Bench) -> list[list[str]]:
             f"{1e3 * bench.seconds('sweep') / sweep_rows:.1f} ms",
         ],
         [
+            "a problem of that sweep: the search, our finalists and cuBLAS",
+            f"{1e3 * bench.seconds('sweep') / len(bench.fastest('sweep')):.0f} ms",
+        ],
+        [
             "compiling the first pick for bf16 4096^3",
             f"{bench.report('compile')['kernels'][0]['compile_seconds']:.2f} s",
         ],
@@ -162,16 +192,36 @@ def command_figures(bench: Bench) -> list[list[str]]:
     ]
 
 
-def baseline_figure(bench: Bench, known_times: Path) -> list[str]:
+def baseline_figure(bench: Bench, name: str, title: str, known_times: Path) -> list[str]:
     with known_times.open() as file:
-        pairs = zip(bench.fastest("full", "cublas"), csv.DictReader(file), strict=True)
-        ratios = [
+        pairs = zip(bench.fastest(name, "cublas"), csv.DictReader(file), strict=True)
+        ratios = sorted(
             row["runtime_us"] / float(known["default_us"])
             for row, known in pairs
             if "f16" in known["A"]
-        ]
-    title = "our `cublas` time over the known one, 16-bit rows"
-    return [title, f"median {statistics.median(ratios):.3f}, highest {max(ratios):.3f}"]
+        )
+    return [
+        f"`cublas` {title}, over its known time, 16-bit rows",
+        f"median {statistics.median(ratios):.3f}; highest {ratios[-1]:.3f}, then {ratios[-2]:.3f}",
+    ]
+
+
+def print_sustained(bench: Bench) -> None:
+    print("Sustained: the cost model's pick and `cublas`, each alone for seconds.\n")
+    print_table(
+        ["m x n x k", "us", "Speed-up", "mJ a call", "cuBLAS's mJ"],
+        (
+            [
+                "{m}x{n}x{k}".format(**ours["problem"]),
+                f"{ours['runtime_us']:.1f}",
+                f"{ours['speedup_vs_cublas']:.3f}",
+                *(f"{1e3 * row['energy_joules']:.1f}" for row in (ours, theirs)),
+            ]
+            for ours, theirs in zip(
+                bench.fastest("sustained"), bench.fastest("sustained", "cublas"), strict=True
+            )
+        ),
+    )
 
 
 def print_report(bench: Bench, known_times: Path | None) -> None:
@@ -179,14 +229,27 @@ def print_report(bench: Bench, known_times: Path | None) -> None:
     if bench.has("quick.json"):
         title = f"the suite, `--search=quick`, empty cache, {os.cpu_count()} cores"
         figures.append([title, f"{bench.seconds('quick'):.0f} s"])
+    for search in ("quick", "one"):
+        if bench.has("full.json") and bench.has(f"{search}.json"):
+            means = [
+                statistics.geometric_mean(speedups(bench.fastest(n))) for n in (search, "full")
+            ]
+            figures.append([f"`--search={search}` behind `full`", f"{1 - means[0] / means[1]:.1%}"])
+    if bench.has("unseen_one.json"):
+        runs = (speedups(bench.fastest(f"unseen_{search}")) for search in SEARCHES)
+        title = "six other f16 shapes, over `cublas_tuned`: `full`, `quick`, `one`"
+        figures.append([title, ", ".join(f"{statistics.geometric_mean(run):.3f}" for run in runs)])
     if bench.has("full.json"):
         environment = bench.report("full")["environment"]
         print(f"{environment['device']}, cuBLAS {environment['cublas_version']}.\n")
         print_means(bench)
         header = ["Group", "m x n x k", "Type", "us", "TFLOP/s", "Roofline"]
         print_table([*header, "cublas", "tuned", "Kernel"], map(describe, bench.fastest("full")))
-        if known_times:
-            figures.append(baseline_figure(bench, known_times))
+    if bench.has("sustained.json"):
+        print_sustained(bench)
+    for name, title in (("baseline", "alone"), ("full", "interleaved with our finalists")):
+        if known_times and bench.has(f"{name}.json"):
+            figures.append(baseline_figure(bench, name, title, known_times))
     print_table(["Measure", "Result"], figures)
 
 
@@ -194,7 +257,9 @@ def main() -> None:
     build = SCRIPTS.parent / "build"
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--steps", nargs="*", choices=STEPS, default=list(STEPS))
-    parser.add_argument("--programs", type=Path, default=build / "bin", help="as test.sh built them")
+    parser.add_argument(
+        "--programs", type=Path, default=build / "bin", help="as test.sh built them"
+    )
     parser.add_argument("--results", type=Path, default=build / "benchmark")
     parser.add_argument("--cache", type=Path, default=build / "benchmark-cache")
     parser.add_argument(

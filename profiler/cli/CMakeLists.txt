@@ -3,7 +3,8 @@ target_sources(gemmprof_profiler PRIVATE
   options.cpp outputs.cpp profile.cpp program.cpp rerun.cpp run_flags.cpp session.cpp)
 target_link_libraries(gemmprof_profiler PRIVATE CLI11::CLI11)
 
-# These run once, and optimising their templates would only slow the build.
+# These run once, and optimising them fully would only slow the build. At -O0 the linker would
+# share their slow copies of std::string with the rest of the program.
 set_source_files_properties(compile.cpp device_info.cpp enumerate.cpp flags.cpp json_listings.cpp
                             distribution.cpp options.cpp outputs.cpp run_flags.cpp
-                            TARGET_DIRECTORY gemmprof_profiler PROPERTIES COMPILE_OPTIONS -O0)
+                            TARGET_DIRECTORY gemmprof_profiler PROPERTIES COMPILE_OPTIONS -O1)

@@ -14,12 +14,12 @@ using std::size_t;
 
 /// A shorter launch, timed alone, is largely the cost of starting it.
 constexpr double kShortLaunchUs = 100;
-constexpr double kCalibrationTurnUs = 300;
+constexpr double kCalibrationTurnUs = 200;
 constexpr double kLongLaunchUs = 1e4;  // Too long to be disturbed much, or to be repeated lightly.
 
 /// Losers are dropped after each stage of a screening.
 constexpr size_t kRoundsByStage[] = {3, 3, 4};
-constexpr double kScreeningTurnUs = 500;
+constexpr double kScreeningTurnUs = 300;
 
 /// So much slower than the last place, by its rough time, and a contender is not even screened.
 constexpr double kHopelessRatio = 2;

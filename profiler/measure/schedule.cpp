@@ -15,7 +15,7 @@ constexpr int64_t kMostBufferSets = 512;
 
 /// Long enough to drown the few microseconds that a graph takes to start, and short enough that
 /// neighbouring turns see the same clock.
-constexpr double kTurnUs = 1200;
+constexpr double kTurnUs = 750;
 constexpr int64_t kMostLaunchesPerTurn = 4096;
 
 constexpr int64_t kUsualFewestRounds = 10;

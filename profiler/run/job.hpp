@@ -33,7 +33,7 @@ struct TimingSettings {
   bool enabled = true;
   int warmup_iterations = 10;   // Cut short after 0.1 s of one kernel.
   std::int64_t iterations = 0;  // Timed launches of each kernel; 0 goes by `duration_ms`.
-  double duration_ms = 16;      // For each kernel, over all its rounds.
+  double duration_ms = 10;      // For each kernel, over all its rounds.
   int buffer_sets = 0;          // 0 covers twice the L2.
   bool use_graphs = true;
   double sustain_seconds = 0;       // If set, each finalist runs alone for this long, twice.

@@ -8,9 +8,8 @@
 
 namespace gemmprof::kernel {
 
-/// Every thread of the cluster passes its barrier twice: when the sums are laid out, and when they
-/// have been read. A consumer makes its second wait by calling `ptx::cluster_wait` before it ends.
-/// Returns the consumer's pieces, as bits.
+/// Every thread of the cluster passes its barrier twice: here, when the sums are laid out, and in
+/// `leave_cluster_reduction`. Returns the consumer's pieces, as bits.
 template <class Config, class Pieces, class Sum, int kValues>
 GEMMPROF_DEVICE uint32 reduce_in_cluster(Fragment<Sum, kValues>& sums, int consumer) {
   using Traits = WgmmaTraits<Config>;
@@ -61,16 +60,21 @@ GEMMPROF_DEVICE uint32 reduce_in_cluster(Fragment<Sum, kValues>& sums, int consu
       }
     }
   }
-  ptx::cluster_arrive();
   return owned;
+}
+
+/// No block may end while a peer still reads its sums. A consumer calls this after storing its
+/// pieces, when its loads have certainly landed.
+GEMMPROF_DEVICE void leave_cluster_reduction() {
+  ptx::cluster_arrive();
+  ptx::cluster_wait();
 }
 
 /// For the threads that hold no sums.
 GEMMPROF_DEVICE void stand_by_cluster_reduction() {
-  for (int i = 0; i < 2; ++i) {
-    ptx::cluster_arrive();
-    ptx::cluster_wait();
-  }
+  ptx::cluster_arrive();
+  ptx::cluster_wait();
+  leave_cluster_reduction();
 }
 
 }  // namespace gemmprof::kernel

@@ -121,7 +121,7 @@ class WgmmaKernel {
 
       if constexpr (kReducesInCluster) {
         output.store(epilogue, sums, place, reduce_in_cluster<Config, Pieces>(sums, consumer));
-        ptx::cluster_wait();
+        leave_cluster_reduction();
         break;
       } else if (partials.exchange(work, sums)) {
         output.store(epilogue, sums, place);

@@ -9,6 +9,14 @@ namespace gemmprof {
 namespace {
 
 constexpr double kLaunchUs = 0.68;
+constexpr double kIdleRefund = 0.12;  // Under the power limit, an idle SM speeds up the rest.
+
+/// The share of a store that the tensor cores wait for, when another tile follows.
+double store_exposure(const KernelConfig& config, bool shares_sm) {
+  if (config.schedule == Schedule::kPingPong) return 0.32;
+  if (config.schedule == Schedule::kOverlapped) return 0.91;
+  return shares_sm ? 0.38 : 1;
+}
 
 double cycles_per_us(const Architecture& architecture) {
   constexpr double kClockShare = 0.87;  // Of the data sheet's clock, under the power limit.
@@ -26,9 +34,8 @@ class Estimate {
 
   double runtime_us() const {
     const double k_tile = k_tile_cycles();
-    const double rate = cycles_per_us(architecture_);
-    return fixed_us() + contend(steady_cycles(k_tile) / rate, memory_us()) +
-           tail_cycles(k_tile) / rate;
+    return fixed_us() + contend(steady_cycles(k_tile) * problem_.cycle_us, memory_us()) +
+           tail_cycles(k_tile) * problem_.cycle_us;
   }
 
  private:
@@ -76,12 +83,8 @@ class Estimate {
 
   /// All the k-tiles, and what the tensor cores wait for of every store but the last.
   double steady_cycles(double k_tile) const {
-    constexpr double kIdleRefund = 0.12;  // Under the power limit, an idle SM speeds up the rest.
     const double stream_k_cost = config_.atom == Atom::kWgmma ? 0.029 : 0.052;
-    const double exposure = config_.schedule == Schedule::kPingPong     ? 0.32
-                            : config_.schedule == Schedule::kOverlapped ? 0.91
-                            : together_ > 1                             ? 0.38
-                                                                        : 1;
+    const double exposure = store_exposure(config_, together_ > 1);
     const double rounds = config_.stream_k    ? even_rounds_ * (1 + stream_k_cost)
                           : whole_rounds_ > 1 ? std::lerp(whole_rounds_, even_rounds_, kIdleRefund)
                                               : 1;
@@ -150,7 +153,7 @@ class Estimate {
   double columns_ = std::ceil(problem_.n / (config_.tile.n * cluster_.n));
   double units_ = rows_ * cluster_.m * columns_ * cluster_.n * problem_.batches * slices_;
   double blocks_per_sm_ = std::ceil(1.0 * kernel_.resident_blocks / architecture_.sm_count);
-  double sms_ = kernel_.resident_blocks / blocks_per_sm_;  // That clusters can use.
+  double sms_ = kernel_.sms;
   double whole_rounds_ = std::ceil(units_ / sms_);
   double even_rounds_ = std::max(units_ / sms_, 0.25);  // Stream-K splits a tile at most 4 ways.
   double together_ = std::min(blocks_per_sm_, whole_rounds_);  // Blocks at work on one SM.
@@ -175,14 +178,21 @@ ProblemCost problem_cost(const Problem& problem, const Architecture& architectur
       .batches = real(problem.batch_count),
       .input_bytes = sizeof_bits(problem.signature.a.element) / 8.0,
       .memory_us = real(bytes(problem)) / (1e3 * architecture.bandwidth_gbs * kMemoryEfficiency),
+      .cycle_us = 1 / cycles_per_us(architecture),
       .reads_c = problem.beta != 0.0};
 }
 
-double least_runtime_us(Shape tile, double multiply_cycles, const ProblemCost& problem,
-                        const Architecture& architecture) {
-  const double steps = std::ceil(problem.m / tile.m) * std::ceil(problem.n / tile.n) * problem.k /
-                       tile.k * problem.batches;
-  return kLaunchUs + steps * multiply_cycles / architecture.sm_count / cycles_per_us(architecture);
+double least_runtime_us(const KernelConfig& config, const KernelCost& kernel, double tiles,
+                        double k_tiles, const ProblemCost& problem) {
+  const double even = tiles / kernel.sms;
+  const bool splits =
+      config.stream_k || config.cluster.k > 1 || config.split_k_mode != SplitKMode::kNone;
+  const double rounds = splits ? even : std::lerp(std::ceil(even), even, kIdleRefund);
+  const double stores = std::max(even - 1, 0.0) *
+                        store_exposure(config, kernel.resident_blocks > kernel.sms) *
+                        kernel.store_cycles * (problem.reads_c ? 2 : 1);
+  const double cycles = rounds * k_tiles * kernel.multiply_cycles + stores;
+  return kLaunchUs + std::max(cycles * problem.cycle_us, problem.memory_us);
 }
 
 double estimate_runtime_us(const KernelConfig& config, const KernelCost& kernel,

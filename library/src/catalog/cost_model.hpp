@@ -27,6 +27,7 @@ struct KernelCost {
   double store_cycles;     // For one tile.
   double handoff_cycles;   // To write or read one tile of partial sums.
   int resident_blocks;
+  double sms;  // That its clusters can use.
   bool repacks_a;
   bool repacks_b;
 };
@@ -38,6 +39,7 @@ struct ProblemCost {
   double m, n, k, batches;
   double input_bytes;  // Of one element.
   double memory_us;    // To move each operand once.
+  double cycle_us;
   bool reads_c;
 };
 
@@ -46,8 +48,8 @@ ProblemCost problem_cost(const Problem& problem, const Architecture& architectur
 double estimate_runtime_us(const KernelConfig& config, const KernelCost& kernel,
                            const ProblemCost& problem, const Architecture& architecture);
 
-/// No kernel with this tile and this cost for a k-tile is faster, however it splits the work.
-double least_runtime_us(Shape tile, double multiply_cycles, const ProblemCost& problem,
-                        const Architecture& architecture);
+/// A quick floor under the estimate for a kernel that cuts the problem into `tiles` of `k_tiles`.
+double least_runtime_us(const KernelConfig& config, const KernelCost& kernel, double tiles,
+                        double k_tiles, const ProblemCost& problem);
 
 }  // namespace gemmprof

@@ -102,6 +102,8 @@ KernelCost kernel_cost(const KernelConfig& config, const Architecture& architect
   const double sum_bytes = config.tile.m * config.tile.n * (geometry.sum_bits / 8.0);
   cost.handoff_cycles = sum_bytes / kHandoffBytesPerCycle;
   cost.resident_blocks = estimate_resident_blocks(config, architecture);
+  cost.sms =
+      1.0 * cost.resident_blocks / kernel::ceil_div(cost.resident_blocks, architecture.sm_count);
   cost.repacks_a = is_repacked(config, config.swap_operands ? geometry.b : geometry.a);
   cost.repacks_b = is_repacked(config, config.swap_operands ? geometry.a : geometry.b);
   return cost;

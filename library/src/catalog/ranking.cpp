@@ -29,6 +29,9 @@ struct Entry {
   }
 };
 
+/// The space's clusters are powers of two along m and n.
+std::int64_t padded(std::int64_t tiles, int cluster) { return (tiles + cluster - 1) & -cluster; }
+
 /// How many slices the variant should have; 0 if its way of splitting k makes no sense here.
 int slices_for(const Variant& variant, double tiles, double k_tiles, int sm_count) {
   const KernelConfig& config = variant.config;
@@ -60,9 +63,12 @@ class Ranking {
     // The likeliest families go first, so that the cutoff soon spares most of the others.
     std::vector<std::pair<double, const TileFamily*>> families;
     for (const TileFamily& family : search_space(problem_, architecture_)) {
-      const Shape tile = family.variants.front().config.tile;
-      families.emplace_back(least_runtime_us(tile, family.multiply_cycles, cost_, architecture_),
-                            &family);
+      const Variant& bound = family.bound;
+      const Shape tile = bound.config.tile;
+      const double tiles =
+          std::ceil(cost_.m / tile.m) * std::ceil(cost_.n / tile.n) * cost_.batches;
+      families.emplace_back(
+          least_runtime_us(bound.config, bound.cost, tiles, cost_.k / tile.k, cost_), &family);
     }
     std::ranges::sort(families);
     for (const auto& [least_us, family] : families) {
@@ -95,20 +101,23 @@ class Ranking {
   }
 
   void add(const TileFamily& family) {
-    const Shape tile = family.variants.front().config.tile;
-    const double rows = std::ceil(cost_.m / tile.m);
-    const double columns = std::ceil(cost_.n / tile.n);
+    const Shape tile = family.bound.config.tile;
+    const auto rows = static_cast<std::int64_t>(std::ceil(cost_.m / tile.m));
+    const auto columns = static_cast<std::int64_t>(std::ceil(cost_.n / tile.n));
     const double k_tiles = std::ceil(cost_.k / tile.k);
+    const double cutoff = cutoff_us();
     std::vector<Entry> entries;
     for (const Variant& variant : family.variants) {
       const Shape cluster = variant.config.cluster;
       if (cluster.m > rows || cluster.n > columns) continue;
-      const double tiles = std::ceil(rows / cluster.m) * cluster.m *
-                           std::ceil(columns / cluster.n) * cluster.n * cost_.batches;
+      const double tiles =
+          static_cast<double>(padded(rows, cluster.m) * padded(columns, cluster.n)) * cost_.batches;
       Entry entry{0, &variant, slices_for(variant, tiles, k_tiles, architecture_.sm_count)};
-      if (entry.slices == 0) continue;
+      if (entry.slices == 0 ||
+          least_runtime_us(variant.config, variant.cost, tiles, k_tiles, cost_) > cutoff)
+        continue;
       entry.runtime_us = estimate_runtime_us(entry.config(), variant.cost, cost_, architecture_);
-      if (entry.runtime_us <= cutoff_us()) entries.push_back(entry);
+      if (entry.runtime_us <= cutoff) entries.push_back(entry);
     }
     std::ranges::stable_sort(entries, {}, &Entry::runtime_us);
     double penalty = 1;

@@ -45,10 +45,16 @@ class SpaceBuilder {
 
   void end_family() {
     if (variants_.empty()) return;
-    const double least = std::ranges::min(variants_, {}, [](const Variant& variant) {
-                           return variant.cost.multiply_cycles;
-                         }).cost.multiply_cycles;
-    families_.push_back({std::exchange(variants_, {}), least});
+    Variant bound = variants_.front();
+    bound.config.stream_k = true;
+    bound.config.schedule = Schedule::kPingPong;
+    bound.cost.sms = architecture_.sm_count;
+    for (const Variant& variant : variants_) {
+      bound.cost.multiply_cycles =
+          std::min(bound.cost.multiply_cycles, variant.cost.multiply_cycles);
+      bound.cost.store_cycles = std::min(bound.cost.store_cycles, variant.cost.store_cycles);
+    }
+    families_.push_back({std::exchange(variants_, {}), bound});
   }
 
   void add_global_splits(KernelConfig config) {

@@ -16,7 +16,7 @@ struct Variant {
 /// Kernels that differ only in how they schedule, share and split the work of one tile.
 struct TileFamily {
   std::vector<Variant> variants;
-  double multiply_cycles;  // The least of theirs.
+  Variant bound;  // No real kernel: it has the best of each of their costs.
 };
 
 /// All are valid on the GPU. The space depends only on the problem's signature and alignments,
