@@ -60,8 +60,8 @@ TEST_F(Profile, PassesOnUnusualProblems) {
            "--m=16 --n=16 --k=16 --A=e4m3 --C=f32 --D=e4m3 --scale_a=0.5",
            "--m=4 --n=4 --k=8 --gemm_kind=batched --batch_count=512",
            "--m=9 --n=7 --k=5 --bias --activation=gelu --scalar_pointer_mode=device",
-           "--m=9 --n=7 --k=64 --split_k_slices=2 --split_k_mode=parallel --alpha=2 --beta=3 "
-           "--batch_count=2",
+           ("--m=9 --n=7 --k=64 --split_k_slices=2 --split_k_mode=parallel --alpha=2 --beta=3 "
+            "--batch_count=2"),
        }) {
     EXPECT_EQ(results_of(flags)[0]["disposition"], "passed") << flags;
   }

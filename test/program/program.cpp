@@ -22,6 +22,7 @@ Finished ProgramTest::shell(const std::string& command) const {
       "cd '{}' && export PATH='{}':\"$PATH\" CUDA_VISIBLE_DEVICES=-1 GEMMPROF_CACHE_DIR=cache && "
       "{{ {}\n}} >.out 2>.err",
       folder_.string(), GEMMPROF_PROGRAM_DIR, command);
+  // NOLINTNEXTLINE(bugprone-command-processor): these tests type commands as a user would.
   const int status = std::system(script.c_str());
   return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, read(".out"), read(".err")};
 }

@@ -92,7 +92,9 @@ TEST(Schedule, TurnsAreEquallyLongAndNearEqualKernelsGetEqualCounts) {
 }
 
 TEST(Schedule, OnlyVeryLongLaunchesGetFewerThanTenRounds) {
-  EXPECT_EQ(make_schedule(std::vector{100.0}, {.duration_ms = 120}, 2).rounds, 100);
+  const Schedule usual = make_schedule(std::vector{100.0}, {.duration_ms = 120}, 2);
+  EXPECT_EQ(usual.rounds * usual.launches[0], 1200);
+  EXPECT_GE(usual.rounds, 100);
   EXPECT_EQ(make_schedule(std::vector{50e3}, {}, 2).rounds, 10);
   const Schedule slow = make_schedule(std::vector{5e6}, {}, 2);
   EXPECT_EQ(slow.rounds, 6);

@@ -203,12 +203,16 @@ TEST_F(RunnerTest, EveryBufferSetHoldsTheDataThatWasVerified) {
   std::set<std::string> contents;
   add("1", Provider::kGemmprof, [&](const Problem& p, const Arguments& arguments, Stream stream) {
     const void* a = std::get<Matrices>(arguments.operands).a;
-    if (!inputs.empty()) contents.emplace(static_cast<const char*>(a), 2 * p.m * p.k);
+    // The first launch is the exact pass, whose integers are never timed.
+    if (!inputs.empty() && a != inputs[0])
+      contents.emplace(static_cast<const char*>(a), 2 * p.m * p.k);
     inputs.push_back(a);
     kernel()(p, arguments, stream);
   });
   Runner(*cpu_, settings_).run(problem_, std::move(operations_), false);
-  EXPECT_EQ(std::set(inputs.begin() + 1, inputs.end()).size(), 3);
+  EXPECT_EQ(inputs.at(1), inputs[0]) << "the real-valued launch comes straight after another";
+  EXPECT_EQ(std::count(inputs.begin(), inputs.end(), inputs[0]), 2);
+  EXPECT_EQ(std::set(inputs.begin() + 2, inputs.end()).size(), 3);
   EXPECT_EQ(contents.size(), 1);
 }
 

@@ -37,8 +37,8 @@ TEST(ProblemList, ReadsTheSameHoweverItWasSaved) {
            "sep=;\nm;n;A;beta\n8;16;bf16;0,5\n32;64;f32;0\n",
            "m\tn\tA\tbeta\n8\t16\tbf16\t.5\n32\t64\tf32\t\n",
            "Shapes, \"final\n\nBETA, a , N,M,,\n0.5, BF16 ,16,8,,\n,,,\n\n0,f32,64.0,32.00\n",
-           "\"m\",\"n\",\"A\",\"beta\"\n\"8\",\"16\",\"bf16\",\"0.5\"\n# "
-           "more\nm,n,A,beta\n32,64,f32,0",
+           ("\"m\",\"n\",\"A\",\"beta\"\n\"8\",\"16\",\"bf16\",\"0.5\"\n"
+            "# more\nm,n,A,beta\n32,64,f32,0"),
        }) {
     EXPECT_THAT(problems_in(text),
                 ElementsAre("--m=8 --n=16 --A=bf16:row --beta=0.5", "--m=32 --n=64 --A=f32:row"))
