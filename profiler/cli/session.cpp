@@ -91,6 +91,22 @@ Planner make_cpu_planner(const Options& options, const Architecture& cpu, Notice
   return {selection, cpu};
 }
 
+/// The old tool may describe a wgmma kernel by a grid of warps that none of ours can have.
+Selection without_old_wgmma_warps(Selection selection, Notices& notices) {
+  const auto excludes = [&](Trait trait, int value) {
+    const auto filter = selection.filters.find(trait);
+    return filter != selection.filters.end() && !filter->second.values.contains(value);
+  };
+  const bool is_wgmma = selection.filters.contains(Trait::kInstM) && !excludes(Trait::kInstM, 64);
+  if (is_wgmma && excludes(Trait::kWarpsM, 1) && excludes(Trait::kWarpsN, 1)) {
+    for (const Trait trait : {Trait::kWarpsM, Trait::kWarpsN, Trait::kWarpsK}) {
+      selection.filters.erase(trait);
+    }
+    notices.say("--warps_m, --warps_n and --warps_k are ignored: wgmma's warps lie in one line.");
+  }
+  return selection;
+}
+
 Planner make_planner(const Options& options, const Target& target, Notices& notices) {
   Architecture architecture = target.device.architecture;
   if (target.is_cpu()) return make_cpu_planner(options, architecture, notices);
@@ -107,6 +123,7 @@ Planner make_planner(const Options& options, const Target& target, Notices& noti
     }
     architecture = as_capability(architecture, *cc);
   }
+  if (options.compat) return {without_old_wgmma_warps(options.selection, notices), architecture};
   return {options.selection, architecture};
 }
 

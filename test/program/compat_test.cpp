@@ -194,6 +194,17 @@ TEST_F(Compat, TheOldToolsArgumentsSelectOurKernelOfThatShape) {
   EXPECT_EQ(old(flags).err, "");
 }
 
+TEST_F(Compat, AGridOfWarpsDoesNotStopAWgmmaKernel) {
+  const std::string flags =
+      kHopper +
+      "--A=bf16:t --B=bf16:n --C=bf16:n --D=bf16:n --accum=f32 --cta_m=128 --cta_n=128 --cta_k=64 "
+      "--cluster_m=2 --cluster_n=1 --cluster_k=1 --stages=5 --warps_m=4 --warps_n=2 --warps_k=1 "
+      "--inst_m=64 --inst_n=128 --inst_k=16";
+  const Row expected = {{"cta_m", "128"}, {"cluster_m", "2"}, {"stages", "5"}, {"inst_m", "64"}};
+  EXPECT_THAT(rows(flags), ElementsAre(testing::IsSupersetOf(expected)));
+  EXPECT_THAT(old(flags).err, testing::HasSubstr("--warps_k are ignored"));
+}
+
 TEST_F(Compat, AWholeNameSelectsTheOneKernelThatItDescribes) {
   const std::string hopper = "cutlass3x_sm90_tensorop_";
   const std::pair<std::string, const char*> cases[] = {
