@@ -5,7 +5,7 @@
 
 namespace gemmprof {
 
-enum class Provider { kGemmprof, kCublas, kCublasTuned };
+enum class Provider { kGemmprof, kCublas, kCublasTuned, kPlugin };
 
 enum class GemmKind { kGemm, kBatched, kArray, kPlanarComplex, kPlanarComplexBatched };
 
@@ -28,12 +28,20 @@ enum class Activation {
   kHardswish,
 };
 
+/// A scale for each run of an input's elements along k.
+enum class BlockScale {
+  kNone,
+  kMxf8,  // e4m3 or e5m2, with a ue8m0 for each 32.
+  kMxf4,  // e2m1, with a ue8m0 for each 32.
+  kNvf4,  // e2m1, with a ue4m3 for each 16.
+};
+
 enum class ScalarPointerMode { kHost, kDevice };
 
 enum class OpcodeClass { kSimt, kWmmaTensorOp, kTensorOp };
 
 /// The instruction that a kernel multiplies with.
-enum class Atom { kCpu, kFma, kWmma, kMma, kWgmma };
+enum class Atom { kCpu, kFma, kWmma, kMma, kWgmma, kTcgen05 };
 
 /// How the consumer warpgroups of a wgmma kernel share its tiles.
 enum class Schedule {
@@ -54,6 +62,7 @@ EnumTable<GemmKind> enum_table(GemmKind);
 EnumTable<ComplexTransform> enum_table(ComplexTransform);
 EnumTable<MathOperation> enum_table(MathOperation);
 EnumTable<Activation> enum_table(Activation);
+EnumTable<BlockScale> enum_table(BlockScale);
 EnumTable<ScalarPointerMode> enum_table(ScalarPointerMode);
 EnumTable<OpcodeClass> enum_table(OpcodeClass);
 EnumTable<Atom> enum_table(Atom);
@@ -65,6 +74,9 @@ EnumTable<BlockSwizzle> enum_table(BlockSwizzle);
 constexpr bool is_planar(GemmKind kind) {
   return kind == GemmKind::kPlanarComplex || kind == GemmKind::kPlanarComplexBatched;
 }
+
+/// TMA loads these atoms' inputs; threads load the others'.
+constexpr bool uses_tma(Atom atom) { return atom == Atom::kWgmma || atom == Atom::kTcgen05; }
 
 constexpr OpcodeClass opcode_class(Atom atom) {
   if (atom == Atom::kCpu || atom == Atom::kFma) return OpcodeClass::kSimt;

@@ -25,6 +25,8 @@ struct KernelConfig {
   /// cf64 by mma.sync with three real products in place of four, as cuBLAS does it. The error of
   /// each part is then bounded by the size of the whole number, not by its own.
   bool three_products = false;
+  /// tcgen05: the two blocks of a cluster multiply their tiles with one instruction.
+  bool block_pairs = false;
 
   // Elements in one access. A wgmma kernel repacks an input whose access is under 16 bytes.
   int align_a = 1;
@@ -60,6 +62,10 @@ Shape instruction_shape(const KernelConfig& config);
 
 /// The newest compute capability that runs the config.
 int max_cc(const KernelConfig& config);
+
+/// What every listing and result of the kernel should say, such as that it has not run on its
+/// hardware; empty for most.
+std::string_view caveat(const KernelConfig& config);
 
 KernelConfig with_swizzle(KernelConfig config, BlockSwizzle swizzle);
 

@@ -14,6 +14,7 @@ enum class NumericType {
   kCF16, kCF32, kCF64,
   kCS4, kCS8, kCS16, kCS32, kCS64,
   kCU4, kCU8, kCU16, kCU32, kCU64,
+  kE2M1, kUE8M0, kUE4M3,
 };
 // clang-format on
 

@@ -58,6 +58,8 @@ struct Arguments {
   const float* scale_a = nullptr;  // Null means 1.
   const float* scale_b = nullptr;
   void* workspace = nullptr;  // `Plan::workspace_bytes` with any content, aligned to 256 bytes.
+  const void* block_scales_a = nullptr;  // Laid out as `block_scale_bytes` says.
+  const void* block_scales_b = nullptr;
 };
 
 /// An operation, set up for one problem. It outlives its Operation, but not its Device. Launches

@@ -48,6 +48,7 @@ struct Signature {
   /// A vector of `bias_type`, shared by all batches, that lies along D's contiguous dimension:
   /// one entry for each column of a row-major D, for each row of a column-major one.
   bool bias = false;
+  BlockScale block_scale = BlockScale::kNone;  // Multiplies the elements of A and B.
 
   auto operator<=>(const Signature&) const = default;
 };
@@ -60,6 +61,17 @@ Signature unbatched(Signature signature);
 
 /// D's type, except that a D of 8 bits or fewer takes bf16 (fp8) or the compute type (integers).
 NumericType bias_type(const Signature& signature);
+
+/// How many elements along k share a scale; 0 for kNone.
+constexpr int scale_block_elements(BlockScale scale) {
+  return scale == BlockScale::kNone ? 0 : scale == BlockScale::kNvf4 ? 16 : 32;
+}
+
+/// Void for kNone.
+constexpr NumericType scale_type(BlockScale scale) {
+  if (scale == BlockScale::kNone) return NumericType::kVoid;
+  return scale == BlockScale::kNvf4 ? NumericType::kUE4M3 : NumericType::kUE8M0;
+}
 
 /// In elements; a planar operand counts real parts.
 struct Strides {
@@ -110,6 +122,12 @@ std::int64_t span_elements(const Problem& problem, Operand operand);
 
 /// The same in whole bytes: the size of a buffer that holds the operand.
 std::int64_t span_bytes(const Problem& problem, Operand operand);
+
+/// The bytes of one batch's block scales for A or B; 0 if there are none. They lie as tensor cores
+/// and cuBLAS read them, in tiles of 128 rows by 4 scales that run along k first. B's rows are its
+/// n. In a tile of 512 bytes, scale s of row r is byte 16 (r % 32) + 4 (r / 32) + s. Padding holds
+/// zeros, and batches follow each other with no gap.
+std::int64_t block_scale_bytes(const Problem& problem, Operand operand);
 
 /// Strides that leave no gaps, apart from those of a `leading` dimension that is given.
 /// Each batch of a planar operand holds its real plane, then its imaginary one. An interleaved

@@ -96,6 +96,8 @@ std::optional<Shape> find_instruction(Atom atom, const Signature& signature, int
       if (min_cc != 90 || (!is_half && bits != 8 && input != kTF32)) return std::nullopt;
       if (bits == 8 && signature.accum == kF16) return std::nullopt;
       return Shape{kernel::kWgmmaRows, 8, 256 / bits};
+    case Atom::kTcgen05:
+      break;
   }
   return std::nullopt;
 }
@@ -109,6 +111,10 @@ Shape instruction_shape(const KernelConfig& config) {
 int max_cc(const KernelConfig& config) {
   constexpr int kAnyNewer = 1024;
   return config.atom == Atom::kCpu || config.atom == Atom::kWgmma ? config.min_cc : kAnyNewer;
+}
+
+std::string_view caveat(const KernelConfig& config) {
+  return config.atom == Atom::kTcgen05 ? "not yet run on Blackwell hardware" : "";
 }
 
 bool promotes(const Signature& signature) {

@@ -23,6 +23,7 @@ EnumTable<Provider> enum_table(Provider) {
       {kGemmprof, "gemmprof", "gemmprof"},
       {kCublas, "cublas", "cuBLAS", "cublaslt"},
       {kCublasTuned, "cublas_tuned", "cuBLAS, tuned"},
+      {kPlugin, "plugin", "Plug-in"},
   };
   return kTable;
 }
@@ -75,6 +76,17 @@ EnumTable<Activation> enum_table(Activation) {
   return kTable;
 }
 
+EnumTable<BlockScale> enum_table(BlockScale) {
+  using enum BlockScale;
+  static constexpr EnumEntry<BlockScale> kTable[] = {
+      {kNone, "none", "None"},
+      {kMxf8, "mxf8", "MXFP8", "mxfp8"},
+      {kMxf4, "mxf4", "MXFP4", "mxfp4"},
+      {kNvf4, "nvf4", "NVFP4", "nvfp4"},
+  };
+  return kTable;
+}
+
 EnumTable<ScalarPointerMode> enum_table(ScalarPointerMode) {
   using enum ScalarPointerMode;
   static constexpr EnumEntry<ScalarPointerMode> kTable[] = {
@@ -102,6 +114,7 @@ EnumTable<Atom> enum_table(Atom) {
       {kWmma, "wmma", "WMMA"},
       {kMma, "mma", "mma.sync"},
       {kWgmma, "wgmma", "wgmma.mma_async"},
+      {kTcgen05, "tcgen05", "tcgen05.mma"},
   };
   return kTable;
 }

@@ -51,6 +51,9 @@ constexpr Traits kTraits[] = {
     {{kCU16, "cu16", "CU16"}, 32, Kind::kUnsigned, kU16},
     {{kCU32, "cu32", "CU32"}, 64, Kind::kUnsigned, kU32},
     {{kCU64, "cu64", "CU64"}, 128, Kind::kUnsigned, kU64},
+    {{kE2M1, "e2m1", "E2M1", "fe2m1"}, 4, Kind::kFloat},
+    {{kUE8M0, "ue8m0", "UE8M0", "fue8m0"}, 8, Kind::kFloat},
+    {{kUE4M3, "ue4m3", "UE4M3", "fue4m3"}, 8, Kind::kFloat},
 };
 
 const Traits& traits(NumericType type) { return kTraits[static_cast<int>(type)]; }

@@ -129,6 +129,7 @@ std::vector<Shape> instruction_shapes(const Architecture& architecture, Atom ato
     return (atom == Atom::kCpu) == (cc == 0) ? std::vector{Shape{}} : std::vector<Shape>{};
   }
   if (atom == Atom::kWgmma) return cc == 90 ? wgmma_shapes(type) : std::vector<Shape>{};
+  if (atom == Atom::kTcgen05) return {};
   // Volta's one mma shape still assembles later, but Ampere gives it no tensor core.
   if (atom == Atom::kMma && type == kF16 && family(architecture) == Family::kVolta)
     return {{8, 8, 4}};
