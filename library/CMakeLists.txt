@@ -10,6 +10,7 @@ target_link_libraries(gemmprof_library PUBLIC gemmprof_runtime PRIVATE fmt::fmt)
 file(GLOB_RECURSE kernel_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/kernels
      kernels/*.hpp)
 gemmprof_embed(gemmprof_library kernel_headers ${CMAKE_CURRENT_SOURCE_DIR}/kernels ${kernel_files})
+gemmprof_embed(gemmprof_library plugin_headers ${CMAKE_CURRENT_SOURCE_DIR}/include gemmprof/plugin.h)
 
 add_subdirectory(src/catalog)
 add_subdirectory(src/launch)
