@@ -141,6 +141,20 @@ void version_columns(auto& column, auto& versions) {
   column.if_known("cublas_version", versions.cublas);
 }
 
+void shard_columns(auto& column, auto& shard) {
+  column("index", shard.index);
+  column("count", shard.count);
+  column("problems", shard.problems);
+  column("sweep_problems", shard.sweep_problems);
+  column("sweep", shard.sweep);
+}
+
+void origin_columns(auto& column, auto& origin) {
+  column("problem_index", origin.problem_index);
+  column.if_known("host", origin.host);
+  column("device_index", origin.device_index);
+}
+
 void require(const Lookup& lookup, std::initializer_list<std::string_view> names) {
   for (const std::string_view name : names) {
     if (std::holds_alternative<Absent>(lookup(name))) {
@@ -187,6 +201,18 @@ Cells to_cells(const DeviceInfo& device) {
 Cells to_cells(const CudaVersions& versions) {
   CellWriter writer;
   version_columns(writer, versions);
+  return std::move(writer.cells);
+}
+
+Cells to_cells(const Shard& shard) {
+  CellWriter writer;
+  shard_columns(writer, shard);
+  return std::move(writer.cells);
+}
+
+Cells to_cells(const Origin& origin) {
+  CellWriter writer;
+  origin_columns(writer, origin);
   return std::move(writer.cells);
 }
 
@@ -237,6 +263,21 @@ CudaVersions read_versions(const Lookup& lookup) {
   CudaVersions versions;
   version_columns(reader, versions);
   return versions;
+}
+
+Shard read_shard(const Lookup& lookup) {
+  require(lookup, {"index", "count", "problems", "sweep_problems", "sweep"});
+  const CellReader reader(lookup);
+  Shard shard;
+  shard_columns(reader, shard);
+  return shard;
+}
+
+Origin read_origin(const Lookup& lookup) {
+  const CellReader reader(lookup);
+  Origin origin;
+  origin_columns(reader, origin);
+  return origin;
 }
 
 }  // namespace gemmprof::profiler

@@ -6,6 +6,7 @@
 #include "gemmprof/device.hpp"
 #include "report/cell.hpp"
 #include "report/rates.hpp"
+#include "report/report.hpp"
 #include "run/job.hpp"
 #include "run/record.hpp"
 
@@ -18,6 +19,8 @@ Cells to_cells(const Rates& rates);
 Cells to_cells(const std::optional<KernelConfig>& config);
 Cells to_cells(const DeviceInfo& device);
 Cells to_cells(const CudaVersions& versions);
+Cells to_cells(const Shard& shard);
+Cells to_cells(const Origin& origin);
 
 /// The configuration that a record's name spells, if the kernel is one of ours.
 std::optional<KernelConfig> config_of(const Record& record);
@@ -31,5 +34,7 @@ Problem read_problem(const Lookup& lookup);
 Record read_record(const Lookup& lookup);
 DeviceInfo read_device(const Lookup& lookup);
 CudaVersions read_versions(const Lookup& lookup);
+Shard read_shard(const Lookup& lookup);
+Origin read_origin(const Lookup& lookup);
 
 }  // namespace gemmprof::profiler

@@ -27,6 +27,7 @@ Cells row_cells(const Environment& environment, const Result& result, const Row&
   append(to_cells(config_of(row.record)));
   cells.push_back({"kernels_tried", std::int64_t{result.kernels_tried}});
   cells.push_back({"device", environment.device.name});
+  append(to_cells(result.origin));
   cells.push_back({"rerun", row.rerun});
   return cells;
 }

@@ -86,6 +86,7 @@ Json settings_object(const Settings& settings) {
   if (run.data) object["dist"] = run.data->text;
   if (run.verification.epsilon > 0) object["epsilon"] = run.verification.epsilon;
   if (run.time_budget_seconds) object["time_budget_seconds"] = *run.time_budget_seconds;
+  if (settings.shard) object["shard"] = to_object(to_cells(*settings.shard));
   return object;
 }
 
@@ -103,6 +104,7 @@ Json row_object(const Result& result, const Row& row, const Architecture& archit
   add_cells(object, to_cells(rates(result.workload.problem, row.record, architecture)));
   if (const auto config = config_of(row.record)) object["config"] = to_object(to_cells(config));
   object["kernels_tried"] = result.kernels_tried;
+  add_cells(object, to_cells(result.origin));
   object["rerun"] = row.rerun;
   return object;
 }

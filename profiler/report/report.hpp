@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -26,16 +27,33 @@ struct Environment {
 /// Adds the host, the time, the version and the variables of this process.
 Environment describe_environment(DeviceInfo device, CudaVersions cuda);
 
+/// The part of a sweep that one run takes. A run without --shard is shard 0 of 1.
+struct Shard {
+  int index = 0;
+  int count = 1;
+  std::int64_t problems = 0;        // In this shard, finished or not.
+  std::int64_t sweep_problems = 0;  // In all the shards.
+  std::string sweep;                // A fingerprint of the whole list of problems.
+};
+
 struct Settings {
   std::string command;  // The command line, quoted for a shell.
   std::string mode;     // As the flags spell them.
   std::string search;
   RunSettings run;
+  std::optional<Shard> shard;  // Absent from a report that was merged from unrelated runs.
 };
 
 struct Row {
   Record record;
   std::string rerun;  // A command that runs this kernel on this problem.
+};
+
+/// Where a result belongs in its sweep, and where it was measured.
+struct Origin {
+  std::optional<std::int64_t> problem_index;  // In the whole list of problems, from 0.
+  std::string host;
+  std::optional<int> device_index;  // CUDA's number for the GPU, or -1.
 };
 
 /// One problem's rows, in the order of its Outcome.
@@ -44,6 +62,7 @@ struct Result {
   std::vector<Row> rows;
   int kernels_tried = 0;
   std::vector<Verifier> verifiers;
+  Origin origin;
 };
 
 /// The outcome's notices are left for the caller to show.
