@@ -9,7 +9,9 @@ target_link_libraries(gemmprof_library PUBLIC gemmprof_runtime PRIVATE fmt::fmt)
 
 file(GLOB_RECURSE kernel_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/kernels
      kernels/*.hpp)
+list(FILTER kernel_files EXCLUDE REGEX ^host/)
 gemmprof_embed(gemmprof_library kernel_headers ${CMAKE_CURRENT_SOURCE_DIR}/kernels ${kernel_files})
+list(FILTER kernel_files EXCLUDE REGEX ^host/)
 gemmprof_embed(gemmprof_library plugin_headers ${CMAKE_CURRENT_SOURCE_DIR}/include gemmprof/plugin.h)
 
 add_subdirectory(src/catalog)

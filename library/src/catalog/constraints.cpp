@@ -10,6 +10,7 @@
 #include "catalog/geometry.hpp"
 #include "core/accumulator_map.hpp"
 #include "gemmprof/catalog.hpp"
+#include "host/suitability.hpp"
 #include "launch/launch_plan.hpp"
 
 namespace gemmprof {
@@ -18,9 +19,7 @@ namespace {
 constexpr int kMaxTileExtent = 4096;
 constexpr int kMaxClusterBlocks = 8;
 constexpr int kMaxSwizzleSize = 1024;
-constexpr std::int64_t kMaxBlocks = std::int64_t{1} << 30;
-constexpr int kMaxStreamKTiles = 1 << 18;
-constexpr std::int64_t kMaxTmaStrideBytes = std::int64_t{1} << 40;
+static_assert(host::kMaxSize <= kMaxExtent - 2 * kMaxClusterBlocks * kMaxTileExtent);
 
 template <class... Args>
 Refusal refuse(Status status, fmt::format_string<Args...> format, Args&&... args) {
@@ -226,54 +225,6 @@ Objection why_too_large(const KernelConfig& config, const Architecture& architec
   return {};
 }
 
-Objection why_misaligned(const KernelConfig& config, const Problem& problem) {
-  const Geometry geometry = geometry_of(config);
-  for (const KernelOperand& operand : {geometry.a, geometry.b, geometry.c, geometry.d}) {
-    if (operand.type.element == NumericType::kVoid) continue;
-    const bool is_input = operand.source == Operand::kA || operand.source == Operand::kB;
-    const bool by_tma = is_input ? config.atom == Atom::kWgmma && !is_repacked(config, operand)
-                                 : stores_by_tma(config);
-    const int needed = std::min(operand.alignment, 128 / stride_unit_bits(problem, operand.source));
-    // TMA loads rows of any length, so long as each starts on 16 bytes.
-    const int offered = by_tma && is_input ? stride_alignment(problem, operand.source)
-                                           : alignment(problem, operand.source);
-    if (offered < needed) {
-      return refuse(Status::kMisalignedOperand,
-                    "the kernel needs {} aligned to {} elements, and its sizes and strides give {}",
-                    to_string(operand.source), needed, offered);
-    }
-    const Strides strides = matrix(problem, operand.source).strides;
-    const std::int64_t widest =
-        std::max(strides.leading, problem.batch_count > 1 ? strides.batch : 0);
-    if (by_tma && widest >= kMaxTmaStrideBytes / (operand.bits() / 8)) {
-      return refuse(Status::kNotSupported, "TMA takes strides under 2^40 bytes");
-    }
-  }
-  return {};
-}
-
-Objection why_cannot_schedule(const KernelConfig& config, const Problem& problem) {
-  const TileCounts counts = count_tiles(config, problem);
-  const int slices = std::max(config.split_k_slices, config.cluster.k);
-  if (slices > 1 && slices > counts.k_tiles) {
-    return refuse(Status::kNotSupported, "k = {} makes {} k-tiles of {}, too few for {} slices",
-                  problem.k, counts.k_tiles, config.tile.k, slices);
-  }
-  if (config.stream_k && counts.k_tiles > kMaxStreamKTiles) {
-    return refuse(Status::kNotSupported, "stream-K takes at most {} k-tiles", kMaxStreamKTiles);
-  }
-  if (counts.tiles > kMaxBlocks / slices / (config.cluster.m * config.cluster.n)) {
-    return refuse(Status::kNotSupported, "the problem makes over 2^30 tiles of {}",
-                  to_string(config.tile));
-  }
-  // Tiles hang over the edge, and their coordinates must still be 32-bit.
-  if (std::max({problem.m, problem.n, problem.k}) > kMaxExtent - 16 * kMaxTileExtent) {
-    return refuse(Status::kNotSupported, "GPU kernels take sizes up to {}",
-                  kMaxExtent - 16 * kMaxTileExtent);
-  }
-  return {};
-}
-
 }  // namespace
 
 Objection why_invalid(const KernelConfig& config, const Architecture& architecture) {
@@ -343,8 +294,7 @@ bool may_spill(const KernelConfig& config) {
 
 Objection why_unsuited(const KernelConfig& config, const Problem& problem) {
   if (config.atom == Atom::kCpu) return {};
-  if (auto why = why_misaligned(config, problem)) return why;
-  return why_cannot_schedule(config, problem);
+  return to_objection(host::why_unsuited(kernel_spec(config), sizes_of(problem)));
 }
 
 }  // namespace gemmprof

@@ -10,6 +10,7 @@ namespace {
 
 constexpr double kLaunchUs = 0.68;
 constexpr double kIdleRefund = 0.12;  // Under the power limit, an idle SM speeds up the rest.
+constexpr int kMaxBlocksPerTile = 1 + host::kMaxHelpersPerTile;  // Under stream-K.
 
 /// The share of a store that the tensor cores wait for, when another tile follows.
 double store_exposure(const KernelConfig& config, bool shares_sm) {
@@ -46,7 +47,8 @@ class Estimate {
     constexpr double kNearbySms = 16;
     constexpr double kMulticastShare = 0.94;  // Of what could be saved.
     constexpr double kNeighbourShare = 0.64;
-    const bool along_m = prefers_along_m(config_, rows_ > columns_);
+    const bool along_m = host::prefers_along_m({config_.tile.m, config_.tile.n},
+                                               {cluster_.m, cluster_.n}, rows_ > columns_);
     const double nearby = kNearbySms / (cluster_.m * cluster_.n * cluster_.k);
     const double across = std::min(nearby, along_m ? columns_ : rows_);
     const double along = std::min(nearby / across, along_m ? rows_ : columns_);
@@ -101,7 +103,8 @@ class Estimate {
     constexpr double kClusterSumCycles = 0.29;
     const double store = kLastStoreShare * store_ + kRampKTiles * k_tile;
     if (config_.stream_k) {
-      const double helpers = std::min(3.0, sms_ / (units_ - (whole_rounds_ - 1) * sms_) - 1);
+      const double helpers = std::min<double>(host::kMaxHelpersPerTile,
+                                              sms_ / (units_ - (whole_rounds_ - 1) * sms_) - 1);
       return store + kFlagCycles + (1 + std::ceil(helpers)) * kernel_.handoff_cycles;
     }
     if (cluster_.k > 1) {
@@ -155,9 +158,9 @@ class Estimate {
   double blocks_per_sm_ = std::ceil(1.0 * kernel_.resident_blocks / architecture_.sm_count);
   double sms_ = kernel_.sms;
   double whole_rounds_ = std::ceil(units_ / sms_);
-  double even_rounds_ = std::max(units_ / sms_, 0.25);  // Stream-K splits a tile at most 4 ways.
+  double even_rounds_ = std::max(units_ / sms_, 1.0 / kMaxBlocksPerTile);
   double together_ = std::min(blocks_per_sm_, whole_rounds_);  // Blocks at work on one SM.
-  double busy_sms_ = std::min(sms_, config_.stream_k ? 4 * units_ : units_);
+  double busy_sms_ = std::min(sms_, config_.stream_k ? kMaxBlocksPerTile* units_ : units_);
   double k_bytes_ = config_.tile.k * problem_.input_bytes;
   double a_bytes_ = std::min<double>(config_.tile.m, problem_.m) * k_bytes_;
   double b_bytes_ = std::min<double>(config_.tile.n, problem_.n) * k_bytes_;
@@ -204,7 +207,8 @@ double estimate_runtime_us(const KernelConfig& config, const Problem& problem,
                            const Architecture& architecture) {
   if (config.atom == Atom::kCpu) {
     // Rounds of tiles over the threads, at a nominal 10 GFLOP/s each, with their packing.
-    const TileCounts counts = count_tiles(config, problem);
+    const host::TileCounts counts =
+        host::count_tiles({config.tile.m, config.tile.n, config.tile.k}, {}, sizes_of(problem));
     const auto rounds = kernel::ceil_div<std::int64_t>(counts.tiles, architecture.sm_count);
     return 2e-4 * static_cast<double>(rounds) * static_cast<double>(problem.k) *
            (config.tile.m + 8) * (config.tile.n + 8);

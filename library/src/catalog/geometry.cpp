@@ -54,11 +54,6 @@ Geometry geometry_of(const KernelConfig& config) {
   return geometry;
 }
 
-kernel::Coord output_extent(const KernelConfig& config, const Problem& problem) {
-  const kernel::Coord extent{static_cast<int>(problem.m), static_cast<int>(problem.n)};
-  return config.swap_operands ? extent.transposed() : extent;
-}
-
 int widest_input_access(const Signature& signature) {
   return 128 / std::max(1, sizeof_bits(signature.a.element));
 }
@@ -144,6 +139,11 @@ kernel::Atom kernel_atom(Atom atom) {
   if (atom == Atom::kFma) return kernel::Atom::kFma;
   if (atom == Atom::kWmma) return kernel::Atom::kWmma;
   return atom == Atom::kMma ? kernel::Atom::kMma : kernel::Atom::kWgmma;
+}
+
+kernel::Addressing addressing_of(GemmKind kind) {
+  if (kind == GemmKind::kArray) return kernel::Addressing::kPointerArray;
+  return is_planar(kind) ? kernel::Addressing::kPlanar : kernel::Addressing::kStrided;
 }
 
 kernel::Split split_of(const KernelConfig& config) {

@@ -27,9 +27,6 @@ struct Geometry {
 
 Geometry geometry_of(const KernelConfig& config);
 
-/// The problem's m and n in the kernel's order.
-kernel::Coord output_extent(const KernelConfig& config, const Problem& problem);
-
 /// The most elements of an input, or of the output, that a kernel moves in one access.
 int widest_input_access(const Signature& signature);
 int widest_output_access(const Signature& signature);
@@ -53,6 +50,7 @@ bool is_read_k_major(const KernelOperand& input);
 bool stores_by_tma(const KernelConfig& config);
 
 kernel::Atom kernel_atom(Atom atom);
+kernel::Addressing addressing_of(GemmKind kind);
 kernel::Split split_of(const KernelConfig& config);
 kernel::MultistageGeometry multistage_geometry(const KernelConfig& config);
 kernel::WgmmaGeometry wgmma_geometry(const KernelConfig& config);

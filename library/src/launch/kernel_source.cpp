@@ -7,6 +7,7 @@
 #include "catalog/geometry.hpp"
 #include "gemmprof/providers.hpp"
 #include "launch/instruction_source.hpp"
+#include "launch/source_text.hpp"
 
 namespace gemmprof {
 
@@ -39,36 +40,24 @@ std::string operand_type(const KernelOperand& operand) {
                      operand.conjugate ? ", true" : "");
 }
 
-std::string braces(kernel::Shape shape) {
-  return fmt::format("{{{}, {}, {}}}", shape.m, shape.n, shape.k);
-}
-
-std::string_view split_name(kernel::Split split) {
-  if (split == kernel::Split::kNone) return "kNone";
-  if (split == kernel::Split::kStreamK) return "kStreamK";
-  return split == kernel::Split::kSerial ? "kSerial" : "kParallel";
-}
-
 std::string common_members(const KernelConfig& config) {
   const Signature& signature = config.signature;
   const Geometry geometry = geometry_of(config);
-  const std::string_view addressing = signature.kind == GemmKind::kArray ? "kPointerArray"
-                                      : is_planar(signature.kind)        ? "kPlanar"
-                                                                         : "kStrided";
   return fmt::format(
       "  using A = {};\n  using B = {};\n  using C = {};\n  using D = {};\n"
       "  using Accumulator = {};\n  using Compute = {};\n  using Bias = {};\n"
       "  static constexpr int kMinCc = {};\n"
       "  static constexpr Shape kCluster{};\n"
-      "  static constexpr Addressing kAddressing = Addressing::{};\n"
-      "  static constexpr Split kSplit = Split::{};\n"
+      "  static constexpr Addressing kAddressing = {};\n"
+      "  static constexpr Split kSplit = {};\n"
       "  static constexpr Activation kActivation = Activation::{};\n"
       "  static constexpr bool kScalesInputs = {};\n",
       operand_type(geometry.a), operand_type(geometry.b), operand_type(geometry.c),
       operand_type(geometry.d), type_name(signature.accum), type_name(signature.compute),
       type_name(signature.bias ? bias_type(signature) : NumericType::kVoid), config.min_cc,
-      braces(geometry.cluster), addressing, split_name(split_of(config)),
-      enumerator(to_string(signature.activation)), is_fp8_type(signature.a.element));
+      source_text(geometry.cluster), source_text(addressing_of(signature.kind)),
+      source_text(split_of(config)), enumerator(to_string(signature.activation)),
+      is_fp8_type(signature.a.element));
 }
 
 std::string multistage_members(const KernelConfig& config) {
@@ -79,8 +68,8 @@ std::string multistage_members(const KernelConfig& config) {
       "  static constexpr MultistageGeometry kGeometry{{Atom::{}, {}, {}, {}, {}, {}, {}, {}, "
       "{}}};\n",
       config.signature.math_op == MathOperation::kMultiplyAddSaturate, promotes(config.signature),
-      config.three_products, enumerator(to_string(config.atom)), braces(geometry.tile),
-      braces(geometry.warps), geometry.stages, geometry.input_bits, geometry.sum_bits,
+      config.three_products, enumerator(to_string(config.atom)), source_text(geometry.tile),
+      source_text(geometry.warps), geometry.stages, geometry.input_bits, geometry.sum_bits,
       geometry.a_k_major, geometry.b_k_major, geometry.d_along_rows);
 }
 
@@ -91,7 +80,7 @@ std::string wgmma_members(const KernelConfig& config) {
   return fmt::format(
       "  static constexpr WgmmaGeometry kGeometry{{{}, {}, Schedule::{}, {}, {}, {}, {}, {}, {}, "
       "{}}};\n",
-      braces(geometry.tile), geometry.tile_warpgroups, schedule, geometry.stages,
+      source_text(geometry.tile), geometry.tile_warpgroups, schedule, geometry.stages,
       geometry.input_bytes, geometry.output_bytes, geometry.a_k_major, geometry.b_k_major,
       geometry.d_along_rows, geometry.promotes);
 }

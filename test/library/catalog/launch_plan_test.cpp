@@ -5,7 +5,7 @@
 
 #include <string>
 
-#include "launch/kernel_params.hpp"
+#include "launch/launch_arguments.hpp"
 #include "library/kernels/random_gemm.hpp"
 
 namespace gemmprof::test {
@@ -49,7 +49,7 @@ TEST(LaunchPlan, TheWorkspaceHoldsATileOfSumsForEachChain) {
   EXPECT_EQ(split("_parallel_serial9").workspace_bytes, 3 * kOutputBytes);
   EXPECT_EQ(split("_parallel9").workspace_bytes, 9 * kOutputBytes);
   EXPECT_EQ(split("_serial9").reduce.blocks, 0);
-  const LaunchShape reduce = split("_parallel9").reduce;
+  const host::Grid reduce = split("_parallel9").reduce;
   EXPECT_EQ(reduce.blocks * reduce.threads, 128 * 192) << "a thread for each element";
 }
 
@@ -69,19 +69,21 @@ TEST(LaunchPlan, RepackedInputsAreAlignedAndClearOfEachOtherAndOfTheSums) {
   EXPECT_EQ(repacked.repack.blocks, repacked.repack_a->tiles + repacked.repack_b->tiles);
 }
 
-TEST(KernelParams, ScalarsThatAKernelWouldTakeForZeroAreRefused) {
+TEST(LaunchArguments, ScalarsThatAKernelWouldTakeForZeroAreRefused) {
   const KernelConfig config =
       parse_kernel_name("gemm_f16_f32_f16_tnn_c_void_n_sm80_mma_64x64x32_w2x2_s3").value();
   Problem problem = make_problem(config.signature, 8, 8, 8);
   const LaunchPlan launch = plan_launch(config, problem, 132);
   alignas(16) float data = 0;
   const Matrices matrices{&data, &data, nullptr, &data};
-  EXPECT_NO_THROW(gemm_params(config, problem, launch, {matrices}));
-  EXPECT_THROW(gemm_params(config, problem, launch, {matrices, HostScalars{.beta = 1}}), Error);
+  EXPECT_NO_THROW(launch_arguments(problem, launch, {matrices}, nullptr));
+  EXPECT_THROW(launch_arguments(problem, launch, {matrices, HostScalars{.beta = 1}}, nullptr),
+               Error);
 
   problem.scalar_pointer_mode = ScalarPointerMode::kDevice;
-  EXPECT_NO_THROW(gemm_params(config, problem, launch, {matrices, DeviceScalars{&data, &data}}));
-  EXPECT_THROW(gemm_params(config, problem, launch, {matrices, DeviceScalars{.beta = &data}}),
+  EXPECT_NO_THROW(
+      launch_arguments(problem, launch, {matrices, DeviceScalars{&data, &data}}, nullptr));
+  EXPECT_THROW(launch_arguments(problem, launch, {matrices, DeviceScalars{.beta = &data}}, nullptr),
                Error);
 }
 

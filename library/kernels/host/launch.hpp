@@ -1,0 +1,156 @@
+// From a plan and a call's arguments to the launches that make up one GEMM.
+//
+// All that touches CUDA is left to a driver:
+//   TensorMap encode(const TensorMapSpec& spec);
+//   void launch(Entry entry, const Grid& grid, const Params& params);  // For each entry's params.
+#pragma once
+
+#include <cstdint>
+
+#include "core/params.hpp"
+#include "host/plan.hpp"
+
+namespace gemmprof::kernel::host {
+
+enum class Entry { kRepack, kGemm, kReduce };
+
+/// In the problem's order. Each operand is its data, or an array with a pointer for each batch.
+struct Arguments {
+  const void* a;
+  const void* b;
+  const void* c;
+  const void* d;
+  ScalarParams alpha;
+  ScalarParams beta;
+  bool reads_c;  // False where beta is known to be 0.
+  const float* scale_a;
+  const float* scale_b;
+  const void* bias;
+  void* workspace;
+  int* flags;  // As many as the plan says, all zero. A launch leaves them so.
+};
+
+/// TMA's view of a batch of matrices, each of lines: `extent` and `box` count (lines, elements in a
+/// line). A box's lines are swizzled over their whole length. A batch stride of 0 gives one batch.
+struct TensorMapSpec {
+  MatrixParams matrix;
+  int element_bits;
+  Coord extent;
+  Coord box;
+  int batches;
+};
+
+inline Objection why_unusable(const LaunchPlan& plan, const Arguments& arguments) {
+  if (plan.gemm.blocks == 0) return {};
+  if (plan.workspace_bytes > 0 && arguments.workspace == nullptr) {
+    return Refusal{Fault::kInvalid, "the plan needs a workspace of " +
+                                        std::to_string(plan.workspace_bytes) + " bytes"};
+  }
+  const struct {
+    const char* name;
+    const void* data;
+    bool is_used;
+  } operands[] = {{"A", arguments.a, plan.sizes.k > 0},
+                  {"B", arguments.b, plan.sizes.k > 0},
+                  {"C", arguments.c, arguments.reads_c && plan.spec.c.bits > 0},
+                  {"D", arguments.d, true}};
+  for (const auto& [name, data, is_used] : operands) {
+    if (!is_used) continue;
+    if (data == nullptr) return Refusal{Fault::kInvalid, name + std::string(" is null")};
+    if (plan.spec.addressing != Addressing::kPointerArray &&
+        reinterpret_cast<std::uintptr_t>(data) % 16 != 0) {
+      return Refusal{Fault::kMisaligned, name + std::string(" does not start on 16 bytes")};
+    }
+  }
+  return {};
+}
+
+inline GemmParams gemm_params(const LaunchPlan& plan, const Arguments& arguments) {
+  const Sizes& sizes = plan.sizes;
+  const auto matrix = [&](const void* data, const Strides& strides) {
+    return MatrixParams{data, strides.leading, sizes.batches > 1 ? strides.batch : 0,
+                        strides.imaginary};
+  };
+  GemmParams params{};
+  params.m = static_cast<int>(sizes.m);
+  params.n = static_cast<int>(sizes.n);
+  params.k = static_cast<int>(sizes.k);
+  params.work = plan.work;
+  if (sizes.k > 0) {
+    params.a = matrix(plan.spec.swaps_operands ? arguments.b : arguments.a, sizes.a);
+    params.b = matrix(plan.spec.swaps_operands ? arguments.a : arguments.b, sizes.b);
+  }
+  if (arguments.reads_c && plan.spec.c.bits > 0) params.c = matrix(arguments.c, sizes.c);
+  params.d = matrix(arguments.d, sizes.d);
+  params.alpha = arguments.alpha;
+  params.beta = arguments.beta;
+  params.scale_a = arguments.scale_a;
+  params.scale_b = arguments.scale_b;
+  params.bias = arguments.bias;
+  params.partials = arguments.workspace;
+  params.flags = arguments.flags;
+  return params;
+}
+
+inline RepackJob repack_job(const OperandSpec& input, const std::optional<RepackPlan>& plan,
+                            const MatrixParams& from, const void* workspace) {
+  if (!plan) return {};
+  const MatrixParams to{static_cast<const uint8*>(workspace) + plan->offset_bytes,
+                        plan->strides.leading, plan->strides.batch, 0};
+  return {from, to, plan->extent, {plan->grid, 1, !input.along_rows}, plan->tiles};
+}
+
+template <class Driver>
+WgmmaParams with_tensor_maps(const LaunchPlan& plan, const GemmParams& gemm, Driver& driver) {
+  // `extent` and `box` are in rows and columns.
+  const auto encode = [&](const OperandSpec& operand, const MatrixParams& matrix, Coord extent,
+                          Coord box) {
+    const bool along_rows = operand.read_along_rows;
+    return driver.encode({matrix, operand.bits, along_rows ? extent : extent.transposed(),
+                          along_rows ? box : box.transposed(),
+                          static_cast<int>(plan.sizes.batches)});
+  };
+  const auto input_maps = [&](const OperandSpec& input, const MatrixParams& given, int rows) {
+    // An empty input may have no memory. Its map is never read from, so any address will do.
+    const MatrixParams matrix =
+        gemm.k > 0 ? given : MatrixParams{gemm.d.data, round_up(rows, 16), 0, 0};
+    const Coord extent{rows, max(gemm.k, 1)};
+    const TensorMap whole = encode(input, matrix, extent, input.box);
+    const Coord edge{input.read_along_rows ? rows % input.box.row : 0, input.box.column};
+    return InputMaps{whole, edge.row > 0 ? encode(input, matrix, extent, edge) : whole};
+  };
+  const KernelSpec& spec = plan.spec;
+  WgmmaParams params{};
+  params.a = input_maps(spec.a, gemm.a, gemm.m);
+  params.b = input_maps(spec.b, gemm.b, gemm.n);
+  if (spec.d.by_tma()) {
+    params.d = encode(spec.d, gemm.d, {gemm.m, gemm.n}, spec.d.box);
+    if (gemm.c.data != nullptr) params.c = encode(spec.c, gemm.c, {gemm.m, gemm.n}, spec.c.box);
+  }
+  params.gemm = gemm;
+  params.prefetch_k_tiles = plan.prefetch_k_tiles;
+  params.prefetch_grid = plan.tile_grid;
+  return params;
+}
+
+/// `why_unusable` must have no objection.
+template <class Driver>
+void launch(const LaunchPlan& plan, const Arguments& arguments, Driver& driver) {
+  if (plan.gemm.blocks == 0) return;
+  GemmParams params = gemm_params(plan, arguments);
+  if (plan.repack.blocks > 0) {
+    const RepackParams repack{repack_job(plan.spec.a, plan.repack_a, params.a, params.partials),
+                              repack_job(plan.spec.b, plan.repack_b, params.b, params.partials)};
+    driver.launch(Entry::kRepack, plan.repack, repack);
+    if (plan.repack_a) params.a = repack.a.to;
+    if (plan.repack_b) params.b = repack.b.to;
+  }
+  if (plan.spec.uses_tma()) {
+    driver.launch(Entry::kGemm, plan.gemm, with_tensor_maps(plan, params, driver));
+  } else {
+    driver.launch(Entry::kGemm, plan.gemm, params);
+  }
+  if (plan.reduce.blocks > 0) driver.launch(Entry::kReduce, plan.reduce, params);
+}
+
+}  // namespace gemmprof::kernel::host

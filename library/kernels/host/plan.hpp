@@ -1,0 +1,207 @@
+// How a kernel is launched for a problem. Pure arithmetic: it needs no GPU.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+
+#include "core/multistage_layout.hpp"
+#include "core/scheduler.hpp"
+#include "host/spec.hpp"
+
+namespace gemmprof::kernel::host {
+
+inline constexpr int64 kWorkspaceAlignment = 256;
+
+/// Under stream-K, an owner adds its helpers' sums one after another.
+inline constexpr int kMaxHelpersPerTile = 3;
+
+struct Grid {
+  int64 blocks = 0;
+  int threads = 1;
+  int shared_bytes = 0;
+  int cluster_blocks = 1;
+  bool dependent = false;
+};
+
+/// A tile here is what one cluster covers.
+struct TileCounts {
+  Coord grid;
+  int64 tiles;  // Over all batches; it sticks at the type's limit.
+  int k_tiles;
+};
+
+/// An aligned copy of an input, in the workspace.
+struct RepackPlan {
+  int64 offset_bytes;
+  Strides strides;
+  Coord extent;
+  Coord grid;
+  int tiles;  // Over all batches.
+};
+
+struct LaunchPlan {
+  KernelSpec spec;
+  Sizes sizes;  // In the kernel's order.
+  Coord tile_grid;
+  WorkPlan work;
+  std::optional<RepackPlan> repack_a;
+  std::optional<RepackPlan> repack_b;
+  Grid repack;
+  Grid gemm;
+  Grid reduce;
+  int prefetch_k_tiles;
+  int64 flags;            // How many ints the blocks signal each other with.
+  int64 workspace_bytes;  // Partial sums come first.
+};
+
+/// `sizes` are in the order of `tile` and `cluster`.
+constexpr TileCounts count_tiles(Shape tile, Shape cluster, const Sizes& sizes) {
+  const int64 rows = ceil_div<int64>(sizes.m, tile.m * cluster.m);
+  const int64 columns = ceil_div<int64>(sizes.n, tile.n * cluster.n);
+  const bool overflows = rows * columns > INT64_MAX / sizes.batches;
+  return {{static_cast<int>(rows), static_cast<int>(columns)},
+          overflows ? INT64_MAX : rows * columns * sizes.batches,
+          static_cast<int>(ceil_div<int64>(sizes.k, tile.k))};
+}
+
+/// The heuristic raster order. Neighbours in the order lie across a band, and neighbouring SMs that
+/// ask for the same lines are served together. So bands run where that shares the operand which
+/// the cluster does not, or else the larger part of a stage.
+constexpr bool prefers_along_m(Coord tile, Coord cluster, bool has_more_tiles_along_m) {
+  if (cluster.row != cluster.column) return cluster.row > cluster.column;
+  return tile.row != tile.column ? tile.row > tile.column : has_more_tiles_along_m;
+}
+
+/// A band is as wide as makes the tiles in flight a square.
+inline TileOrder order_tiles(const KernelSpec& spec, Coord grid, int workers) {
+  // A tie goes to the problem's n.
+  const bool more_along_m = grid.row == grid.column ? spec.swaps_operands : grid.row > grid.column;
+  const bool along_m = spec.raster == Raster::kHeuristic
+                           ? prefers_along_m(spec.tile.mn(), spec.cluster.mn(), more_along_m)
+                           : spec.raster == Raster::kAlongM;
+  if (spec.group > 0) return {grid, spec.group, along_m};
+
+  const Coord tile = spec.tile.mn() * spec.cluster.mn();
+  const int width = along_m ? grid.column : grid.row;
+  const double aspect = along_m ? 1.0 * tile.row / tile.column : 1.0 * tile.column / tile.row;
+  const int bands = max(1, static_cast<int>(width / std::sqrt(workers * aspect) + 0.25));
+  return {grid, ceil_div(width, bands), along_m};
+}
+
+inline void plan_stream_k(WorkPlan& work) {
+  // Helpers get this many k-tiles fewer: they also write their sums, and share little in L2.
+  constexpr int kHandoffKTiles = 10;
+  const int owners = work.tiles.value() % work.workers;
+  const int helpers = min(work.workers - owners, kMaxHelpersPerTile * owners);
+  work.whole_tiles = work.tiles.value() - owners;
+  work.owner_k_tiles = work.k_tiles;
+  if (work.whole_tiles == 0) work.workers = owners + helpers;
+  if (owners == 0) return;
+
+  const int even_share = ceil_div(owners * work.k_tiles, owners + helpers);
+  work.owner_k_tiles = min(work.k_tiles, even_share + kHandoffKTiles);
+  const int rest = max(1, work.k_tiles - work.owner_k_tiles);
+  work.rest_k_tiles = FastDivisor(rest);
+  work.helper_k_tiles = FastDivisor(ceil_div(owners * rest, helpers));
+}
+
+inline WorkPlan plan_work(const KernelSpec& spec, const TileCounts& counts, int resident_clusters) {
+  WorkPlan work{};
+  work.tiles = FastDivisor(static_cast<int>(counts.tiles));
+  // A TMA kernel zeroes its sums by multiplying, so it needs a k-tile even where k is 0.
+  work.k_tiles = max(counts.k_tiles, spec.uses_tma() ? 1 : 0);
+  work.slices = FastDivisor(max(spec.slices, spec.cluster.k));
+  work.chain_length = FastDivisor(spec.chain_length);
+  work.order = order_tiles(spec, counts.grid, resident_clusters);
+
+  const int units = work.tiles.value() * spec.slices;
+  work.workers = spec.split == Split::kStreamK ? resident_clusters
+                 : spec.persistent             ? min(units, resident_clusters)
+                                               : units;
+  if (spec.split == Split::kStreamK) plan_stream_k(work);
+  return work;
+}
+
+/// Each slot holds the sums of one tile.
+inline int64 count_slots(const KernelSpec& spec, const WorkPlan& work) {
+  if (spec.split == Split::kNone) return 0;
+  if (spec.split == Split::kStreamK) return work.owner_k_tiles < work.k_tiles ? work.workers : 0;
+  return int64{work.tiles.value()} * ceil_div(spec.slices, spec.chain_length);
+}
+
+/// As many as the first wave of blocks can ask for in about the time between two kernels.
+inline int count_prefetch_k_tiles(const LaunchPlan& plan) {
+  constexpr double kPrefetchBytes = 2e6;
+  const Sizes& sizes = plan.sizes;
+  const double first_wave = min(1.0, 1.0 * plan.work.workers / plan.work.tiles.value());
+  const double k_tile_bytes = static_cast<double>((sizes.m + sizes.n) * sizes.batches) *
+                              first_wave * plan.work.slices.value() * plan.spec.tile.k *
+                              plan.spec.a.bits / 8;
+  return static_cast<int>(min<double>(kPrefetchBytes / k_tile_bytes, plan.work.k_tiles));
+}
+
+/// Adds the input to the plan's workspace and to its repacking launch, if it is repacked.
+inline std::optional<RepackPlan> plan_repack(const OperandSpec& input, int64 rows,
+                                             const Strides& strides, LaunchPlan& plan) {
+  if (!input.repacked || plan.sizes.k == 0) return std::nullopt;
+  const RepackLayout layout = repack_layout(input.bits, input.along_rows, input.read_along_rows);
+  const Coord extent{static_cast<int>(rows), static_cast<int>(plan.sizes.k)};
+  const Coord grid{ceil_div(extent.row, layout.extent.row),
+                   ceil_div(extent.column, layout.extent.column)};
+  const auto [lines, length] = input.read_along_rows ? extent : extent.transposed();
+  const int element_bytes = input.bits / 8;
+  const int64 leading = round_up<int64>(length, 128 / element_bytes);
+  const bool shared = plan.sizes.batches == 1 || strides.batch == 0;
+  const int64 batches = shared ? 1 : plan.sizes.batches;
+
+  const RepackPlan repack{round_up(plan.workspace_bytes, kWorkspaceAlignment),
+                          {leading, shared ? 0 : lines * leading, 0},
+                          extent,
+                          grid,
+                          static_cast<int>(batches * grid.row * grid.column)};
+  plan.workspace_bytes = repack.offset_bytes + batches * lines * leading * element_bytes;
+  plan.repack.blocks += repack.tiles;
+  plan.repack.threads = RepackLayout::kThreads;
+  plan.repack.shared_bytes = max(plan.repack.shared_bytes, layout.tile.bytes());
+  plan.repack.dependent = plan.spec.dependent;
+  return repack;
+}
+
+constexpr Grid one_cluster(const KernelSpec& spec) {
+  const int blocks = spec.cluster.volume();
+  return {blocks, spec.threads, spec.shared_bytes, blocks, spec.dependent};
+}
+
+/// For a problem that suits the kernel, on a GPU that holds `resident_blocks` of it at once.
+inline LaunchPlan plan_launch(const KernelSpec& spec, const Sizes& problem, int resident_blocks) {
+  LaunchPlan plan{};
+  plan.spec = spec;
+  plan.sizes = oriented(spec, problem);
+  plan.gemm = one_cluster(spec);
+  plan.gemm.blocks = 0;
+  const TileCounts counts = count_tiles(spec.tile, spec.cluster, plan.sizes);
+  if (counts.tiles == 0) return plan;
+
+  const int cluster_blocks = spec.cluster.volume();
+  plan.tile_grid = counts.grid;
+  plan.work = plan_work(spec, counts, max(1, resident_blocks / cluster_blocks));
+  plan.gemm.blocks = int64{plan.work.workers} * cluster_blocks;
+
+  const int tile_sums = spec.tile.m * spec.tile.n;
+  const int64 block_slots = count_slots(spec, plan.work) * cluster_blocks;
+  plan.flags = block_slots * (spec.tile_threads / 32);
+  plan.workspace_bytes = block_slots * tile_sums * (spec.sum_bits / 8);
+  if (spec.split == Split::kParallel) {
+    const int steps = tile_sums / spec.tile_threads;
+    plan.reduce = {counts.tiles * cluster_blocks * steps, spec.tile_threads, 0, 1, spec.dependent};
+  }
+
+  plan.repack_a = plan_repack(spec.a, plan.sizes.m, plan.sizes.a, plan);
+  plan.repack_b = plan_repack(spec.b, plan.sizes.n, plan.sizes.b, plan);
+  if (spec.dependent && plan.repack.blocks == 0) {
+    plan.prefetch_k_tiles = count_prefetch_k_tiles(plan);
+  }
+  return plan;
+}
+
+}  // namespace gemmprof::kernel::host

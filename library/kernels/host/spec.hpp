@@ -1,0 +1,88 @@
+// A kernel and a problem as plain numbers: all that the host needs to launch one on the other.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "core/options.hpp"
+
+namespace gemmprof::kernel::host {
+
+/// An operand as the kernel sees it: both inputs are rows of m or n by columns of k.
+struct OperandSpec {
+  char name;  // The problem's name for it.
+  int bits;   // Of an element; 0 for a void C.
+  bool along_rows;
+  int interleave;
+  int alignment;         // In elements.
+  bool repacked;         // Copied to the workspace first, because TMA cannot read it as it is.
+  bool read_along_rows;  // How it lies once repacked.
+  Coord box;             // What TMA moves at once; empty where threads move the operand.
+
+  constexpr bool by_tma() const { return box.row > 0; }
+};
+
+enum class Raster { kHeuristic, kAlongM, kAlongN };
+
+/// Shapes and operands are the kernel's: where it swaps operands, its m is the problem's n.
+struct KernelSpec {
+  bool swaps_operands;
+  Addressing addressing;
+  OperandSpec a;
+  OperandSpec b;
+  OperandSpec c;
+  OperandSpec d;
+
+  Shape tile;
+  Shape cluster;
+  int threads;
+  int shared_bytes;
+  int tile_threads;  // Those that hold the sums of one tile.
+  int sum_bits;
+
+  Split split;
+  int slices;        // Of split-K.
+  int chain_length;  // How many slices add to one running sum.
+  Raster raster;
+  int group;        // Tiles side by side in a band; 0 lets the plan choose.
+  bool persistent;  // A block does one tile after another.
+  bool dependent;   // Starts while the previous kernel in the stream ends.
+
+  constexpr bool uses_tma() const { return a.by_tma(); }
+};
+
+/// In elements; a planar operand counts real parts.
+struct Strides {
+  int64 leading;
+  int64 batch;
+  int64 imaginary;
+};
+
+struct Sizes {
+  int64 m;
+  int64 n;
+  int64 k;
+  int64 batches;
+  Strides a;
+  Strides b;
+  Strides c;
+  Strides d;
+};
+
+/// From the problem's sizes to the kernel's.
+constexpr Sizes oriented(const KernelSpec& spec, const Sizes& sizes) {
+  if (!spec.swaps_operands) return sizes;
+  return {sizes.n, sizes.m, sizes.k, sizes.batches, sizes.b, sizes.a, sizes.c, sizes.d};
+}
+
+enum class Fault { kInvalid, kMisaligned, kUnsupported, kFailed };
+
+struct Refusal {
+  Fault fault;
+  std::string reason;
+};
+
+/// Empty when there is no objection.
+using Objection = std::optional<Refusal>;
+
+}  // namespace gemmprof::kernel::host

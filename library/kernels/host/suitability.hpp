@@ -1,0 +1,81 @@
+// Whether a kernel suits a problem that is valid in itself.
+#pragma once
+
+#include "host/plan.hpp"
+
+namespace gemmprof::kernel::host {
+
+/// Tiles hang over the edge, and their coordinates must still be 32-bit.
+inline constexpr int64 kMaxSize = INT32_MAX - (1 << 16);
+inline constexpr int64 kMaxBlocks = int64{1} << 30;
+inline constexpr int kMaxStreamKTiles = 1 << 18;
+inline constexpr int64 kMaxTmaStrideBytes = int64{1} << 40;
+
+/// What the operand's strides must be multiples of. No access is wider than 16 bytes.
+constexpr int needed_alignment(const KernelSpec& spec, const OperandSpec& operand) {
+  const int unit_bits = spec.addressing == Addressing::kPlanar ? operand.bits / 2 : operand.bits;
+  return min(operand.alignment, 128 / unit_bits);
+}
+
+/// TMA loads lines of any length, so long as each starts on 16 bytes.
+constexpr bool takes_any_length(const OperandSpec& operand) {
+  return operand.by_tma() && !operand.repacked && (operand.name == 'A' || operand.name == 'B');
+}
+
+inline Objection why_misaligned(const KernelSpec& spec, const OperandSpec& operand, int64 rows,
+                                int64 columns, int64 batches, const Strides& strides) {
+  if (operand.bits == 0) return {};
+  const int64 batch =
+      batches > 1 && spec.addressing != Addressing::kPointerArray ? strides.batch : 0;
+  const int needed = needed_alignment(spec, operand);
+  int64 counts = needed | strides.leading | batch;
+  if (!takes_any_length(operand)) counts |= operand.along_rows ? columns : rows;
+  if (spec.addressing == Addressing::kPlanar) counts |= strides.imaginary;
+  if (operand.interleave > 1) counts |= operand.interleave;
+  if (const int64 offered = counts & -counts; offered < needed) {
+    return Refusal{Fault::kMisaligned, std::string("the kernel needs ") + operand.name +
+                                           " aligned to " + std::to_string(needed) +
+                                           " elements, and its sizes and strides give " +
+                                           std::to_string(offered)};
+  }
+  if (operand.by_tma() && !operand.repacked &&
+      max(strides.leading, batch) >= kMaxTmaStrideBytes * 8 / operand.bits) {
+    return Refusal{Fault::kUnsupported, "TMA takes strides under 2^40 bytes"};
+  }
+  return {};
+}
+
+inline Objection why_cannot_schedule(const KernelSpec& spec, const Sizes& sizes) {
+  using std::to_string;
+  const TileCounts counts = count_tiles(spec.tile, spec.cluster, sizes);
+  const int slices = max(spec.slices, spec.cluster.k);
+  if (slices > 1 && slices > counts.k_tiles) {
+    return Refusal{Fault::kUnsupported, "k = " + to_string(sizes.k) + " makes " +
+                                            to_string(counts.k_tiles) + " k-tiles of " +
+                                            to_string(spec.tile.k) + ", too few for " +
+                                            to_string(slices) + " slices"};
+  }
+  if (spec.split == Split::kStreamK && counts.k_tiles > kMaxStreamKTiles) {
+    return Refusal{Fault::kUnsupported,
+                   "stream-K takes at most " + to_string(kMaxStreamKTiles) + " k-tiles"};
+  }
+  if (counts.tiles > kMaxBlocks / slices / (spec.cluster.m * spec.cluster.n)) {
+    return Refusal{Fault::kUnsupported, "the problem makes over 2^30 tiles"};
+  }
+  if (max(max(sizes.m, sizes.n), sizes.k) > kMaxSize) {
+    return Refusal{Fault::kUnsupported, "GPU kernels take sizes up to " + to_string(kMaxSize)};
+  }
+  return {};
+}
+
+inline Objection why_unsuited(const KernelSpec& spec, const Sizes& problem) {
+  const Sizes sizes = oriented(spec, problem);
+  const auto [m, n, k, batches, a, b, c, d] = sizes;
+  if (auto why = why_misaligned(spec, spec.a, m, k, batches, a)) return why;
+  if (auto why = why_misaligned(spec, spec.b, n, k, batches, b)) return why;
+  if (auto why = why_misaligned(spec, spec.c, m, n, batches, c)) return why;
+  if (auto why = why_misaligned(spec, spec.d, m, n, batches, d)) return why;
+  return why_cannot_schedule(spec, sizes);
+}
+
+}  // namespace gemmprof::kernel::host
