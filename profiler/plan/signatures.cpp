@@ -34,6 +34,7 @@ void fill_variant(SignatureSpec& spec, const Signature& signature) {
   spec.fast_accum = spec.fast_accum.value_or(signature.fast_accum);
   spec.activation = spec.activation.value_or(signature.activation);
   spec.bias = spec.bias.value_or(signature.bias);
+  spec.block_scale = spec.block_scale.value_or(signature.block_scale);
 }
 
 /// A named kernel supplies all that was not given.
@@ -51,7 +52,8 @@ bool has_wildcard(const SignatureSpec& spec) {
 }
 
 bool has_input_type(const SignatureSpec& spec) {
-  return !spec.a.element.is_left_out() || !spec.b.element.is_left_out();
+  return !spec.a.element.is_left_out() || !spec.b.element.is_left_out() ||
+         spec.block_scale.value_or(BlockScale::kNone) != BlockScale::kNone;
 }
 
 /// Turns what was left out into `*`, but for what follows from something that was given.

@@ -40,6 +40,7 @@ void problem_columns(auto& column, auto& problem) {
   column("transform_b", signature.transform_b);
   column("math_op", signature.math_op);
   column("fast_accum", signature.fast_accum);
+  column("block_scale", signature.block_scale);
   column("scale_a", problem.scale_a);
   column("scale_b", problem.scale_b);
   column("activation", signature.activation);

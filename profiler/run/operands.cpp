@@ -17,12 +17,20 @@ constexpr int64_t kGapBytes = 256;
 
 /// Offsets in one set.
 struct SetLayout {
-  int64_t b, c, bias, d, end;
+  int64_t b, block_scales_a, block_scales_b, c, bias, d, end;
 };
 
 int64_t with_gap(int64_t bytes) { return Arena::aligned(bytes + kGapBytes); }
 
 bool reads_c(const Problem& problem) { return problem.beta != 0.0; }
+
+bool has_block_scales(const Problem& problem) {
+  return problem.signature.block_scale != BlockScale::kNone;
+}
+
+int64_t scales_with_gap(const Problem& problem, Operand operand) {
+  return has_block_scales(problem) ? with_gap(reference::scales_bytes(problem, operand)) : 0;
+}
 
 int64_t unread_c_bytes(const Problem& problem) {
   return reads_c(problem) ? 0 : tensor_bytes(problem, Operand::kC);
@@ -31,7 +39,9 @@ int64_t unread_c_bytes(const Problem& problem) {
 SetLayout lay_out(const Problem& problem) {
   SetLayout layout{};
   layout.b = with_gap(tensor_bytes(problem, Operand::kA));
-  layout.c = layout.b + with_gap(tensor_bytes(problem, Operand::kB));
+  layout.block_scales_a = layout.b + with_gap(tensor_bytes(problem, Operand::kB));
+  layout.block_scales_b = layout.block_scales_a + scales_with_gap(problem, Operand::kA);
+  layout.c = layout.block_scales_b + scales_with_gap(problem, Operand::kB);
   layout.bias = layout.c + with_gap(reads_c(problem) ? tensor_bytes(problem, Operand::kC) : 0);
   layout.d = layout.bias + with_gap(reference::bias_bytes(problem)) + kGuardBytes;
   layout.end = layout.d + Arena::aligned(tensor_bytes(problem, Operand::kD)) + kGuardBytes;
@@ -60,13 +70,17 @@ Operands::Operands(const Problem& problem, Device& device, Arena& arena, int set
   if (const int64_t bytes = unread_c_bytes(problem); bytes > 0) unread_c_ = arena.take(bytes);
   const SetLayout layout = lay_out(problem);
   first_set_ = arena.take(layout.end * sets);
+  const bool is_scaled = has_block_scales(problem);
   for (int index = 0; index < sets; ++index) {
     std::byte* const start = first_set_ + index * layout.end;
-    sets_.push_back(make_set({.a = start,
-                              .b = start + layout.b,
-                              .c = reads_c(problem) ? start + layout.c : unread_c_,
-                              .bias = problem.signature.bias ? start + layout.bias : nullptr,
-                              .d = start + layout.d}));
+    sets_.push_back(
+        make_set({.a = start,
+                  .b = start + layout.b,
+                  .c = reads_c(problem) ? start + layout.c : unread_c_,
+                  .bias = problem.signature.bias ? start + layout.bias : nullptr,
+                  .d = start + layout.d,
+                  .block_scales_a = is_scaled ? start + layout.block_scales_a : nullptr,
+                  .block_scales_b = is_scaled ? start + layout.block_scales_b : nullptr}));
   }
 }
 
@@ -91,6 +105,8 @@ OperandSet Operands::bind(Addresses inputs) {
 OperandSet Operands::make_set(const Addresses& addresses) {
   Arguments arguments = scalars_;
   arguments.bias = addresses.bias;
+  arguments.block_scales_a = addresses.block_scales_a;
+  arguments.block_scales_b = addresses.block_scales_b;
   if (problem_.signature.kind != GemmKind::kArray) {
     arguments.operands = Matrices{addresses.a, addresses.b, addresses.c, addresses.d};
     return {addresses, arguments};

@@ -6,10 +6,9 @@
 #include <cctype>
 #include <fstream>
 #include <functional>
-#include <vector>
 
 #include "reference/judgement.hpp"
-#include "reference/reference.hpp"
+#include "run/host_product.hpp"
 
 namespace gemmprof::profiler {
 namespace {
@@ -38,24 +37,9 @@ bool write_matrix(const std::string& path, const Tensor& shape, const Reader& re
 
 std::string save_matrices(const Problem& problem, const reference::Addresses& operands,
                           Device& device, std::string_view kernel) {
-  const auto host = open_cpu();
-  std::vector<Memory> copies;
-  const auto download = [&](const void* from, std::int64_t bytes) -> void* {
-    if (from == nullptr) return nullptr;
-    device.copy(copies.emplace_back(host->allocate(bytes)).get(), from, bytes);
-    return copies.back().get();
-  };
-  const auto bytes_of = [&](Operand operand) { return reference::tensor_bytes(problem, operand); };
-  const reference::Addresses local{
-      .a = download(operands.a, bytes_of(Operand::kA)),
-      .b = download(operands.b, bytes_of(Operand::kB)),
-      .c = download(problem.beta != 0.0 ? operands.c : nullptr, bytes_of(Operand::kC)),
-      .bias = download(operands.bias, reference::bias_bytes(problem)),
-      .d = download(operands.d, bytes_of(Operand::kD))};
-  const Memory sums = host->allocate(reference::sums_bytes(problem));
-  host->fill(sums.get(), 0, reference::sums_bytes(problem));
-  reference::add_sums(*reference::make_host_reference(), problem, local, sums.get());
-  const auto comparison = reference::compare_with_sums(problem, local, sums.get(), {});
+  const HostProduct product(problem, operands, device);
+  const reference::Addresses& local = product.operands();
+  const auto comparison = reference::compare_with_sums(problem, local, product.sums(), {});
 
   std::string stem = fmt::format("{}_{}x{}x{}", kernel, problem.m, problem.n, problem.k);
   std::ranges::replace_if(
@@ -68,6 +52,15 @@ std::string save_matrices(const Problem& problem, const reference::Addresses& op
     is_saved &= write_matrix(fmt::format("{}_{}.mat", stem, name), tensor,
                              [&](auto& at, int part) { return load(tensor, at, part); });
   };
+  const auto save_scales = [&](std::string_view name, const reference::Scales& scales) {
+    if (scales.data == nullptr) return;
+    const Tensor shape{.batches = scales.batches, .rows = scales.rows, .columns = scales.blocks};
+    is_saved &= write_matrix(fmt::format("{}_{}.mat", stem, name), shape, [&](auto& at, int) {
+      return decode_scale(scales, scales.data[byte_of(scales, at)]);
+    });
+  };
+  save_scales("SFA", reference::scales_of(problem, Operand::kA, local.block_scales_a));
+  save_scales("SFB", reference::scales_of(problem, Operand::kB, local.block_scales_b));
   save("A", reference::tensor_of(problem, Operand::kA, local.a));
   save("B", reference::tensor_of(problem, Operand::kB, local.b));
   save("C", comparison.epilogue.c);

@@ -4,14 +4,17 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 
 #include "reference/judgement.hpp"
+#include "run/host_product.hpp"
 
 namespace gemmprof::profiler {
 namespace {
 
 using reference::Comparison;
 using reference::Pass;
+using reference::scales_bytes;
 using reference::tensor_bytes;
 using std::int64_t;
 
@@ -26,11 +29,14 @@ int64_t answer_bytes(const Problem& problem, Verifier verifier) {
                                        : reference::sums_bytes(problem);
 }
 
-/// A, B, C and the bias.
-std::array<int64_t, 4> input_bytes(const Problem& problem) {
-  return {tensor_bytes(problem, Operand::kA), tensor_bytes(problem, Operand::kB),
+/// A, B, C, the bias, and the block scales of A and B.
+std::array<int64_t, 6> input_bytes(const Problem& problem) {
+  return {tensor_bytes(problem, Operand::kA),
+          tensor_bytes(problem, Operand::kB),
           problem.beta != 0.0 ? tensor_bytes(problem, Operand::kC) : 0,
-          reference::bias_bytes(problem)};
+          reference::bias_bytes(problem),
+          scales_bytes(problem, Operand::kA),
+          scales_bytes(problem, Operand::kB)};
 }
 
 void launch(const Plan& plan, Arguments arguments, const Workspace& workspace, Device& device) {
@@ -57,8 +63,8 @@ int64_t Verification::arena_bytes(const Problem& problem, std::span<const Verifi
 }
 
 int64_t Verification::own_bytes(const Problem& problem, const RunSettings& settings) {
-  const auto [a, b, c, bias] = input_bytes(problem);
-  return (settings.data ? 2 : 1) * (a + b + c + bias);
+  const auto bytes = input_bytes(problem);
+  return (settings.data ? 2 : 1) * std::reduce(bytes.begin(), bytes.end());
 }
 
 Verification::Verification(const Problem& problem, VerificationTools tools, Operands& operands,
@@ -78,11 +84,13 @@ OperandSet Verification::allocate_inputs(Operands& operands) {
   const auto allocate = [&](int64_t bytes) {
     return own_inputs_.emplace_back(tools_.device.allocate(bytes), bytes).first.get();
   };
-  const auto [a, b, c, bias] = input_bytes(problem_);
+  const auto [a, b, c, bias, scales_a, scales_b] = input_bytes(problem_);
   return operands.bind({.a = allocate(a),
                         .b = allocate(b),
                         .c = c > 0 ? allocate(c) : nullptr,
-                        .bias = bias > 0 ? allocate(bias) : nullptr});
+                        .bias = bias > 0 ? allocate(bias) : nullptr,
+                        .block_scales_a = scales_a > 0 ? allocate(scales_a) : nullptr,
+                        .block_scales_b = scales_b > 0 ? allocate(scales_b) : nullptr});
 }
 
 std::vector<Verifier> Verification::verifiers() const {
@@ -147,20 +155,13 @@ void Verification::work_out_answer(const Judge& judge, Pass pass) {
 }
 
 void Verification::multiply_on_host(const reference::Addresses& inputs, std::byte* sums) {
-  const auto host = open_cpu();
-  const auto download = [&](Operand operand, const void* from) {
-    Memory memory = host->allocate(tensor_bytes(problem_, operand));
-    tools_.device.copy(memory.get(), from, tensor_bytes(problem_, operand));
-    return memory;
-  };
-  const Memory a = download(Operand::kA, inputs.a);
-  const Memory b = download(Operand::kB, inputs.b);
-  const int64_t bytes = reference::sums_bytes(problem_);
-  const Memory host_sums = host->allocate(bytes);
-  host->fill(host_sums.get(), 0, bytes);
-  reference::add_sums(*reference::make_host_reference(), problem_, {a.get(), b.get()},
-                      host_sums.get());
-  tools_.device.copy(sums, host_sums.get(), bytes);
+  const HostProduct product(problem_,
+                            {.a = inputs.a,
+                             .b = inputs.b,
+                             .block_scales_a = inputs.block_scales_a,
+                             .block_scales_b = inputs.block_scales_b},
+                            tools_.device);
+  tools_.device.copy(sums, product.sums(), reference::sums_bytes(problem_));
 }
 
 void Verification::multiply_with_cublas(const OperandSet& set, std::byte* result) {

@@ -24,14 +24,14 @@ constexpr std::array<Text, 5> kGroups = {"Adesc=[", "Bdesc=[", "Cdesc=[", "Ddesc
 /// All but alpha, the scales' values, the math operation and, at times, beta.
 constexpr Text kLoggedFlags =
     "m n k batch_count A B C D accum compute gemm_kind transform_a transform_b fast_accum "
-    "activation bias scalar_pointer_mode lda ldb ldc ldd batch_stride_a batch_stride_b "
+    "block_scale activation bias scalar_pointer_mode lda ldb ldc ldd batch_stride_a batch_stride_b "
     "batch_stride_c batch_stride_d";
 
 constexpr std::pair<Text, NumericType> kTypes[] = {
     {"R_16F", kF16},  {"R_16BF", kBF16},    {"R_32F", kF32},      {"R_64F", kF64},
     {"R_8I", kS8},    {"R_8U", kU8},        {"R_32I", kS32},      {"R_4I", kS4},
     {"R_4U", kU4},    {"R_8F_E4M3", kE4M3}, {"R_8F_E5M2", kE5M2}, {"C_16F", kCF16},
-    {"C_32F", kCF32}, {"C_64F", kCF64}};
+    {"C_32F", kCF32}, {"C_64F", kCF64},     {"R_4F_E2M1", kE2M1}};
 
 bool contains(Text text, Text part) { return text.find(part) != kNowhere; }
 
@@ -96,6 +96,10 @@ class Fields {
     return value;
   }
 
+  bool has(Text name, Text value) const {
+    return std::ranges::count(fields_, Field{name, value}) > 0;
+  }
+
   Text require(Text name) {
     if (const auto value = take(name)) return *value;
     throw UsageError(fmt::format("{} is missing", name));
@@ -127,6 +131,7 @@ class CallParser {
 
   ListedProblem parse() && {
     read_operands();
+    read_block_scale();
     read_math();
     read_epilogue();
     read_scalars();
@@ -205,6 +210,23 @@ class CallParser {
     spec_.batch_count = d.batches;
     if (d.batches > 1 && signature_.kind != GemmKind::kArray) return;
     for (StridesSpec* strides : {&spec_.a, &spec_.b, &spec_.c, &spec_.d}) strides->batch.reset();
+  }
+
+  /// Any other pair of scale modes is left to be dropped.
+  void read_block_scale() {
+    const bool is_fp4 = signature_.a.element.value == kE2M1;
+    signature_.block_scale = BlockScale::kNone;
+    if (signature_.d.element.value == kE2M1) obstacle_ = "gemmprof does not quantize D to e2m1";
+    if (compute_.has("aScaleMode", "VEC32_UE8M0") && compute_.has("bScaleMode", "VEC32_UE8M0")) {
+      signature_.block_scale = is_fp4 ? BlockScale::kMxf4 : BlockScale::kMxf8;
+    } else if (compute_.has("aScaleMode", "VEC16_UE4M3") &&
+               compute_.has("bScaleMode", "VEC16_UE4M3")) {
+      signature_.block_scale = BlockScale::kNvf4;
+    } else {
+      return;
+    }
+    for (const Text name : {"aScaleMode", "bScaleMode", "fastAccumulationFlag"})
+      compute_.take(name);
   }
 
   void read_math() {

@@ -10,6 +10,11 @@ Value first_given(const Choice<Value>& own, const Choice<Value>& partner, Value 
   return own.value.value_or(partner.value.value_or(fallback));
 }
 
+NumericType default_input(BlockScale block_scale) {
+  if (block_scale == BlockScale::kNone) return NumericType::kF16;
+  return block_scale == BlockScale::kMxf8 ? NumericType::kE4M3 : NumericType::kE2M1;
+}
+
 NumericType default_compute(const Signature& signature) {
   const NumericType accum = signature.accum;
   if (is_fp8_type(signature.a.element)) return NumericType::kF32;
@@ -46,8 +51,10 @@ StridesSpec output_strides(const Signature& signature, StridesSpec own,
 }  // namespace
 
 Signature resolve(const SignatureSpec& spec) {
+  const BlockScale block_scale = spec.block_scale.value_or(BlockScale::kNone);
   Signature signature =
-      default_signature(first_given(spec.a.element, spec.b.element, NumericType::kF16));
+      default_signature(first_given(spec.a.element, spec.b.element, default_input(block_scale)));
+  signature.block_scale = block_scale;
   signature.a.layout = spec.a.layout.value.value_or(signature.a.layout);
   signature.b = {spec.b.element.value.value_or(signature.b.element),
                  spec.b.layout.value.value_or(signature.b.layout)};

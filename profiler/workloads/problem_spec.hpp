@@ -37,6 +37,7 @@ struct SignatureSpec {
   std::optional<bool> fast_accum;
   std::optional<Activation> activation;
   std::optional<bool> bias;
+  std::optional<BlockScale> block_scale;
 
   auto operator<=>(const SignatureSpec&) const = default;
 };

@@ -15,6 +15,7 @@ constexpr Index kBlocksPerSm = 8;
 struct Kernels {
   Module module;
   Function fill = module.function("reference_fill");
+  Function fill_scales = module.function("reference_fill_scales");
   Function multiply = module.function("reference_multiply");
   Function poison = module.function("reference_poison");
   Function compare = module.function("reference_compare");
@@ -31,6 +32,10 @@ class DeviceReference final : public Reference {
 
   void fill(const Fill& fill) override {
     kernels().fill.launch(shape_for(element_count(fill.tensor)), fill, gpu_.stream());
+  }
+
+  void fill_scales(const ScaleFill& fill) override {
+    kernels().fill_scales.launch(shape_for(byte_count(fill.scales)), fill, gpu_.stream());
   }
 
   void add_product(const Product& product) override {

@@ -49,7 +49,8 @@ void load_panel(const Factor& factor, const Coordinate& corner, Index rows, Inde
     for (Index p = 0; p < depth; ++p) {
       const Coordinate at{corner.batch, corner.row + row, corner.column + p};
       const Index position = position_of(factor.tensor, at, factor.part);
-      panel[p * rows + row] = factor_value(factor, load_code(factor.tensor, position));
+      panel[p * rows + row] = factor_value(factor, load_code(factor.tensor, position)) *
+                              scale_at(factor.block_scales, at);
     }
   }
 }
@@ -92,6 +93,10 @@ class HostReference final : public Reference {
  public:
   void fill(const Fill& fill) override {
     visit_all(element_count(fill.tensor), [&](Index i, Tally&) { fill_element(fill, i); });
+  }
+
+  void fill_scales(const ScaleFill& fill) override {
+    visit_all(byte_count(fill.scales), [&](Index i, Tally&) { fill_scale(fill, i); });
   }
 
   void add_product(const Product& product) override {

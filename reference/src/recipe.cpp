@@ -11,9 +11,13 @@ namespace {
 
 constexpr double kExactRange = 4;
 constexpr double kGaussianReach = 3.5;  // In deviations.
+constexpr double kFp4Sigma = 2;         // With 1, the two largest values would never be drawn.
 
 /// However sparse the data, each position along k should reach this many outputs.
 constexpr double kOutputsPerPosition = 24;
+
+/// How many binades the real-valued block scales may move: a ue4m3 stays normal.
+constexpr double kMostScaleShift = 4;
 
 Scalar rounded(Scalar value, NumericType type) {
   const Format format = format_of(type);
@@ -22,6 +26,18 @@ Scalar rounded(Scalar value, NumericType type) {
 
 double smallest_normal(const Format& format) {
   return is_float(format) ? power_of_two(1 - exponent_bias(format)) : 1;
+}
+
+ScaleDistribution usual_scales(BlockScale kind, Pass pass) {
+  if (kind == BlockScale::kNone) return {};
+  if (pass == Pass::kExact) return {.highest_exponent = 1};
+  return {.lowest_exponent = -2,
+          .highest_exponent = 1,
+          .has_fractions = scale_type(kind) == NumericType::kUE4M3};
+}
+
+double largest_scale(const ScaleDistribution& scales) {
+  return power_of_two(scales.highest_exponent) * (scales.has_fractions ? 1.875 : 1);
 }
 
 Distribution integers(const Format& format, double range, Pass pass) {
@@ -111,12 +127,28 @@ void choose_integer_inputs(const Problem& problem, Pass pass, Recipe& recipe) {
   });
 }
 
+/// Multiplies an input by 2^power, as far as its type allows. Block scales move first.
+void magnify(const Signature& signature, const Format& format, double power, Distribution& elements,
+             ScaleDistribution& scales) {
+  if (signature.block_scale != BlockScale::kNone) {
+    const auto shift = static_cast<int>(std::clamp(power, -kMostScaleShift, kMostScaleShift));
+    scales.lowest_exponent += shift;
+    scales.highest_exponent += shift;
+    power -= shift;
+  }
+  const bool is_fp4 = format.bits == 4;
+  elements.sigma = std::clamp(elements.sigma * std::exp2(power),
+                              is_fp4 ? kFp4Sigma / 4 : smallest_normal(format) * 4,
+                              is_fp4 ? kFp4Sigma : format.largest / 4);
+}
+
 /// Unit deviations, halved or doubled only as far as the results need to stay in range.
 void choose_gaussian_inputs(const Problem& problem, Recipe& recipe) {
   const Signature& signature = problem.signature;
   const Format a = format_of(signature.a.element);
   const Format b = format_of(signature.b.element);
   const double alpha = std::abs(effective_alpha(problem));
+  if (a.bits == 4) recipe.a.sigma = recipe.b.sigma = kFp4Sigma;
   const double unit_deviation = sum_statistics(problem, recipe).deviation;
   if (unit_deviation == 0 || alpha == 0) return;
 
@@ -126,11 +158,8 @@ void choose_gaussian_inputs(const Problem& problem, Recipe& recipe) {
   const double least = 16 * smallest_normal(format_of(signature.d.element)) / alpha;
   const double deviation = std::min(std::max(unit_deviation, least), most);
   const double exponent = std::floor(std::log2(deviation / unit_deviation));
-  const auto sigma = [](const Format& format, double power) {
-    return std::clamp(std::exp2(power), smallest_normal(format) * 4, format.largest / 4);
-  };
-  recipe.a.sigma = sigma(a, std::floor(exponent / 2));
-  recipe.b.sigma = sigma(b, std::ceil(exponent / 2));
+  magnify(signature, a, std::floor(exponent / 2), recipe.a, recipe.block_scales_a);
+  magnify(signature, b, std::ceil(exponent / 2), recipe.b, recipe.block_scales_b);
 }
 
 }  // namespace
@@ -138,6 +167,7 @@ void choose_gaussian_inputs(const Problem& problem, Recipe& recipe) {
 Recipe make_recipe(const Problem& problem, Pass pass) {
   const Signature& signature = problem.signature;
   Recipe recipe;
+  recipe.block_scales_a = recipe.block_scales_b = usual_scales(signature.block_scale, pass);
   if (pass == Pass::kExact || is_integer_type(signature.a.element)) {
     choose_integer_inputs(problem, pass, recipe);
   } else {
@@ -169,7 +199,9 @@ Moments moments_of(const Distribution& distribution) {
 SumStatistics sum_statistics(const Problem& problem, const Recipe& recipe) {
   const Moments a = moments_of(recipe.a);
   const Moments b = moments_of(recipe.b);
-  Moments term{a.mean * b.mean, a.mean_square * b.mean_square, a.largest * b.largest};
+  const double scale = largest_scale(recipe.block_scales_a) * largest_scale(recipe.block_scales_b);
+  Moments term{scale * a.mean * b.mean, scale * scale * a.mean_square * b.mean_square,
+               scale * a.largest * b.largest};
   if (problem.signature.math_op == MathOperation::kXorPopc) {
     term.mean = term.mean_square = a.mean + b.mean - 2 * term.mean;
   }

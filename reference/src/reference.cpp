@@ -40,6 +40,11 @@ void fill_inputs(Reference& reference, const Problem& problem, const Recipe& rec
   fill(tensor_of(problem, Operand::kB, operands.b), recipe.b, 1);
   if (problem.beta != 0.0) fill(tensor_of(problem, Operand::kC, operands.c), recipe.c, 2);
   if (problem.signature.bias) fill(bias_tensor(problem, operands.bias), recipe.bias, 3);
+  if (problem.signature.block_scale == BlockScale::kNone) return;
+  reference.fill_scales({scales_of(problem, Operand::kA, operands.block_scales_a),
+                         recipe.block_scales_a, scramble(seed) + 4});
+  reference.fill_scales({scales_of(problem, Operand::kB, operands.block_scales_b),
+                         recipe.block_scales_b, scramble(seed) + 5});
 }
 
 void add_sums(Reference& reference, const Problem& problem, const Addresses& operands, void* sums) {
@@ -57,7 +62,8 @@ void add_sums(Reference& reference, const Problem& problem, const Addresses& ope
     add({.tensor = a, .scale = -1, .offset = 1}, {b}, 0);
     return;
   }
-  add({a}, {b}, 0);
+  add({.tensor = a, .block_scales = scales_of(problem, Operand::kA, operands.block_scales_a)},
+      {.tensor = b, .block_scales = scales_of(problem, Operand::kB, operands.block_scales_b)}, 0);
   if (a.parts == 2) {
     const double sign_a = imaginary_sign(signature.transform_a);
     const double sign_b = imaginary_sign(signature.transform_b);

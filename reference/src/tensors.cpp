@@ -19,7 +19,7 @@ Index round_up(Index value, Index unit) { return divide_up(value, unit) * unit; 
 Index capped(double bytes) { return static_cast<Index>(std::min(bytes, kHugeBytes)); }
 
 Format float_format(int bits, int exponent_bits, int mantissa_bits, double largest) {
-  return {bits, exponent_bits, mantissa_bits, /*saturates=*/bits == 8, -largest, largest};
+  return {bits, exponent_bits, mantissa_bits, /*saturates=*/bits <= 8, -largest, largest};
 }
 
 int parts_of(NumericType type) { return is_complex_type(type) ? 2 : 1; }
@@ -40,6 +40,8 @@ Format format_of(NumericType type) {
   switch (real) {
     case kVoid:
       return {};
+    case kE2M1:
+      return float_format(4, 2, 1, 6);
     case kE4M3:
       return float_format(8, 4, 3, 448);
     case kE5M2:
@@ -114,6 +116,26 @@ std::int64_t bias_bytes(const Problem& problem) {
   if (!problem.signature.bias) return 0;
   const Index length = bias_follows_columns(problem) ? problem.n : problem.m;
   return round_up(length * sizeof_bits(bias_type(problem.signature)) / 8, kWordBytes);
+}
+
+Scales scales_of(const Problem& problem, Operand operand, void* data) {
+  const BlockScale kind = problem.signature.block_scale;
+  if (kind == BlockScale::kNone) return {};
+  const auto block = static_cast<unsigned>(scale_block_elements(kind));
+  const Index rows = operand == Operand::kA ? problem.m : problem.n;
+  const Index blocks = divide_up(problem.k, block);
+  return {.data = static_cast<unsigned char*>(data),
+          .has_mantissa = scale_type(kind) == NumericType::kUE4M3,
+          .block_log2 = std::countr_zero(block),
+          .batches = problem.batch_count,
+          .rows = rows,
+          .blocks = blocks,
+          .bands = divide_up(rows, 128),
+          .band_tiles = divide_up(blocks, 4)};
+}
+
+std::int64_t scales_bytes(const Problem& problem, Operand operand) {
+  return capped(static_cast<double>(block_scale_bytes(problem, operand)) * problem.batch_count);
 }
 
 Tensor sums_tensor(const Problem& problem, void* data) {

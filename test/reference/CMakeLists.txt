@@ -1,3 +1,3 @@
-gemmprof_test(reference_test SOURCES reference_test.cpp tolerance_test.cpp
+gemmprof_test(reference_test SOURCES block_scale_test.cpp reference_test.cpp tolerance_test.cpp
               LIBRARIES gemmprof_reference)
 gemmprof_test(reference_gpu_test GPU SOURCES reference_gpu_test.cpp LIBRARIES gemmprof_reference)

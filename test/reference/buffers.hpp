@@ -19,7 +19,9 @@ class Buffers {
                 allocate(tensor_bytes(problem, Operand::kB), 0xFF),
                 allocate(tensor_bytes(problem, Operand::kC), 0xFF),
                 allocate(bias_bytes(problem), 0xFF),
-                allocate(tensor_bytes(problem, Operand::kD), 0xFF)};
+                allocate(tensor_bytes(problem, Operand::kD), 0xFF),
+                allocate(scales_bytes(problem, Operand::kA), 0xFF),
+                allocate(scales_bytes(problem, Operand::kB), 0xFF)};
     sums = allocate(sums_bytes(problem), 0);
     fill_inputs(reference, problem, recipe, 1, operands);
     add_sums(reference, problem, operands, sums);
@@ -75,6 +77,16 @@ inline Problem problem_of(NumericType input, Index m, Index n, Index k,
   if (output != NumericType::kVoid) signature.c.element = signature.d.element = output;
   return make_problem(signature, m, n, k);
 }
+
+inline Problem scaled_problem(BlockScale kind, Index m, Index n, Index k, Index batches = 1) {
+  Signature signature =
+      default_signature(kind == BlockScale::kMxf8 ? NumericType::kE4M3 : NumericType::kE2M1);
+  signature.block_scale = kind;
+  return make_problem(signature, m, n, k, batches);
+}
+
+inline constexpr BlockScale kBlockScales[] = {BlockScale::kMxf8, BlockScale::kMxf4,
+                                              BlockScale::kNvf4};
 
 inline std::vector<double> values_of(const Tensor& tensor) {
   std::vector<double> values(element_count(tensor));

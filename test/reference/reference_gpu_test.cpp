@@ -72,6 +72,10 @@ class DeviceReferenceTest : public gemmprof::test::GpuTest {
     expect_same_bytes("B", gpu.operands.b, host.operands.b, tensor_bytes(problem, Operand::kB));
     expect_same_bytes("C", gpu.operands.c, host.operands.c, tensor_bytes(problem, Operand::kC));
     expect_same_bytes("bias", gpu.operands.bias, host.operands.bias, bias_bytes(problem));
+    expect_same_bytes("A's scales", gpu.operands.block_scales_a, host.operands.block_scales_a,
+                      scales_bytes(problem, Operand::kA));
+    expect_same_bytes("B's scales", gpu.operands.block_scales_b, host.operands.block_scales_b,
+                      scales_bytes(problem, Operand::kB));
     expect_same_sums(problem, gpu, host);
     expect_same_verdict(problem, gpu, host);
   }
@@ -101,6 +105,14 @@ TEST_F(DeviceReferenceTest, AgreesWithTheHostOverManyTilesSlicesAndBatches) {
   expect_agreement(make_problem(signature, 600, 515, 77), Pass::kReal);
   expect_agreement(make_problem(signature, 20, 30, 70001), Pass::kReal);
   expect_agreement(make_problem(signature, 2, 3, 5, 66000), Pass::kReal);
+}
+
+TEST_F(DeviceReferenceTest, AgreesWithTheHostOverManyTilesOfBlockScales) {
+  for (const BlockScale kind : kBlockScales) {
+    for (const Pass pass : {Pass::kExact, Pass::kReal}) {
+      expect_agreement(scaled_problem(kind, 300, 141, 777, 2), pass);
+    }
+  }
 }
 
 TEST_F(DeviceReferenceTest, AScanCountsChangedBytesAndNamesTheFirst) {

@@ -19,7 +19,7 @@ using testing::HasSubstr;
 using testing::Optional;
 
 TEST(Format, DecodesAndEncodesEveryNarrowCodeAsTheLibraryDoes) {
-  for (const NumericType type : {kE4M3, kE5M2, kF16, kBF16, kS4, kU4, kS8, kU8, kB1}) {
+  for (const NumericType type : {kE2M1, kE4M3, kE5M2, kF16, kBF16, kS4, kU4, kS8, kU8, kB1}) {
     const Format format = format_of(type);
     for (Word code = 0; code <= low_bits(format.bits); ++code) {
       std::vector<std::uint8_t> bytes((format.bits + 7) / 8);
@@ -42,7 +42,7 @@ TEST(Format, RoundsAsTheHardwareAndTheLibraryDo) {
     const double value = std::ldexp(normal(random), i % 40 - 30);
     ASSERT_EQ(round_to(format_of(kF32), value), static_cast<float>(value));
     ASSERT_EQ(round_to(format_of(kF64), value), value);
-    for (const NumericType type : {kF16, kBF16, kTF32, kE4M3, kE5M2}) {
+    for (const NumericType type : {kF16, kBF16, kTF32, kE4M3, kE5M2, kE2M1}) {
       if (std::vector<std::uint8_t> bytes; cast_from_double(bytes, type, value)) {
         ASSERT_EQ(round_to(format_of(type), value), cast_to_scalar(bytes, type).real());
       }
@@ -100,6 +100,7 @@ TEST(Epilogue, AnIntegerSumWrapsOrClamps) {
 TEST_F(HostReferenceTest, SumsAreThoseOfAPlainLoop) {
   for (const Problem& problem : varied_problems(5)) {
     const Signature& signature = problem.signature;
+    if (signature.block_scale != BlockScale::kNone) continue;
     const Buffers buffers = make(problem, Pass::kExact);
     const auto element = [&](Operand operand, void* data, Coordinate at, ComplexTransform how) {
       const Complex x = load_complex(tensor_of(problem, operand, data), at);

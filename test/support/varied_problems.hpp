@@ -15,17 +15,17 @@ inline std::string describe(const Problem& p) {
   const Signature& s = p.signature;
   return fmt::format(
       "{}x{}x{} x{} {} A={} B={} C={} D={} accum={} compute={} {} {} bias={} alpha={} beta={} "
-      "ld={},{},{},{}",
+      "ld={},{},{},{} block_scale={}",
       p.m, p.n, p.k, p.batch_count, to_string(s.kind), to_string(s.a), to_string(s.b),
       to_string(s.c), to_string(s.d), to_string(s.accum), to_string(s.compute),
       to_string(s.math_op), to_string(s.activation), s.bias, p.alpha.real(), p.beta.real(),
-      p.a.leading, p.b.leading, p.c.leading, p.d.leading);
+      p.a.leading, p.b.leading, p.c.leading, p.d.leading, to_string(s.block_scale));
 }
 
 class ProblemGenerator {
  public:
-  Problem next(NumericType input) {
-    Problem problem = make_problem(signature(input), pick({1, 2, 7, 33, 130}), pick({1, 3, 16, 37}),
+  Problem next(const Signature& start) {
+    Problem problem = make_problem(varied(start), pick({1, 2, 7, 33, 130}), pick({1, 3, 16, 37}),
                                    pick({0, 1, 2, 9, 64, 131, 700}), pick({1, 1, 3}));
     change(problem, problem.alpha, pick<Scalar>({1, -2, 0.5, 0.3, {1, -2}}));
     change(problem, problem.beta, pick<Scalar>({0, 1, 3, -0.7, {0.5, 1}}));
@@ -58,8 +58,7 @@ class ProblemGenerator {
     if (why_invalid(whole)) field = value;
   }
 
-  Signature signature(NumericType input) {
-    Signature s = default_signature(input);
+  Signature varied(Signature s) {
     for (int attempt = 0; attempt < 12; ++attempt) {
       for (NumericType* type : {&s.b.element, &s.c.element, &s.d.element, &s.accum, &s.compute}) {
         change(s, *type, any<NumericType>());
@@ -91,9 +90,13 @@ class ProblemGenerator {
 inline std::vector<Problem> varied_problems(int for_each_input) {
   ProblemGenerator generator;
   std::vector<Problem> problems;
-  for (const auto& type : enum_table(NumericType{})) {
-    if (why_invalid(default_signature(type.value))) continue;
-    for (int i = 0; i < for_each_input; ++i) problems.push_back(generator.next(type.value));
+  for (const auto& block_scale : enum_table(BlockScale{})) {
+    for (const auto& type : enum_table(NumericType{})) {
+      Signature signature = default_signature(type.value);
+      signature.block_scale = block_scale.value;
+      if (why_invalid(signature)) continue;
+      for (int i = 0; i < for_each_input; ++i) problems.push_back(generator.next(signature));
+    }
   }
   return problems;
 }

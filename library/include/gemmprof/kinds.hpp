@@ -80,6 +80,8 @@ struct KindArguments {
   const float* scale_a = nullptr;
   const float* scale_b = nullptr;
   void* workspace = nullptr;
+  const void* block_scales_a = nullptr;
+  const void* block_scales_b = nullptr;
 };
 
 using GemmArguments = KindArguments<GemmKind::kGemm>;
@@ -140,7 +142,8 @@ class KindPlan {
 
   void launch(const KindArguments<kKind>& arguments, Stream stream) const {
     plan_->launch({arguments.operands, arguments.scalars, arguments.bias, arguments.scale_a,
-                   arguments.scale_b, arguments.workspace},
+                   arguments.scale_b, arguments.workspace, arguments.block_scales_a,
+                   arguments.block_scales_b},
                   stream);
   }
 

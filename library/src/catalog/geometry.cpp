@@ -75,6 +75,8 @@ std::optional<Shape> find_instruction(Atom atom, const Signature& signature, int
   const NumericType input = signature.a.element;
   const int bits = sizeof_bits(input);
   const bool is_half = input == kF16 || input == kBF16;
+  const bool is_for_blackwell = input == kE2M1 || signature.block_scale != BlockScale::kNone;
+  if (is_for_blackwell && atom != Atom::kCpu && atom != Atom::kTcgen05) return std::nullopt;
   switch (atom) {
     case Atom::kCpu:
       return Shape{};

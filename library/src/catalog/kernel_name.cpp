@@ -1,7 +1,7 @@
 // A name is a signature and a tuning. Parts in brackets are left out where they have their default.
 //
 //   gemm|array|planar _A[xB] _accumulator _D _layouts [_c_TYPE_LAYOUT] [_compute_TYPE] [_conja]
-//     [_conjb] [_MATH_OP] [_fast] [_bias] [_ACTIVATION]
+//     [_conjb] [_MATH_OP] [_BLOCK_SCALE] [_fast] [_bias] [_ACTIVATION]
 //   _smCC _atom _MxNxK _wMxN _sSTAGES [_cMxN[xK]] [_SCHEDULE] [_swap] [_3m] [_aAxBxD]
 //     [_SPLIT_MODE SLICES] [_streamk] [_gGROUP] [_RASTER_ORDER] [_pdl]
 #include <fmt/core.h>
@@ -104,6 +104,7 @@ Signature read_signature(Reader& reader) {
   if (reader.take("_conja")) signature.transform_a = ComplexTransform::kConjugate;
   if (reader.take("_conjb")) signature.transform_b = ComplexTransform::kConjugate;
   reader.take("_", signature.math_op);
+  reader.take("_", signature.block_scale);
   signature.fast_accum = reader.take("_fast");
   signature.bias = reader.take("_bias");
   reader.take("_", signature.activation);
@@ -158,6 +159,7 @@ std::string signature_name(const Signature& signature) {
   return name + flag(signature.transform_a == ComplexTransform::kConjugate, "conja") +
          flag(signature.transform_b == ComplexTransform::kConjugate, "conjb") +
          flag(signature.math_op != MathOperation::kMultiplyAdd, word(signature.math_op)) +
+         flag(signature.block_scale != BlockScale::kNone, word(signature.block_scale)) +
          flag(signature.fast_accum, "fast") + flag(signature.bias, "bias") +
          flag(signature.activation != Activation::kIdentity, word(signature.activation));
 }

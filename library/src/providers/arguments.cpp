@@ -24,6 +24,14 @@ void check_arguments_suit(const Problem& problem, const Arguments& arguments) {
   if (problem.signature.bias && arguments.bias == nullptr) {
     throw Error(Status::kInvalidProblem, "the problem has a bias, but the arguments have none");
   }
+  const auto lacks = [&](Operand operand, const void* scales) {
+    return scales == nullptr && block_scale_bytes(problem, operand) > 0;
+  };
+  if (lacks(Operand::kA, arguments.block_scales_a) ||
+      lacks(Operand::kB, arguments.block_scales_b)) {
+    throw Error(Status::kInvalidProblem,
+                "the problem has block scales, but the arguments lack A's or B's");
+  }
 }
 
 }  // namespace gemmprof

@@ -6,7 +6,7 @@
 namespace gemmprof {
 
 /// Throws Error unless the arguments are the alternatives that the problem calls for, with a bias
-/// if it has one and with scalars that it can use.
+/// and block scales if it has them, and with scalars that it can use.
 void check_arguments_suit(const Problem& problem, const Arguments& arguments);
 
 }  // namespace gemmprof

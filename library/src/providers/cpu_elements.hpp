@@ -9,7 +9,9 @@
 #include <vector>
 
 #include "gemmprof/problem.hpp"
+#include "types/divide_up.hpp"
 #include "types/minifloat.hpp"
+#include "types/scale_tile.hpp"
 
 namespace gemmprof::cpu {
 
@@ -28,6 +30,9 @@ class Codec {
     if (type == NumericType::kF16) values_ = all_values<NumericType::kF16>();
     if (type == NumericType::kE4M3) values_ = all_values<NumericType::kE4M3>();
     if (type == NumericType::kE5M2) values_ = all_values<NumericType::kE5M2>();
+    if (type == NumericType::kE2M1) values_ = all_values<NumericType::kE2M1>();
+    if (type == NumericType::kUE8M0) values_ = all_values<NumericType::kUE8M0>();
+    if (type == NumericType::kUE4M3) values_ = all_values<NumericType::kUE4M3>();
   }
 
   double read(const void* array, std::int64_t index) const {
@@ -158,6 +163,30 @@ class Elements {
   std::int64_t batch_stride_;
   Step row_;
   Step column_;
+};
+
+/// The block scales of A or B, which are all 1 if the problem has none.
+class BlockScales {
+ public:
+  BlockScales(const Problem& problem, Operand operand)
+      : codec_(scale_type(problem.signature.block_scale)),
+        block_elements_(scale_block_elements(problem.signature.block_scale)),
+        batch_bytes_(block_scale_bytes(problem, operand)),
+        tiles_along_k_(
+            batch_bytes_ == 0 ? 0 : divide_up(problem.k, block_elements_ * kScaleTileColumns)) {}
+
+  /// `line` is a row of A or a column of B.
+  double read(const void* array, std::int64_t batch, std::int64_t line, std::int64_t k) const {
+    if (block_elements_ == 0) return 1;
+    return codec_.read(
+        array, batch * batch_bytes_ + scale_offset(line, k / block_elements_, tiles_along_k_));
+  }
+
+ private:
+  Codec codec_;
+  std::int64_t block_elements_;
+  std::int64_t batch_bytes_;
+  std::int64_t tiles_along_k_;
 };
 
 }  // namespace gemmprof::cpu

@@ -25,8 +25,6 @@ using std::int64_t;
 constexpr int kPatchM = 4;
 constexpr int kPatchN = 8;
 
-int64_t divide_up(int64_t x, int64_t y) { return (x + y - 1) / y; }
-
 template <class T>
 struct RealMath {
   using Value = T;
@@ -141,7 +139,7 @@ class CpuPlan final : public Plan {
     const auto work = [&](Scratch& scratch) {
       for (int64_t index = next++; index < tiles_; index = next++) {
         const Tile tile = tile_at(index, arguments);
-        accumulate(tile, scratch);
+        accumulate(tile, arguments, scratch);
         store(tile, scratch.sums, coefficients, arguments.bias);
       }
     };
@@ -179,17 +177,19 @@ class CpuPlan final : public Plan {
     return tile;
   }
 
-  void accumulate(const Tile& tile, Scratch& scratch) const {
+  void accumulate(const Tile& tile, const Arguments& arguments, Scratch& scratch) const {
     const Signature& signature = problem_.signature;
     std::ranges::fill(scratch.sums, Value{});
     for (int64_t start = 0; start < problem_.k; start += block_.k) {
       const int64_t depth = std::min<int64_t>(block_.k, problem_.k - start);
       pack<kPatchM>(scratch.a, tile.rows, depth, signature.transform_a, [&](int64_t i, int64_t k) {
-        return a_.read(tile.data.a, a_.offset(tile.batch, tile.row + i, start + k));
+        return a_.read(tile.data.a, a_.offset(tile.batch, tile.row + i, start + k)) *
+               scales_a_.read(arguments.block_scales_a, tile.batch, tile.row + i, start + k);
       });
       pack<kPatchN>(
           scratch.b, tile.columns, depth, signature.transform_b, [&](int64_t j, int64_t k) {
-            return b_.read(tile.data.b, b_.offset(tile.batch, start + k, tile.column + j));
+            return b_.read(tile.data.b, b_.offset(tile.batch, start + k, tile.column + j)) *
+                   scales_b_.read(arguments.block_scales_b, tile.batch, tile.column + j, start + k);
           });
       for (int64_t i = 0; i < tile.rows; i += kPatchM) {
         for (int64_t j = 0; j < tile.columns; j += kPatchN) {
@@ -234,6 +234,8 @@ class CpuPlan final : public Plan {
   cpu::Elements b_{problem_, Operand::kB};
   cpu::Elements c_{problem_, Operand::kC};
   cpu::Elements d_{problem_, Operand::kD};
+  cpu::BlockScales scales_a_{problem_, Operand::kA};
+  cpu::BlockScales scales_b_{problem_, Operand::kB};
   cpu::Codec accum_{get_real_type(problem_.signature.accum)};
   cpu::Codec bias_{get_real_type(bias_type(problem_.signature))};
   cpu::Epilogue epilogue_{problem_.signature};
@@ -254,6 +256,8 @@ class CpuOperation final : public Operation {
 
   std::unique_ptr<Plan> configure(const Problem& problem) const override {
     if (const Objection why = why_unsupported(problem)) throw Error(*why);
+    // A scaled element may be past the range of a float even though its product is not.
+    if (problem.signature.block_scale != BlockScale::kNone) return plan<RealMath<double>>(problem);
     switch (problem.signature.accum) {
       case NumericType::kF64:
         return plan<RealMath<double>>(problem);

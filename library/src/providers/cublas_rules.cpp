@@ -23,6 +23,7 @@ constexpr TypeRule kOffered[] = {
     {kF32, kF32, kF32, kF32},     {kF64, kF64, kF64, kF64},     {kS8, kS32, kS32, kS32},
     {kS8, kS32, kF32, kS8},       {kS8, kS32, kF32, kF32},      {kCF16, kCF32, kCF32, kCF16},
     {kCF16, kCF32, kCF32, kCF32}, {kCF32, kCF32, kCF32, kCF32}, {kCF64, kCF64, kCF64, kCF64},
+    {kE2M1, kF32, kF32, kF16},    {kE2M1, kF32, kF32, kBF16},   {kE2M1, kF32, kF32, kF32},
 };
 
 bool offers_types(const Signature& s) {
@@ -79,21 +80,40 @@ const char* broken_epilogue_limit(const Problem& problem) {
   return nullptr;
 }
 
-const char* broken_fp8_limit(const Problem& problem, int cc) {
+const char* broken_block_scale_limit(const Problem& problem, int cc) {
   const Signature& s = problem.signature;
-  if (!is_fp8_type(s.a.element)) return nullptr;
+  const bool is_fp4 = s.a.element == kE2M1;
+  if (s.block_scale == BlockScale::kNone && !is_fp4) return nullptr;
+  if (cc < 100) return "needs sm_100 or newer for block scales and for e2m1";
+  if (is_fp4 && s.block_scale != BlockScale::kNvf4) return "takes e2m1 only with block_scale nvf4";
+  if (is_fp4 && !is_tn(s)) return "takes e2m1 only with a row-major A and a column-major B";
+  if (s.kind == GemmKind::kArray) return "takes no block scales with arrays of pointers";
+  // It has one pointer for each input's scales, and no stride to go with it.
+  if (problem.scale_a != 1 || problem.scale_b != 1)
+    return "takes no scale_a or scale_b beside block scales; multiply them into alpha";
+  if (problem.batch_count > 1 && (problem.a.batch == 0 || problem.b.batch == 0))
+    return "does not say which block scales it reads for an input that batches share";
+  if (is_fp8_type(s.d.element))
+    return "gives an fp8 D block scales of its own when the inputs have them";
+  return nullptr;
+}
+
+const char* broken_narrow_float_limit(const Problem& problem, int cc) {
+  const Signature& s = problem.signature;
+  if (!has_narrow_floats(s)) return nullptr;
   if (cc < 89) return "needs sm_89 or newer for fp8";
   if (!is_tn(s) && (cc < 100 || cc >= 120))
     return "takes fp8 only with a row-major A and a column-major B on this GPU";
   for (const Operand operand : {Operand::kA, Operand::kB, Operand::kC, Operand::kD}) {
     if (operand == Operand::kC && !may_read_c(problem)) continue;
     if (alignment(problem, operand) * stride_unit_bits(problem, operand) < 128) {
-      return "needs the strides and contiguous extents of an fp8 GEMM to be multiples of 16 bytes";
+      return "needs the strides and contiguous extents of an fp8 or fp4 GEMM to be multiples of 16 "
+             "bytes";
     }
   }
   const bool f16_c = may_read_c(problem) ? s.c.element == kF16 : s.d.element == kF16;
   if (s.bias && bias_type(s) != (f16_c ? kF16 : kBF16))
-    return "takes only a bf16 bias with fp8 inputs, or an f16 one where C is f16";
+    return "takes only a bf16 bias with fp8 or fp4 inputs, or an f16 one where C is f16";
   if (is_fp8_type(s.d.element) && s.c.element == kVoid &&
       problem.scalar_pointer_mode == ScalarPointerMode::kDevice) {
     return "needs a C to go with an fp8 D when beta is on the device";
@@ -133,11 +153,16 @@ Objection why_cublas_refuses(const Problem& problem, const Architecture& archite
                     to_string(s.compute), to_string(s.d.element))};
   }
   const Problem given = with_column_major_output(problem);
-  for (const char* limit : {broken_operand_limit(given), broken_epilogue_limit(given),
-                            broken_fp8_limit(given, cc), known_defect(given, cc)}) {
+  for (const char* limit : {broken_block_scale_limit(given, cc), broken_operand_limit(given),
+                            broken_epilogue_limit(given), broken_narrow_float_limit(given, cc),
+                            known_defect(given, cc)}) {
     if (limit != nullptr) return Refusal{Status::kNotSupported, fmt::format("cuBLAS {}", limit)};
   }
   return std::nullopt;
+}
+
+bool has_narrow_floats(const Signature& signature) {
+  return is_fp8_type(signature.a.element) || signature.a.element == kE2M1;
 }
 
 bool cublas_swaps_operands(const Problem& problem) {

@@ -15,6 +15,9 @@ std::string cublas_name(Provider provider, int rank);
 /// may still find nothing for a problem that passes.
 Objection why_cublas_refuses(const Problem& problem, const Architecture& architecture);
 
+/// Whether the inputs are fp8 or fp4, which cuBLAS scales and has stricter rules for.
+bool has_narrow_floats(const Signature& signature);
+
 /// cuBLAS writes only columns, so it computes a row-major D as the transpose, B^T A^T.
 bool cublas_swaps_operands(const Problem& problem);
 

@@ -46,6 +46,8 @@ cudaDataType data_type(NumericType type) {
       return CUDA_R_8I;
     case kS32:
       return CUDA_R_32I;
+    case kE2M1:
+      return CUDA_R_4F_E2M1;
     case kE4M3:
       return CUDA_R_8F_E4M3;
     case kE5M2:
@@ -126,7 +128,14 @@ CublasLtOwner<cublasLtMatmulDesc_t> describe_operation(const Problem& problem,
   }
   if (s.fast_accum && partial_sums == PartialSums::kAnyType)
     set<std::int8_t>(operation, CUBLASLT_MATMUL_DESC_FAST_ACCUM, 1);
-  if (s.bias && is_fp8_type(s.a.element))
+  if (s.block_scale != BlockScale::kNone) {
+    const int32_t mode = s.block_scale == BlockScale::kNvf4
+                             ? CUBLASLT_MATMUL_MATRIX_SCALE_VEC16_UE4M3
+                             : CUBLASLT_MATMUL_MATRIX_SCALE_VEC32_UE8M0;
+    set<int32_t>(operation, CUBLASLT_MATMUL_DESC_A_SCALE_MODE, mode);
+    set<int32_t>(operation, CUBLASLT_MATMUL_DESC_B_SCALE_MODE, mode);
+  }
+  if (s.bias && has_narrow_floats(s))
     set<int32_t>(operation, CUBLASLT_MATMUL_DESC_BIAS_DATA_TYPE, data_type(bias_type(s)));
   return owner;
 }
@@ -158,12 +167,12 @@ CublasLtOwner<cublasLtMatrixLayout_t> describe_layout(const Problem& problem, Op
 /// itself.
 uint32_t alignment_bytes(const Problem& problem, Operand operand) {
   const Strides strides = matrix(problem, operand).strides;
-  const int unit_bytes = stride_unit_bits(problem, operand) / 8;
-  int64_t common = kPointerAlignment;
+  const int unit_bits = stride_unit_bits(problem, operand);
+  int64_t common = int64_t{kPointerAlignment} * 8;
   if (problem.batch_count > 1 && problem.signature.kind != GemmKind::kArray)
-    common = std::gcd(common, strides.batch * unit_bytes);
-  if (is_planar(problem.signature.kind)) common = std::gcd(common, strides.imaginary * unit_bytes);
-  return static_cast<uint32_t>(common);
+    common = std::gcd(common, strides.batch * unit_bits);
+  if (is_planar(problem.signature.kind)) common = std::gcd(common, strides.imaginary * unit_bits);
+  return static_cast<uint32_t>(common / 8);
 }
 
 /// cuBLAS takes arrays of pointers through the same parameters as matrices.
@@ -173,6 +182,16 @@ Matrices operand_pointers(const Arguments& arguments) {
   return {static_cast<const void*>(arrays->a), static_cast<const void*>(arrays->b),
           static_cast<const void*>(arrays->c),
           const_cast<void*>(static_cast<const void*>(arrays->d))};
+}
+
+/// A's and B's: block scales go where per-tensor scales would.
+std::pair<const void*, const void*> scale_pointers(const Signature& signature,
+                                                   const Arguments& arguments) {
+  if (signature.block_scale == BlockScale::kNone) return {arguments.scale_a, arguments.scale_b};
+  if (arguments.scale_a != nullptr || arguments.scale_b != nullptr) {
+    throw Error(Status::kNotSupported, "cuBLAS takes no scale_a or scale_b beside block scales");
+  }
+  return {arguments.block_scales_a, arguments.block_scales_b};
 }
 
 /// cuBLASLt omits some of these checks, and a misaligned access ends the process's use of the GPU.
@@ -209,7 +228,7 @@ void CublasLtMatmul::set_pointers(const void* bias, const void* scale_a,
                                   const void* scale_b) const {
   if (problem_.signature.bias)
     set<const void*>(operation_.get(), CUBLASLT_MATMUL_DESC_BIAS_POINTER, bias);
-  if (!is_fp8_type(problem_.signature.a.element)) return;
+  if (!has_narrow_floats(problem_.signature)) return;
   set<const void*>(operation_.get(), CUBLASLT_MATMUL_DESC_A_SCALE_POINTER, scale_a);
   set<const void*>(operation_.get(), CUBLASLT_MATMUL_DESC_B_SCALE_POINTER, scale_b);
 }
@@ -257,11 +276,13 @@ void CublasLtMatmul::launch(cublasLtHandle_t handle, const cublasLtMatmulAlgo_t&
   check_arguments_suit(problem_, arguments);
   const Signature& signature = problem_.signature;
   Matrices data = operand_pointers(arguments);
-  check_aligned(
-      {data.a, data.b, data.c, data.d, arguments.bias, arguments.scale_a, arguments.scale_b});
-  if (swapped_) std::swap(data.a, data.b);
-  set_pointers(arguments.bias, swapped_ ? arguments.scale_b : arguments.scale_a,
-               swapped_ ? arguments.scale_a : arguments.scale_b);
+  auto [scale_a, scale_b] = scale_pointers(signature, arguments);
+  check_aligned({data.a, data.b, data.c, data.d, arguments.bias, scale_a, scale_b});
+  if (swapped_) {
+    std::swap(data.a, data.b);
+    std::swap(scale_a, scale_b);
+  }
+  set_pointers(arguments.bias, scale_a, scale_b);
 
   bool reads_c = may_read_c_ && data.c != nullptr;
   DeviceScalars scalars;

@@ -79,7 +79,7 @@ Number load(std::span<const std::uint8_t> bytes, NumericType type) {
     parts[bit / width] |= static_cast<std::uint64_t>((bytes[bit / 8] >> (bit % 8)) & 1)
                           << (bit % width);
   }
-  return {decode(parts[0], part), decode(parts[1], part)};
+  return {decode(parts[0], part), is_complex_type(type) ? decode(parts[1], part) : 0};
 }
 
 template <class Float>
@@ -112,7 +112,9 @@ std::optional<Number> parse_number(std::string_view text, NumericType type) {
 std::string format_real(Real value, NumericType type) {
   if (is_signed_integer(type)) return std::to_string(static_cast<std::int64_t>(value));
   if (is_unsigned_integer(type)) return std::to_string(static_cast<std::uint64_t>(value));
-  if (type == NumericType::kF64) return fmt::format("{}", static_cast<double>(value));
+  // A ue8m0 rounds up, so digits that are a little too high would give the next one.
+  if (type == NumericType::kF64 || type == NumericType::kUE8M0)
+    return fmt::format("{}", static_cast<double>(value));
   return fmt::format("{}", static_cast<float>(value));
 }
 

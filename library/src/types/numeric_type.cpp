@@ -8,7 +8,7 @@ namespace {
 
 using enum NumericType;
 
-enum class Kind { kNone, kUnsigned, kSigned, kFloat };
+enum class Kind { kNone, kUnsigned, kSigned, kFloat, kUnsignedFloat };
 
 struct Traits {
   EnumEntry<NumericType> names;
@@ -51,9 +51,9 @@ constexpr Traits kTraits[] = {
     {{kCU16, "cu16", "CU16"}, 32, Kind::kUnsigned, kU16},
     {{kCU32, "cu32", "CU32"}, 64, Kind::kUnsigned, kU32},
     {{kCU64, "cu64", "CU64"}, 128, Kind::kUnsigned, kU64},
-    {{kE2M1, "e2m1", "E2M1", "fe2m1"}, 4, Kind::kFloat},
-    {{kUE8M0, "ue8m0", "UE8M0", "fue8m0"}, 8, Kind::kFloat},
-    {{kUE4M3, "ue4m3", "UE4M3", "fue4m3"}, 8, Kind::kFloat},
+    {{kE2M1, "e2m1", "E2M1", "fe2m1 fp4 fp4_e2m1 float4_e2m1 float4_e2m1fn"}, 4, Kind::kFloat},
+    {{kUE8M0, "ue8m0", "UE8M0", "fue8m0 e8m0 float8_e8m0fnu"}, 8, Kind::kUnsignedFloat},
+    {{kUE4M3, "ue4m3", "UE4M3", "fue4m3"}, 8, Kind::kUnsignedFloat},
 };
 
 const Traits& traits(NumericType type) { return kTraits[static_cast<int>(type)]; }
@@ -79,13 +79,17 @@ bool is_integer_type(NumericType type) {
   return is_signed_integer(type) || is_unsigned_integer(type);
 }
 
-bool is_signed_type(NumericType type) { return is_signed_integer(type) || is_float_type(type); }
+bool is_signed_type(NumericType type) {
+  return is_signed_integer(type) || traits(type).kind == Kind::kFloat;
+}
 
 bool is_signed_integer(NumericType type) { return traits(type).kind == Kind::kSigned; }
 
 bool is_unsigned_integer(NumericType type) { return traits(type).kind == Kind::kUnsigned; }
 
-bool is_float_type(NumericType type) { return traits(type).kind == Kind::kFloat; }
+bool is_float_type(NumericType type) {
+  return traits(type).kind == Kind::kFloat || traits(type).kind == Kind::kUnsignedFloat;
+}
 
 bool is_fp8_type(NumericType type) { return type == kE4M3 || type == kE5M2; }
 

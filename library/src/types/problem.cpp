@@ -9,6 +9,9 @@
 #include <utility>
 #include <vector>
 
+#include "divide_up.hpp"
+#include "scale_tile.hpp"
+
 namespace gemmprof {
 namespace {
 
@@ -19,7 +22,6 @@ constexpr int64_t kTooLarge = std::numeric_limits<int64_t>::max();
 
 int64_t times(int64_t x, int64_t y) { return __builtin_mul_overflow(x, y, &x) ? kTooLarge : x; }
 int64_t plus(int64_t x, int64_t y) { return __builtin_add_overflow(x, y, &x) ? kTooLarge : x; }
-int64_t divide_up(int64_t x, int64_t y) { return x / y + (x % y > 0 ? 1 : 0); }
 
 int64_t to_bytes(int64_t count, int bits_each) {
   const int64_t bits = times(count, bits_each);
@@ -43,6 +45,13 @@ Lines lines(const Matrix& matrix) {
 
 bool has_batch_stride(const Problem& problem) {
   return problem.batch_count > 1 && problem.signature.kind != GemmKind::kArray;
+}
+
+/// The rows and columns of an operand's block scales, without padding; none for C and D.
+Lines scale_lines(const Problem& problem, Operand operand) {
+  const int block = scale_block_elements(problem.signature.block_scale);
+  if (block == 0 || (operand != Operand::kA && operand != Operand::kB)) return {0, 0};
+  return {operand == Operand::kA ? problem.m : problem.n, divide_up(problem.k, block)};
 }
 
 /// One direction in which an operand repeats.
@@ -141,8 +150,10 @@ Objection why_invalid_scalars(const Problem& problem) {
   if (problem.beta != 0.0 && signature.c.element == NumericType::kVoid) {
     return invalid("beta is {}, but C is void", format_scalar(problem.beta));
   }
-  if ((problem.scale_a != 1 || problem.scale_b != 1) && !is_fp8_type(signature.a.element)) {
-    return invalid("only e4m3 and e5m2 take scales (A is {})", to_string(signature.a.element));
+  const NumericType input = signature.a.element;
+  if ((problem.scale_a != 1 || problem.scale_b != 1) && !is_fp8_type(input) &&
+      input != NumericType::kE2M1) {
+    return invalid("only e4m3, e5m2 and e2m1 take scales (A is {})", to_string(input));
   }
   if (auto why = why_unfit("scale_a", problem.scale_a, NumericType::kF32)) return why;
   return why_unfit("scale_b", problem.scale_b, NumericType::kF32);
@@ -183,6 +194,13 @@ int64_t span_elements(const Problem& problem, Operand operand) {
 
 int64_t span_bytes(const Problem& problem, Operand operand) {
   return to_bytes(span_elements(problem, operand), stride_unit_bits(problem, operand));
+}
+
+int64_t block_scale_bytes(const Problem& problem, Operand operand) {
+  const Lines scales = scale_lines(problem, operand);
+  return times(
+      times(divide_up(scales.count, kScaleTileRows), divide_up(scales.length, kScaleTileColumns)),
+      kScaleTileBytes);
 }
 
 Strides packed_strides(const Problem& problem, Operand operand, std::optional<int64_t> leading) {
@@ -245,6 +263,8 @@ int64_t bytes(const Problem& problem) {
     const bool shared = has_batch_stride(problem) && view.strides.batch == 0;
     const int64_t count = times(times(view.rows, view.columns), shared ? 1 : problem.batch_count);
     total = plus(total, to_bytes(count, sizeof_bits(view.type.element)));
+    const Lines scales = scale_lines(problem, operand.value);
+    total = plus(total, times(times(scales.count, scales.length), problem.batch_count));
   }
   return total;
 }

@@ -13,7 +13,7 @@ using enum NumericType;
 using Types = std::vector<NumericType>;
 
 Types input_types() {
-  return {kF16, kBF16, kTF32, kF32, kF64, kE4M3, kE5M2, kS8,
+  return {kF16, kBF16, kTF32, kF32, kF64, kE4M3, kE5M2, kE2M1, kS8,
           kU8,  kS4,   kU4,   kB1,  kS32, kCF16, kCF32, kCF64};
 }
 
@@ -57,7 +57,23 @@ Objection why_not_among(NumericType type, const Types& choices, std::string_view
                                                        to_string(type), role, context, list)};
 }
 
+Objection why_invalid_block_scale(const Signature& s) {
+  for (const TensorType& type : {s.a, s.b, s.c, s.d}) {
+    if (type.element != kUE8M0 && type.element != kUE4M3) continue;
+    return Refusal{
+        Status::kInvalidDataType,
+        fmt::format("no GEMM takes {} as an operand: it has no sign, and only scales blocks of an "
+                    "input; use block_scale {}",
+                    to_string(type.element), type.element == kUE8M0 ? "mxf8 or mxf4" : "nvf4")};
+  }
+  if (s.block_scale == BlockScale::kNone) return std::nullopt;
+  return why_not_among(s.a.element,
+                       s.block_scale == BlockScale::kMxf8 ? Types{kE4M3, kE5M2} : Types{kE2M1},
+                       fmt::format(" when block_scale is {}", to_string(s.block_scale)), "A");
+}
+
 Objection why_invalid_types(const Signature& s) {
+  if (auto why = why_invalid_block_scale(s)) return why;
   if (auto why = why_not_among(s.a.element, input_types(), "", "A")) return why;
   const std::string with_a = fmt::format(" when A is {}", to_string(s.a.element));
   if (auto why = why_not_among(s.b.element, partner_types(s.a.element), with_a, "B")) return why;
@@ -112,6 +128,8 @@ const char* broken_rule(const Signature& s) {
   if (s.math_op == MathOperation::kMultiplyAddSaturate && !is_integer_type(input))
     return "only integers take multiply_add_saturate";
   if (s.fast_accum && !is_fp8_type(input)) return "only e4m3 and e5m2 take fast accumulation";
+  if (s.fast_accum && s.block_scale != BlockScale::kNone)
+    return "a GEMM with block scales has no fast accumulation";
   if (is_complex_type(input) && (activates || s.bias))
     return "a complex GEMM takes no activation and no bias";
   if (s.compute == kS32 && activates && s.activation != Activation::kRelu)
@@ -129,7 +147,7 @@ Signature default_signature(NumericType input) {
   const NumericType accum = accumulator_types(input).front();
   NumericType output = input;
   if (input == kTF32 || is_integer_type(input)) output = accum;
-  if (is_fp8_type(input)) output = kBF16;
+  if (is_fp8_type(input) || input == kE2M1) output = kBF16;
   return {.a = {input, Layout::kRow},
           .b = {input, Layout::kColumn},
           .c = {output, Layout::kColumn},

@@ -10,20 +10,20 @@ using enum NumericType;
 struct Rates {
   int cc;
   int fma_f64, fma_f32;
-  int f64, tf32, f16, s8, fp8, s4;  // Tensor cores.
+  int f64, tf32, f16, s8, fp8, s4, fp4;  // Tensor cores.
 };
 
 // clang-format off
 constexpr Rates kRates[] = {
-  // cc  FMA f64, f32  f64  tf32   f16     s8    fp8    s4
-  { 70,       64, 128,   0,    0, 1024,     0,     0,    0},
-  { 75,        4, 128,   0,    0, 1024,  2048,     0, 4096},
-  { 80,       64, 128, 128, 1024, 2048,  4096,     0, 8192},
-  { 86,        4, 256,   0,  512, 1024,  2048,     0, 4096},
-  { 89,        4, 256,   0,  512, 1024,  2048,  2048, 4096},
-  { 90,      128, 256, 256, 2048, 4096,  8192,  8192,    0},
-  {100,      128, 256, 128, 4096, 8192, 16384, 16384,    0},
-  {120,        4, 256,   0,  512, 1024,  2048,  2048,    0},
+  // cc  FMA f64, f32  f64  tf32   f16     s8    fp8    s4    fp4
+  { 70,       64, 128,   0,    0, 1024,     0,     0,    0,     0},
+  { 75,        4, 128,   0,    0, 1024,  2048,     0, 4096,     0},
+  { 80,       64, 128, 128, 1024, 2048,  4096,     0, 8192,     0},
+  { 86,        4, 256,   0,  512, 1024,  2048,     0, 4096,     0},
+  { 89,        4, 256,   0,  512, 1024,  2048,  2048, 4096,     0},
+  { 90,      128, 256, 256, 2048, 4096,  8192,  8192,    0,     0},
+  {100,      128, 256, 128, 4096, 8192, 16384, 16384,    0, 32768},
+  {120,        4, 256,   0,  512, 1024,  2048,  2048,    0,  4096},
 };
 // clang-format on
 
@@ -48,6 +48,8 @@ int tensor_rate(const Architecture& architecture, NumericType input, NumericType
     case kE4M3:
     case kE5M2:
       return sum == kF16 ? row.fp8 : into_f32(row.fp8);
+    case kE2M1:
+      return sum == kF32 ? row.fp4 : 0;
     case kBF16:
       return row.cc >= 80 ? into_f32(row.f16) : 0;
     case kTF32:
@@ -149,7 +151,7 @@ double peak_clock_ghz(const Architecture& architecture, NumericType input, Numer
 std::optional<double> peak_tflops(const Architecture& architecture, NumericType input,
                                   NumericType accum) {
   int rate = tensor_rate(architecture, input, accum);
-  if (rate == 0 && is_float_type(input) && !is_fp8_type(input))
+  if (rate == 0 && is_float_type(input) && sizeof_bits(input) > 8)
     rate = fma_rate(architecture, accum);
   if (rate == 0) return std::nullopt;
   return architecture.sm_count * peak_clock_ghz(architecture, input, accum) * rate / 1e3;

@@ -16,6 +16,8 @@ struct Recipe {
   Distribution b;
   Distribution c;
   Distribution bias;
+  ScaleDistribution block_scales_a = {};
+  ScaleDistribution block_scales_b = {};
 };
 
 Recipe make_recipe(const Problem& problem, Pass pass);
@@ -28,7 +30,8 @@ struct Moments {
 
 Moments moments_of(const Distribution& distribution);
 
-/// What to expect of one part of an element of A * B.
+/// What to expect of one part of an element of A * B. A short sum has few block scales, which
+/// may all be large, so each counts as the largest.
 struct SumStatistics {
   double terms = 0;
   double largest_term = 0;

@@ -19,6 +19,7 @@ class Reference {
   virtual ~Reference() = default;
 
   virtual void fill(const Fill& fill) = 0;
+  virtual void fill_scales(const ScaleFill& fill) = 0;
   virtual void add_product(const Product& product) = 0;
   virtual void poison(const Comparison& comparison) = 0;
   virtual Tally compare(const Comparison& comparison) = 0;
@@ -34,7 +35,8 @@ std::unique_ptr<Reference> make_device_reference(Device& gpu, Compiler& compiler
 /// The device reference's one module. Only in builds with a CUDA toolkit.
 Source device_reference_source();
 
-/// Fills the elements of A, B, the bias, and C unless beta is 0. Padding is left as it is.
+/// Fills the elements of A, B, the bias, and C unless beta is 0, and leaves their padding as it is.
+/// Block scales are written whole.
 void fill_inputs(Reference& reference, const Problem& problem, const Recipe& recipe,
                  std::uint64_t seed, const Addresses& operands);
 

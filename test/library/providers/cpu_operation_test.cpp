@@ -105,6 +105,44 @@ TEST(CpuOperation, MatchesANaiveLoopOnRandomProblemsOfEveryInputType) {
   }
 }
 
+TEST(CpuOperation, MatchesANaiveLoopWithBlockScales) {
+  const auto device = open_cpu();
+  for (const auto& [input, kind] : {std::pair{kE4M3, BlockScale::kMxf8},
+                                    {kE5M2, BlockScale::kMxf8},
+                                    {kE2M1, BlockScale::kMxf4},
+                                    {kE2M1, BlockScale::kNvf4}}) {
+    // Each input in turn passes a tile of scales along its lines, and both do along k.
+    for (const auto& [m, n, k] : {std::array{131, 2, 133}, {3, 161, 140}, {5, 4, 7}, {2, 2, 0}}) {
+      Signature signature = default_signature(input);
+      signature.block_scale = kind;
+      signature.kind = m == 3 ? GemmKind::kArray : GemmKind::kGemm;
+      if (m == 5) std::swap(signature.a.layout, signature.b.layout);
+      Problem problem = test::padded(make_problem(signature, m, n, k, 2), 1);
+      problem.scale_a = 0.5;
+      problem.b.batch = 0;
+      EXPECT_TRUE(test::matches_naive_gemm(*cpu_operation(problem.signature, {33, 50, 23}), problem,
+                                           *device));
+    }
+  }
+}
+
+TEST(CpuOperation, BlockScalesMayCancelAtTheEndsOfTheirRange) {
+  Signature signature = default_signature(kE2M1);
+  signature.block_scale = BlockScale::kMxf4;
+  signature.d.element = kF32;
+  const auto plan = cpu_operation(signature)->configure(make_problem(signature, 1, 1, 1));
+  const std::uint8_t six = 0x7;
+  const std::array<std::uint8_t, 512> largest{0xFE};
+  const std::array<std::uint8_t, 512> smallest{0x00};
+  float d = 0;
+  Arguments arguments{.operands = Matrices{&six, &six, nullptr, &d},
+                      .block_scales_a = largest.data()};
+  EXPECT_THROW(plan->launch(arguments, nullptr), Error);
+  arguments.block_scales_b = smallest.data();
+  plan->launch(arguments, nullptr);
+  EXPECT_EQ(d, 36);
+}
+
 TEST(CpuOperation, AppliesEveryActivation) {
   const auto device = open_cpu();
   Problem problem = make_problem(default_signature(kF32), 9, 11, 8);

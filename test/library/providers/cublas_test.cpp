@@ -135,6 +135,29 @@ const Case kFeatures[] = {
      }},
 };
 
+void nvf4(Problem& p) { p.signature.block_scale = BlockScale::kNvf4; }
+void mxf8(Problem& p) { p.signature.block_scale = BlockScale::kMxf8; }
+
+const Case kBlockScaled[] = {
+    {"mxf8", kE4M3, mxf8},
+    {"mxf8_mixed_batched", kE4M3,
+     [](Problem& p) {
+       mxf8(p);
+       p.signature.b.element = kE5M2;
+       set_kind(p, GemmKind::kBatched);
+     }},
+    {"nvf4", kE2M1, nvf4, 32},
+    {"nvf4_row_major_with_bias", kE2M1,
+     [](Problem& p) {
+       nvf4(p);
+       row_major_output(p);
+       p.signature.bias = true;
+       p.m = 144;
+       p.k = 160;
+     },
+     32},
+};
+
 Architecture h100() { return find_architecture("h100").value(); }
 
 TEST(CublasRules, AdmitEveryFeature) {
@@ -177,6 +200,56 @@ TEST(CublasRules, NameWhatCublasLacks) {
   }
 }
 
+TEST(CublasRules, AdmitBlockScalesFromBlackwellOn) {
+  for (const Case& feature : kBlockScaled) {
+    for (const char* name : {"b200", "rtx5090"}) {
+      EXPECT_EQ(why_cublas_refuses(feature.problem(), *find_architecture(name))
+                    .value_or(Refusal{})
+                    .reason,
+                "")
+          << feature.text;
+    }
+    EXPECT_THAT(why_cublas_refuses(feature.problem(), h100()).value().reason,
+                HasSubstr("needs sm_100"));
+  }
+}
+
+TEST(CublasRules, NameWhatCublasLacksWithBlockScales) {
+  const Case cases[] = {
+      {"only with block_scale nvf4", kE2M1},
+      {"only with block_scale nvf4", kE2M1,
+       [](Problem& p) { p.signature.block_scale = BlockScale::kMxf4; }},
+      {"row-major A", kE2M1,
+       [](Problem& p) {
+         nvf4(p);
+         p.signature.b.layout = Layout::kRow;
+       }},
+      {"16 bytes", kE2M1, nvf4, 16},
+      {"into alpha", kE2M1,
+       [](Problem& p) {
+         nvf4(p);
+         p.scale_b = 2;
+       }},
+      {"arrays of pointers", kE4M3,
+       [](Problem& p) {
+         mxf8(p);
+         set_kind(p, GemmKind::kArray);
+       }},
+      {"scales of its own", kE4M3,
+       [](Problem& p) {
+         mxf8(p);
+         set_output(p, kE4M3);
+       }},
+  };
+  const auto reason = [](const Problem& problem) {
+    return why_cublas_refuses(problem, *find_architecture("b200")).value_or(Refusal{}).reason;
+  };
+  for (const Case& lacking : cases) EXPECT_THAT(reason(lacking.problem()), HasSubstr(lacking.text));
+  Problem shared = kBlockScaled[1].problem();
+  shared.b.batch = 0;
+  EXPECT_THAT(reason(shared), HasSubstr("batches share"));
+}
+
 TEST(CublasRules, IgnoreACThatIsNotRead) {
   Problem problem = make_problem(default_signature(kE4M3), 16, 16, 16);
   problem.signature.c = {kF32, Layout::kRow};
@@ -206,6 +279,17 @@ TEST_F(CublasOnGpu, MatchesANaiveLoopInEveryFeature) {
         *cublas.operations(problem, Provider::kCublas).at(0), problem, device(), 4e-3)));
     EXPECT_NO_THROW(
         EXPECT_TRUE(test::matches_naive_gemm(*cublas.verifier(problem), problem, device(), 4e-3)));
+  }
+}
+
+TEST_F(CublasOnGpu, MatchesANaiveLoopWithBlockScales) {
+  if (family(device().info().architecture) != Family::kBlackwell) GTEST_SKIP() << "needs Blackwell";
+  const Cublas cublas(device());
+  for (const Case& feature : kBlockScaled) {
+    const Problem problem = feature.problem();
+    EXPECT_TRUE(test::matches_naive_gemm(*cublas.operations(problem, Provider::kCublas).at(0),
+                                         problem, device()))
+        << feature.text;
   }
 }
 

@@ -103,6 +103,53 @@ struct Tensor {
   }
 };
 
+/// One input's block scales, each 1 or 2.
+class BlockScales {
+ public:
+  BlockScales(const Problem& problem, int64_t lines, std::mt19937& random)
+      : type_(scale_type(problem.signature.block_scale)),
+        block_(scale_block_elements(problem.signature.block_scale)),
+        batches_(problem.batch_count),
+        lines_(lines),
+        blocks_(block_ == 0 ? 0 : (problem.k + block_ - 1) / block_),
+        values_(batches_ * lines_ * blocks_) {
+    for (double& value : values_) value = random() % 2 == 0 ? 1 : 2;
+  }
+
+  double get(int64_t batch, int64_t line, int64_t k) const {
+    return block_ == 0 ? 1 : values_.at((batch * lines_ + line) * blocks_ + k / block_);
+  }
+
+  /// Writes the tiles out in order, so it needs no formula for an offset.
+  Bytes encode() const {
+    Bytes bytes;
+    for (int64_t batch = 0; batch < batches_; ++batch) {
+      for (int64_t line = 0; line < lines_; line += 128) {
+        for (int64_t block = 0; block < blocks_; block += 4) append_tile(batch, line, block, bytes);
+      }
+    }
+    return bytes;
+  }
+
+ private:
+  void append_tile(int64_t batch, int64_t first_line, int64_t first_block, Bytes& bytes) const {
+    for (int64_t lane = first_line; lane < first_line + 32; ++lane) {
+      for (const int64_t line : {lane, lane + 32, lane + 64, lane + 96}) {
+        for (int64_t block = first_block; block < first_block + 4; ++block) {
+          Bytes one{0};
+          if (line < lines_ && block < blocks_)
+            cast_from_double(one, type_, get(batch, line, block * block_));
+          bytes.push_back(one[0]);
+        }
+      }
+    }
+  }
+
+  NumericType type_;
+  int64_t block_, batches_, lines_, blocks_;
+  std::vector<double> values_;
+};
+
 double activate(Activation activation, double x) {
   const auto sigmoid = [](double y) { return (1 + std::tanh(y / 2)) / 2; };
   switch (activation) {
@@ -144,6 +191,10 @@ class Experiment {
                         scale(problem_.scale_a),
                         scale(problem_.scale_b),
                         workspace.get()};
+    if (signature_.block_scale != BlockScale::kNone) {
+      arguments.block_scales_a = upload(scales_a_.encode());
+      arguments.block_scales_b = upload(scales_b_.encode());
+    }
     if (signature_.kind == GemmKind::kArray) {
       arguments.operands = MatrixArrays{pointers(a_, data.a), pointers(b_, data.b),
                                         pointers(c_, data.c), pointers(d_, data.d)};
@@ -172,8 +223,8 @@ class Experiment {
   Scalar element(int64_t batch, int64_t i, int64_t j) const {
     Scalar x = 0;
     for (int64_t k = 0; k < problem_.k; ++k) {
-      const Scalar a = a_.get(batch, i, k, signature_.transform_a);
-      const Scalar b = b_.get(batch, k, j, signature_.transform_b);
+      const Scalar a = a_.get(batch, i, k, signature_.transform_a) * scales_a_.get(batch, i, k);
+      const Scalar b = b_.get(batch, k, j, signature_.transform_b) * scales_b_.get(batch, j, k);
       x += signature_.math_op == MathOperation::kXorPopc ? Scalar(a != b ? 1 : 0) : a * b;
     }
     x *= problem_.alpha * problem_.scale_a * problem_.scale_b;
@@ -220,6 +271,8 @@ class Experiment {
   Tensor c_{as_stored(problem_), Operand::kC, random_};
   Tensor d_{as_stored(problem_), Operand::kD, random_};
   Parts bias_{bias_type(signature_), std::max(problem_.m, problem_.n), random_};
+  BlockScales scales_a_{problem_, problem_.m, random_};
+  BlockScales scales_b_{problem_, problem_.n, random_};
   std::vector<Memory> memories_;
 };
 

@@ -47,7 +47,7 @@ TEST(Architecture, PeaksMatchDataSheets) {
       {"a100", kS8, kS32, 623.7},     {"h100", kF32, kF32, 66.9},     {"h100", kCF64, kCF64, 66.9},
       {"h100", kTF32, kF32, 494.7},   {"h100", kF16, kF32, 989.4},    {"h100", kE4M3, kF32, 1978.9},
       {"b200", kF32, kF32, 75.0},     {"b200", kF64, kF64, 37.5},     {"b200", kBF16, kF32, 2255.1},
-      {"rtx5090", kF16, kF16, 419.0}, {"rtx5090", kF16, kF32, 209.5},
+      {"rtx5090", kF16, kF16, 419.0}, {"rtx5090", kF16, kF32, 209.5}, {"b200", kE2M1, kF32, 9020.4},
   };
   for (const auto& [name, input, accum, tflops] : cases) {
     EXPECT_NEAR(peak_tflops(gpu(name), input, accum).value(), tflops, 0.06)
@@ -56,6 +56,7 @@ TEST(Architecture, PeaksMatchDataSheets) {
   EXPECT_EQ(peak_clock_ghz(gpu("h100"), kF16, kF32), 1.83);
   EXPECT_EQ(peak_clock_ghz(gpu("h100"), kF64, kF64), 1.98);
   EXPECT_FALSE(peak_tflops(gpu("a100"), kE4M3, kF32));
+  EXPECT_FALSE(peak_tflops(gpu("h100"), kE2M1, kF32));
   EXPECT_FALSE(peak_tflops(gpu("cpu"), kF32, kF32));
 }
 

@@ -41,7 +41,7 @@ TEST(Enums, EveryValueHasOneNameThatParsesBack) {
   expect_all_names_parse_back<NumericType, Layout, Provider, GemmKind, ComplexTransform,
                               MathOperation, Activation, ScalarPointerMode, OpcodeClass, Atom,
                               Schedule, SplitKMode, RasterOrder, BlockSwizzle, Status, Family,
-                              Operand>();
+                              Operand, BlockScale>();
 }
 
 TEST(Enums, AliasesParseInAnyCase) {
@@ -49,6 +49,10 @@ TEST(Enums, AliasesParseInAnyCase) {
   EXPECT_EQ(from_string<NumericType>("Float"), kF32);
   EXPECT_EQ(from_string<NumericType>("fe4m3"), kE4M3);
   EXPECT_EQ(from_string<NumericType>("int8"), kS8);
+  EXPECT_EQ(from_string<NumericType>("FP4"), kE2M1);
+  EXPECT_EQ(from_string<NumericType>("float4_e2m1fn"), kE2M1);
+  EXPECT_EQ(from_string<NumericType>("float8_e8m0fnu"), kUE8M0);
+  EXPECT_EQ(from_string<BlockScale>("NVFP4"), BlockScale::kNvf4);
   EXPECT_EQ(from_string<Layout>("T"), Layout::kRow);
   EXPECT_EQ(from_string<GemmKind>("universal"), GemmKind::kGemm);
   EXPECT_EQ(from_string<BlockSwizzle>("Stream-K"), BlockSwizzle::kStreamK);
@@ -58,7 +62,7 @@ TEST(Enums, AliasesParseInAnyCase) {
 
 TEST(NumericTypes, PropertiesAgreeWithNames) {
   for (const auto& [type, text, pretty, aliases] : enum_table(kVoid)) {
-    if (type == kVoid || is_fp8_type(type)) continue;
+    if (type == kVoid || text.find('e') != std::string_view::npos) continue;
     const bool complex = text.starts_with('c');
     const std::string part(text.substr(complex ? 1 : 0));
     SCOPED_TRACE(text);
@@ -101,6 +105,32 @@ TEST(Cast, BytesAreLittleEndianWithTheRealPartFirst) {
   EXPECT_EQ(parse(kCS4, "-1+2i"), (Bytes{0x2F}));
   EXPECT_EQ(parse(kCF16, "1-2i"), (Bytes{0x00, 0x3C, 0x00, 0xC0}));
   EXPECT_EQ(parse(kTF32, "1.0007"), (Bytes{0x00, 0x20, 0x80, 0x3F}));
+}
+
+TEST(Cast, E2m1HasSixteenNumbersAndNothingElse) {
+  std::string values;
+  for (std::uint8_t code = 0; code < 16; ++code) values += lexical_cast(Bytes{code}, kE2M1) + ' ';
+  EXPECT_EQ(values, "0 0.5 1 1.5 2 3 4 6 -0 -0.5 -1 -1.5 -2 -3 -4 -6 ");
+  EXPECT_EQ(parse(kE2M1, "-6.9"), Bytes{0xF});
+  for (const char* text : {"7", "inf", "nan"}) EXPECT_FALSE(parse(kE2M1, text)) << text;
+}
+
+TEST(Cast, ScaleTypesAreFloatsWithNoSign) {
+  for (const NumericType type : {kUE8M0, kUE4M3}) {
+    EXPECT_TRUE(is_float_type(type) && !is_signed_type(type) && !is_integer_type(type));
+    for (const char* text : {"-1", "inf", "2e38"}) EXPECT_FALSE(parse(type, text)) << text;
+    EXPECT_EQ(parse(type, "-0"), Bytes{0});
+  }
+  EXPECT_EQ(parse(kUE8M0, "1"), Bytes{0x7F});
+  EXPECT_EQ(parse(kUE8M0, "1.1"), Bytes{0x80});
+  EXPECT_EQ(parse(kUE8M0, "nan"), Bytes{0xFF});
+  EXPECT_EQ(cast_to_scalar(Bytes{0x00}, kUE8M0), 0x1p-127);
+  EXPECT_EQ(cast_to_scalar(Bytes{0xFE}, kUE8M0), 0x1p127);
+  EXPECT_EQ(parse(kUE4M3, "1"), Bytes{0x38});
+  EXPECT_EQ(parse(kUE4M3, "448"), Bytes{0x7E});
+  EXPECT_EQ(parse(kUE4M3, "nan"), Bytes{0x7F});
+  EXPECT_EQ(cast_to_scalar(Bytes{0x01}, kUE4M3), 0x1p-9);
+  EXPECT_EQ(cast_to_scalar(Bytes{0xB8}, kUE4M3), 1.0);
 }
 
 TEST(Cast, ReportsValuesThatDoNotFit) {

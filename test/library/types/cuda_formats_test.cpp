@@ -1,6 +1,7 @@
 // The narrow floats against CUDA's own conversions, which also run on the host.
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
+#include <cuda_fp4.h>
 #include <cuda_fp8.h>
 #include <gtest/gtest.h>
 
@@ -84,6 +85,53 @@ TEST_P(CudaFormat, EveryMidpointAndItsNeighboursRoundAlike) {
       ASSERT_EQ(fits, std::isfinite(format_.decode(theirs))) << value;
       ASSERT_TRUE(!fits || ours == to_bytes(theirs)) << value;
     }
+  }
+}
+
+/// The code that ours gives a value; -1 if it does not fit.
+int code_of(NumericType type, double value) {
+  Bytes bytes;
+  return cast_from_double(bytes, type, value) ? bytes.at(0) : -1;
+}
+
+/// Checks that the code stands for `value`, and comes back from its text.
+void expect_code(NumericType type, int code, double value) {
+  const Bytes bytes{static_cast<std::uint8_t>(code)};
+  const double ours = cast_to_scalar(bytes, type).real();
+  EXPECT_TRUE(std::isnan(value) ? std::isnan(ours) : ours == value) << code;
+  Bytes again;
+  EXPECT_TRUE(lexical_cast(again, type, lexical_cast(bytes, type)) && again == bytes) << code;
+}
+
+TEST(CudaBlockFormats, E2m1DecodesAndRoundsAlike) {
+  for (int code = 0; code < 16; ++code) {
+    expect_code(kE2M1, code, __half2float(__nv_cvt_fp4_to_halfraw(code, __NV_E2M1)));
+  }
+  for (int eighths = -55; eighths <= 55; ++eighths) {
+    const double value = eighths / 8.0;
+    EXPECT_EQ(code_of(kE2M1, value), __nv_cvt_double_to_fp4(value, __NV_E2M1, cudaRoundNearest))
+        << value;
+  }
+}
+
+TEST(CudaBlockFormats, Ue8m0DecodesAndRoundsUpAlike) {
+  for (int code = 0; code < 256; ++code) {
+    const double value = __bfloat162float(__nv_cvt_e8m0_to_bf16raw(code));
+    expect_code(kUE8M0, code, value);
+    if (code == 255) break;
+    for (const double near : {value * 0.51, value * 0.99, value, value * 1.01}) {
+      const int theirs = __nv_cvt_double_to_e8m0(near, __NV_NOSAT, cudaRoundPosInf);
+      EXPECT_EQ(code_of(kUE8M0, near), theirs == 255 ? -1 : theirs) << near;
+    }
+  }
+}
+
+TEST(CudaBlockFormats, Ue4m3IsE4m3WithoutItsSign) {
+  const Format e4m3 = fp8_format<__NV_E4M3>(kE4M3);
+  for (int code = 0; code < 128; ++code) expect_code(kUE4M3, code, e4m3.decode(code));
+  for (int code = 0; code < 126; ++code) {
+    const double midpoint = (e4m3.decode(code) + e4m3.decode(code + 1)) / 2;
+    EXPECT_EQ(code_of(kUE4M3, midpoint), e4m3.encode(midpoint)) << midpoint;
   }
 }
 

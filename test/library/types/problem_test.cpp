@@ -28,7 +28,7 @@ TEST(Signature, DefaultsAreValidExactlyForTheTypesThatAGemmTakes) {
       valid.append(entry.text).append(" ");
     }
   }
-  EXPECT_EQ(valid, "b1 u4 u8 s4 s8 s32 e4m3 e5m2 f16 bf16 tf32 f32 f64 cf16 cf32 cf64 ");
+  EXPECT_EQ(valid, "b1 u4 u8 s4 s8 s32 e4m3 e5m2 f16 bf16 tf32 f32 f64 cf16 cf32 cf64 e2m1 ");
 }
 
 TEST(Signature, RefusalsNameTheCause) {
@@ -39,6 +39,19 @@ TEST(Signature, RefusalsNameTheCause) {
   } cases[] = {
       {kF16, [](Signature& s) { s.b.element = kBF16; }, "bf16 as B when A is f16; use f16"},
       {kBF16, [](Signature& s) { s.accum = kF16; }, "f16 as the accumulator"},
+      {kF16, [](Signature& s) { s.block_scale = BlockScale::kMxf8; },
+       "f16 as A when block_scale is mxf8; use e4m3 or e5m2"},
+      {kE4M3, [](Signature& s) { s.block_scale = BlockScale::kNvf4; }, "is nvf4; use e2m1"},
+      {kE2M1, [](Signature& s) { s.b.element = kE4M3; }, "e4m3 as B when A is e2m1"},
+      {kE2M1, [](Signature& s) { s.d.element = kE2M1; }, "e2m1 as D"},
+      {kE2M1, [](Signature& s) { s.accum = kF16; }, "f16 as the accumulator"},
+      {kE4M3, [](Signature& s) { s.d.element = kUE4M3; }, "only scales blocks of an input"},
+      {kE4M3,
+       [](Signature& s) {
+         s.block_scale = BlockScale::kMxf8;
+         s.fast_accum = true;
+       },
+       "no fast accumulation"},
       {kF16, [](Signature& s) { s.d.element = kVoid; }, "void as D"},
       {kS8, [](Signature& s) { s.d.element = kF16; }, "s32 as the compute type"},
       {kF16, [](Signature& s) { s.a.layout = Layout::kNHWC; }, "no GEMM takes the nhwc"},
@@ -145,6 +158,20 @@ TEST(Problem, BytesCountWhatMustMove) {
   EXPECT_EQ(bytes(problem), 3 * 7168 + 3 * 4096 - 2 * 1024);
   EXPECT_EQ(bytes(make_problem(default_signature(kS4), 1, 1, 3)), 2 + 2 + 4);
   EXPECT_EQ(flops(make_problem(default_signature(kF16), 65536, 65536, 64)), 549755813888);
+}
+
+TEST(Problem, BlockScalesArePaddedInMemoryButNotInTheTraffic) {
+  Problem problem = make_problem(default_signature(kE2M1), 129, 2, 65, 3);
+  const std::int64_t unscaled = bytes(problem);
+  EXPECT_EQ(block_scale_bytes(problem, Operand::kA), 0);
+  problem.signature.block_scale = BlockScale::kNvf4;
+  EXPECT_EQ(block_scale_bytes(problem, Operand::kA), 256 * 8);
+  EXPECT_EQ(block_scale_bytes(problem, Operand::kB), 128 * 8);
+  EXPECT_EQ(block_scale_bytes(problem, Operand::kD), 0);
+  EXPECT_EQ(bytes(problem), unscaled + (129 + 2) * 5 * 3);
+  problem.signature.block_scale = BlockScale::kMxf4;
+  EXPECT_EQ(block_scale_bytes(problem, Operand::kA), 256 * 4);
+  EXPECT_EQ(bytes(problem), unscaled + (129 + 2) * 3 * 3);
 }
 
 }  // namespace

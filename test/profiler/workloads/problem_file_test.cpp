@@ -95,6 +95,23 @@ TEST(CublasLtLog, KeepsTheMathAndTheEpilogue) {
   EXPECT_EQ(only_problem(changed(kCall, "beta=0", "beta=?")), kSizes + " --beta=1");
 }
 
+TEST(CublasLtLog, KeepsBlockScales) {
+  const auto call = [](const std::string& type, const std::string& mode) {
+    return changed(call_with("aScalePointer=0x1 aScaleMode=" + mode + " bScaleMode=" + mode +
+                             " fastAccumulationFlag=1"),
+                   "R_16F rows=48", type + " rows=48");
+  };
+  const ProblemList list =
+      list_in(call("R_8F_E4M3", "VEC32_UE8M0") + call("R_4F_E2M1", "VEC16_UE4M3"));
+  EXPECT_THAT(described(list),
+              ElementsAre(kSizes + " --A=e4m3:row --D=f16:column --block_scale=mxf8",
+                          kSizes + " --A=e2m1:row --D=f16:column --block_scale=nvf4"));
+  EXPECT_THAT(list.notices, ElementsAre(HasSubstr("2 calls")));
+  const std::string into_fp4 =
+      changed(call("R_4F_E2M1", "VEC16_UE4M3"), "Ddesc=[type=R_16F", "Ddesc=[type=R_4F_E2M1");
+  EXPECT_THAT(list_in(into_fp4).requests.at(0).obstacle, HasSubstr("quantize D"));
+}
+
 TEST(CublasLtLog, NamesWhatItDrops) {
   const ProblemList list = list_in(call_with("aScaleMode=VEC32_UE8M0") +
                                    call_with("aScaleMode=SCALAR_32F amaxDPointer=0x1") +
@@ -114,10 +131,10 @@ TEST(CublasLtLog, FlagsGiveOnlyWhatWasNotLogged) {
 }
 
 TEST(CublasLtLog, AnUnknownTypeOrOrderIsAProblemThatCannotRun) {
-  const ProblemList list = list_in(changed(kCall, "R_16F rows=48", "R_4F_E2M1 rows=48") +
+  const ProblemList list = list_in(changed(kCall, "R_16F rows=48", "R_6F_E3M2 rows=48") +
                                    changed(kCall, "ld=96", "ld=96 order=ORDER_COL32"));
   ASSERT_EQ(list.requests.size(), 2U);
-  EXPECT_THAT(list.requests[0].obstacle, HasSubstr("'R_4F_E2M1'"));
+  EXPECT_THAT(list.requests[0].obstacle, HasSubstr("'R_6F_E3M2'"));
   EXPECT_THAT(list.requests[1].obstacle, HasSubstr("'ORDER_COL32'"));
   for (const ProblemRequest& request : list.requests)
     EXPECT_TRUE(why_invalid(resolve(request.spec)));

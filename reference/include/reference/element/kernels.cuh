@@ -30,6 +30,11 @@ extern "C" __global__ void __launch_bounds__(kElementThreads) reference_fill(con
 }
 
 extern "C" __global__ void __launch_bounds__(kElementThreads)
+    reference_fill_scales(const ScaleFill fill) {
+  for (Index i = first_index(); i < byte_count(fill.scales); i += index_step()) fill_scale(fill, i);
+}
+
+extern "C" __global__ void __launch_bounds__(kElementThreads)
     reference_poison(const Comparison comparison) {
   for (Index i = first_index(); i < element_count(comparison.d); i += index_step()) {
     poison_element(comparison, i);
@@ -85,6 +90,17 @@ __device__ inline void load_panel(const Factor& factor, const Coordinate& corner
   }
 }
 
+/// A panel lies within one block along k, so each of its rows has one scale.
+__device__ inline void scale_panel(const Scales& scales, const Coordinate& corner, Panel& panel) {
+  const int row = threadIdx.x % kProductTile;
+  if (corner.row + row >= scales.rows) return;
+  const double scale = scale_at(scales, {corner.batch, corner.row + row, corner.column});
+#pragma unroll 1
+  for (int p = threadIdx.x / kProductTile; p < kPanelDepth; p += kProductThreads / kProductTile) {
+    panel[p][row] *= scale;
+  }
+}
+
 __device__ inline void multiply_piece(const Product& product, const Piece& piece) {
   __shared__ Panel a;
   __shared__ Panel b;
@@ -97,6 +113,11 @@ __device__ inline void multiply_piece(const Product& product, const Piece& piece
     load_panel(product.a, {corner.batch, corner.row, k}, piece.k_end, a);
     load_panel(product.b, {corner.batch, corner.column, k}, piece.k_end, b);
     __syncthreads();  // Both panels are written.
+    if (product.a.block_scales.data != nullptr) {
+      scale_panel(product.a.block_scales, {corner.batch, corner.row, k}, a);
+      scale_panel(product.b.block_scales, {corner.batch, corner.column, k}, b);
+      __syncthreads();  // Both are scaled.
+    }
     if (corner.row + first_row < product.sums.rows) {
 #pragma unroll 2
       for (int p = 0; p < kPanelDepth; ++p) {

@@ -1,16 +1,19 @@
 // A real matrix product in f64. Complex products and population counts are sums of several.
 #pragma once
 
+#include "reference/element/scales.hpp"
 #include "reference/element/tensor.hpp"
 
 namespace gemmprof::reference {
 
-/// One part of each element, times `scale`, plus `offset`. Columns run along k.
+/// One part of each element, times `scale`, plus `offset`, and all that times the scale of its
+/// block. Columns run along k.
 struct Factor {
   Tensor tensor;
   int part = 0;
   double scale = 1;
   double offset = 0;
+  Scales block_scales = {};
 };
 
 /// Adds a * transpose(b) to one part of `sums`, which is f64.
