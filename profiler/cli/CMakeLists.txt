@@ -1,6 +1,7 @@
 target_sources(gemmprof_profiler PRIVATE
   compile.cpp device_info.cpp distribution.cpp enumerate.cpp flags.cpp ignored.cpp json_listings.cpp
   options.cpp outputs.cpp profile.cpp program.cpp rerun.cpp run_flags.cpp session.cpp)
+target_sources(gemmprof_profiler PRIVATE report_command.cpp)
 target_link_libraries(gemmprof_profiler PRIVATE CLI11::CLI11)
 
 # These run once, and optimising them fully would only slow the build. At -O0 the linker would

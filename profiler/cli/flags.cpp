@@ -136,8 +136,13 @@ ParsedFlags parse_flags(const Syntax& syntax, std::span<const std::string> argum
       apply(flag, group.title, app.get_option(fmt::format("--{}", flag.name))->results(), parsed);
     }
   }
-  for (const std::string& extra : app.remaining())
-    reject(syntax, "unexpected argument", extra, parsed);
+  for (const std::string& extra : app.remaining()) {
+    if (syntax.takes_files && !extra.starts_with('-')) {
+      parsed.files.push_back(extra);
+    } else {
+      reject(syntax, "unexpected argument", extra, parsed);
+    }
+  }
   return parsed;
 }
 

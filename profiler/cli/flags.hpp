@@ -36,7 +36,8 @@ struct Syntax {
   std::vector<FlagGroup> groups;
   std::string_view footer;
   std::span<const Synonym> synonyms;
-  bool is_lenient = false;  // An unknown argument gets a notice, and is passed over.
+  bool is_lenient = false;   // An unknown argument gets a notice, and is passed over.
+  bool takes_files = false;  // Arguments that are not flags name files.
 };
 
 struct GivenFlag {
@@ -47,6 +48,7 @@ struct GivenFlag {
 
 struct ParsedFlags {
   std::vector<GivenFlag> given;
+  std::vector<std::string> files;
   std::vector<std::string> notices;
   std::string help;  // Where --help was asked for; no flag is set then.
 };

@@ -10,9 +10,29 @@
 #include "cli/ignored.hpp"
 #include "cli/outputs.hpp"
 #include "cli/profile.hpp"
+#include "cli/report_command.hpp"
+#include "workloads/spelling.hpp"
 
 namespace gemmprof::profiler {
 namespace {
+
+struct Command {
+  std::string_view name;
+  std::string_view summary;
+  int (*run)(std::span<const std::string> arguments);
+};
+
+constexpr Command kCommands[] = {
+    {"report", "Merge saved reports and journals, and convert them", report_command},
+};
+
+std::string commands_help() {
+  std::string text = "\nCommands, each with its own --help:\n";
+  for (const Command& command : kCommands) {
+    text += fmt::format("  gemmprof {:<10}{}\n", command.name, command.summary);
+  }
+  return text;
+}
 
 int run_mode(const Options& options, Notices& notices) {
   const bool makes_report =
@@ -40,7 +60,7 @@ int run_mode(const Options& options, Notices& notices) {
 int main_command(std::span<const std::string> arguments) {
   const Options options = parse_options(arguments);
   if (!options.flags.help.empty()) {
-    std::cout << options.flags.help;
+    std::cout << options.flags.help << commands_help();
     return kExitSuccess;
   }
   if (options.version) {
@@ -51,6 +71,20 @@ int main_command(std::span<const std::string> arguments) {
   for (const std::string& notice : options.flags.notices) notices.say(notice);
   for (const std::string& notice : ignored_flags(options)) notices.say(notice);
   return run_mode(options, notices);
+}
+
+int dispatch(std::span<const std::string> arguments) {
+  if (arguments.empty() || arguments.front().starts_with('-')) return main_command(arguments);
+  std::vector<std::string> names;
+  for (const Command& command : kCommands) {
+    if (is_spelled_as(arguments.front(), command.name)) return command.run(arguments.subspan(1));
+    names.emplace_back(command.name);
+  }
+  if (const auto nearest = nearest_word(arguments.front(), names)) {
+    throw UsageError(
+        fmt::format("unknown command {}; did you mean {}?", quote(arguments.front()), *nearest));
+  }
+  return main_command(arguments);
 }
 
 std::vector<std::string> arguments_of(std::vector<std::string> command) {
@@ -67,7 +101,7 @@ std::vector<std::string> arguments_of(std::vector<std::string> command) {
 
 int run_program(const std::vector<std::string>& command) {
   try {
-    const int status = main_command(arguments_of(command));
+    const int status = dispatch(arguments_of(command));
     if (std::cout.flush()) return status;
     tell("error: stdout could not be written");
     return std::max(status, kExitFailure);

@@ -10,8 +10,6 @@
 namespace gemmprof::profiler {
 namespace {
 
-constexpr int kFormatVersion = 1;
-
 /// An ordered object copies all that it holds whenever it grows.
 Json roomy_object() {
   Json object = Json::object();
@@ -43,17 +41,53 @@ Value to_value(const Json& json) {
   return dump(json);
 }
 
-Json texts_object(const NamedTexts& texts) {
-  Json object = Json::object();
-  for (const auto& [name, text] : texts) object[name] = text;
-  return object;
-}
-
 template <NamedEnum Enum>
 Json names_array(const std::vector<Enum>& values) {
   Json array = Json::array();
   for (const Enum value : values) array.push_back(std::string(to_string(value)));
   return array;
+}
+
+void add_totals(Json& object, const Totals& totals, bool has_baseline) {
+  object["problems"] = totals.problems;
+  object["calls"] = totals.calls;
+  if (has_baseline) object["baseline_us"] = totals.baseline_us;
+  object["best_us"] = totals.best_us;
+}
+
+Json saving_object(const Saving& saving) {
+  Json object;
+  object["problem"] = workload_object(saving.result->workload);
+  object["provider"] = std::string(to_string(saving.best->provider));
+  object["kernel"] = saving.best->kernel;
+  object["saved_us"] = saving.saved_us;
+  object["share_percent"] = saving.share_percent;
+  object["tie"] = saving.is_tie;
+  return object;
+}
+
+Json summary_object(const WorkloadSummary& summary) {
+  Json object = roomy_object();
+  if (summary.baseline) object["baseline"] = std::string(to_string(*summary.baseline));
+  add_totals(object, summary.totals, summary.baseline.has_value());
+  object["problems_left_out"] = summary.left_out.problems;
+  object["calls_left_out"] = summary.left_out.calls;
+  for (const auto& [tokens, totals] : summary.by_tokens) {
+    Json& pass = object["by_tokens"].emplace_back();
+    pass["tokens"] = tokens;
+    add_totals(pass, totals, summary.baseline.has_value());
+  }
+  Json& savings = object["savings"] = Json::array();
+  for (const Saving& saving : summary.savings) savings.push_back(saving_object(saving));
+  return object;
+}
+
+}  // namespace
+
+Json texts_object(const NamedTexts& texts) {
+  Json object = Json::object();
+  for (const auto& [name, text] : texts) object[name] = text;
+  return object;
 }
 
 Json environment_object(const Environment& environment) {
@@ -97,7 +131,6 @@ Json workload_object(const Workload& workload) {
   return object;
 }
 
-/// All of a row but its problem.
 Json row_object(const Result& result, const Row& row, const Architecture& architecture) {
   Json object = roomy_object();
   add_cells(object, to_cells(row.record));
@@ -108,42 +141,6 @@ Json row_object(const Result& result, const Row& row, const Architecture& archit
   object["rerun"] = row.rerun;
   return object;
 }
-
-void add_totals(Json& object, const Totals& totals, bool has_baseline) {
-  object["problems"] = totals.problems;
-  object["calls"] = totals.calls;
-  if (has_baseline) object["baseline_us"] = totals.baseline_us;
-  object["best_us"] = totals.best_us;
-}
-
-Json saving_object(const Saving& saving) {
-  Json object;
-  object["problem"] = workload_object(saving.result->workload);
-  object["provider"] = std::string(to_string(saving.best->provider));
-  object["kernel"] = saving.best->kernel;
-  object["saved_us"] = saving.saved_us;
-  object["share_percent"] = saving.share_percent;
-  object["tie"] = saving.is_tie;
-  return object;
-}
-
-Json summary_object(const WorkloadSummary& summary) {
-  Json object = roomy_object();
-  if (summary.baseline) object["baseline"] = std::string(to_string(*summary.baseline));
-  add_totals(object, summary.totals, summary.baseline.has_value());
-  object["problems_left_out"] = summary.left_out.problems;
-  object["calls_left_out"] = summary.left_out.calls;
-  for (const auto& [tokens, totals] : summary.by_tokens) {
-    Json& pass = object["by_tokens"].emplace_back();
-    pass["tokens"] = tokens;
-    add_totals(pass, totals, summary.baseline.has_value());
-  }
-  Json& savings = object["savings"] = Json::array();
-  for (const Saving& saving : summary.savings) savings.push_back(saving_object(saving));
-  return object;
-}
-
-}  // namespace
 
 Json to_object(const Cells& cells) {
   Json object = roomy_object();

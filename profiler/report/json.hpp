@@ -12,6 +12,16 @@ namespace gemmprof::profiler {
 
 using Json = nlohmann::ordered_json;
 
+inline constexpr int kFormatVersion = 1;
+
+Json environment_object(const Environment& environment);
+Json settings_object(const Settings& settings);
+Json texts_object(const NamedTexts& texts);
+Json workload_object(const Workload& workload);
+
+/// All of a row but its problem.
+Json row_object(const Result& result, const Row& row, const Architecture& architecture);
+
 /// An object without the absent cells, as in `to_object(to_cells(problem))`.
 Json to_object(const Cells& cells);
 
