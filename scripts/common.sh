@@ -62,7 +62,7 @@ configure() {
 }
 
 configure_with_tests() {
-  apt_install libgtest-dev libgmock-dev python3-jsonschema
+  apt_install libgtest-dev libgmock-dev libboost-context-dev python3-jsonschema
   configure -DGEMMPROF_TESTS=ON
 }
 

@@ -1,0 +1,57 @@
+#include "emulator/cases.hpp"
+
+#include "emulator/emulated_kernel.hpp"
+
+namespace gemmprof::emulator {
+namespace {
+
+// Stream-K's helpers get work only where k is long.
+constexpr Case kMultistageCases[] = {
+    {"gemm_f32_f32_f32_ntn_sm80_fma_32x64x8_w2x2_s3_a1x1x1", 45, 70, 37, 2},
+    {"planar_cf16_cf32_cf16_tnn_conja_sm75_fma_32x32x8_w2x1_s2_a2x2x2", 38, 34, 22},
+    {"gemm_f16_f16_f16_ttt_sm75_wmma_32x64x32_w2x2_s2_serial3", 41, 72, 168},
+    {"gemm_s8_s32_s8_tnt_compute_f32_bias_relu_sm80_wmma_32x32x32_w2x1_s3", 45, 48, 112},
+    {"gemm_bf16_f32_bf16_ntn_sm80_mma_64x32x32_w2x1_s3_streamk", 72, 40, 680},
+    {"array_f16_f16_f16_tnn_sm75_mma_32x64x32_w1x2_s2", 40, 70, 72, 3},
+    {"gemm_tf32_f32_f32_ttn_sm90_mma_32x32x16_w2x1_s4_parallel_serial5_pdl", 36, 40, 100},
+    {"gemm_e4m3xe5m2_f32_bf16_tnn_sm89_mma_32x32x64_w2x1_s3", 40, 35, 176},
+    {"gemm_s4_s32_s32_tnn_sm90_mma_32x32x128_w2x1_s2_a1x1x1", 37, 35, 301},
+    {"gemm_b1_s32_s32_tnn_xor_popc_sm80_mma_32x32x512_w2x1_s2", 36, 35, 1152},
+    {"gemm_cf64_cf64_cf64_ntn_sm90_mma_32x32x8_w2x2_s2_3m", 37, 35, 21},
+};
+
+constexpr Case kWgmmaCases[] = {
+    {"gemm_f16_f32_f16_tnn_sm90_wgmma_128x40x64_w8x1_s2_pdl", 200, 100, 200},
+    {"gemm_bf16_f32_bf16_ntt_sm90_wgmma_64x96x32_w4x1_s3_overlapped", 136, 104, 72, 2},
+    {"gemm_f16_f16_f16_ttn_sm90_wgmma_64x32x32_w4x1_s3_c2x1_pingpong", 200, 136, 104},
+    {"gemm_bf16_f32_f32_nnt_sm90_wgmma_64x48x32_w4x1_s2_c2x2", 136, 100, 104},
+    {"gemm_f16_f32_f16_tnt_sm90_wgmma_64x80x32_w4x1_s4_c1x1x3", 70, 136, 232},
+    {"gemm_bf16_f32_bf16_tnn_bias_relu_sm90_wgmma_16x64x32_w1x4_s3_swap_streamk", 24, 100, 680},
+    {"gemm_tf32_f32_f32_nnn_sm90_wgmma_64x24x32_w4x1_s2_a1x1x1_serial3_pdl", 67, 29, 131},
+    {"gemm_s8xu8_s32_s32_tnt_sm90_wgmma_64x32x64_w4x1_s3_c1x2_parallel2_pdl", 70, 44, 304},
+    {"gemm_e4m3_f32_e4m3_tnn_sm90_wgmma_128x16x128_w4x1_s2", 144, 40, 336},
+};
+
+}  // namespace
+
+Problem Case::plain() const {
+  return make_problem(kernel_named(kernel).signature, m, n, k, batches);
+}
+
+Problem Case::scaled() const {
+  Problem problem = plain();
+  for (const auto& [operand, strides] : {std::pair{Operand::kA, &problem.a},
+                                         {Operand::kB, &problem.b},
+                                         {Operand::kC, &problem.c},
+                                         {Operand::kD, &problem.d}}) {
+    *strides = packed_strides(problem, operand, strides->leading + 128);
+  }
+  problem.alpha = is_complex_type(problem.signature.compute) ? Scalar(2, -1) : 2;
+  problem.beta = problem.signature.c.element == NumericType::kVoid ? 0 : -3;
+  return problem;
+}
+
+std::span<const Case> multistage_cases() { return kMultistageCases; }
+std::span<const Case> wgmma_cases() { return kWgmmaCases; }
+
+}  // namespace gemmprof::emulator

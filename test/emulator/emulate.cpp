@@ -1,0 +1,53 @@
+// Verifies any GPU kernel on the emulator.
+#include <cstdio>
+#include <vector>
+
+#include "emulator/cases.hpp"
+#include "emulator/emulated_kernel.hpp"
+
+namespace {
+
+using namespace gemmprof;
+
+constexpr char kUsage[] = "usage: emulate KERNEL M N K [BATCHES [SEED [RESIDENT_CLUSTERS]]]\n";
+
+int emulate(const std::vector<std::string>& words) {
+  const auto number = [&](std::size_t index, int otherwise) {
+    if (index >= words.size()) return otherwise;
+    const std::string& word = words[index];
+    if (word.empty() || word.size() > 9 || word.find_first_not_of("0123456789") != word.npos) {
+      throw Error(Status::kInvalidProblem, fmt::format("'{}' is no whole number under 10^9", word));
+    }
+    return std::stoi(word);
+  };
+  const emulator::Case test{words[0].c_str(), number(1, 0), number(2, 0), number(3, 0),
+                            number(4, 1)};
+  emulator::Conditions conditions;
+  conditions.seed = number(5, 0);
+  conditions.resident_clusters = std::max(1, number(6, conditions.resident_clusters));
+
+  const emulator::EmulatedKernel kernel(emulator::kernel_named(test.kernel));
+  int status = 0;
+  for (const Problem& problem : {test.plain(), test.scaled()}) {
+    const auto fault = kernel.find_fault(problem, conditions);
+    fmt::print("alpha {}, beta {}: {}\n", format_scalar(problem.alpha), format_scalar(problem.beta),
+               fault ? fault->what() : "passed");
+    if (fault) status = 1;
+  }
+  return status;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  if (argc < 5 || argc > 8) {
+    std::fputs(kUsage, stderr);
+    return 2;
+  }
+  try {
+    return emulate({argv + 1, argv + argc});
+  } catch (const gemmprof::Error& error) {
+    fmt::print(stderr, "emulate: {}\n", error.what());
+    return 2;
+  }
+}

@@ -1,0 +1,137 @@
+// How threads move data.
+#include <cstring>
+
+#include "emulator/instructions/models.hpp"
+
+namespace gemmprof::emulator {
+namespace {
+
+uint64_t in_block(int rank, uint64_t address) { return rank << Block::kRankShift | address; }
+
+void to_shared_address(Call& call) {
+  const uint64_t offset = call.get(1) - reinterpret_cast<uint64_t>(call.block.shared.data());
+  call.set(0, 0, in_block(call.block.rank, 0) + SharedMemory::kBase + offset);
+}
+
+void map_to_block(Call& call) {
+  const int rank = call.integer(2);
+  require(rank >= 0 && rank < std::ssize(call.block.cluster.blocks), "{} is no rank", rank);
+  call.set(0, 0, in_block(rank, call.get(1) % (1 << Block::kRankShift)));
+}
+
+void copy_async(Call& call) {
+  SharedMemory& shared = call.block.shared;
+  const uint32_t to = call.block.own(call.get(0));
+  const int bytes = call.integer(2);
+  const int read_bytes = call.integer(3);
+  require(bytes == 16 || (call.has("ca") && (bytes == 4 || bytes == 8)), "it cannot move {} bytes",
+          bytes);
+  require(read_bytes >= 0 && read_bytes <= bytes, "it cannot read {} of {}", read_bytes, bytes);
+  const uint8_t* from =
+      read_bytes > 0 ? call.block.global(call.get(1), read_bytes, bytes) : nullptr;
+  shared.begin_write(to, bytes);
+  call.thread.copies.add([=, &shared] {
+    uint8_t* const data = shared.end_write(to, bytes);
+    std::fill(std::copy_n(from, read_bytes, data), data + bytes, 0);
+  });
+}
+
+int vector_size(const Call& call) { return call.has("v4") ? 4 : call.has("v2") ? 2 : 1; }
+
+void load_words(Call& call) {
+  if (call.has("shared::cluster")) {
+    stall(call.thread);
+  } else {
+    call.block.own(call.get(1));
+  }
+  const SharedPlace from = call.block.locate(call.get(1));
+  call.require_terms(0, vector_size(call));
+  std::array<uint32_t, 4> words{};
+  from.block.shared.load(words.data(), from.address, 4 * call.terms(0));
+  for (int i = 0; i < call.terms(0); ++i) call.set(0, i, words[i]);
+}
+
+void store_words(Call& call) {
+  call.require_terms(1, vector_size(call));
+  std::array<uint32_t, 4> words{};
+  for (int i = 0; i < call.terms(1); ++i) words[i] = call.get(1, i);
+  call.thread.store_shared(call.get(0), words.data(), 4 * call.terms(1));
+}
+
+/// 8 lines of eight 16-bit elements. Lane l holds two neighbours: of line l / 4, or transposed.
+struct SmallMatrix {
+  std::array<std::array<std::uint16_t, 8>, 8> lines{};
+
+  std::uint16_t& held_by(int lane, int half, bool transposed) {
+    const int position = lane % 4 * 2 + half;
+    return transposed ? lines[position][lane / 4] : lines[lane / 4][position];
+  }
+};
+
+int count_matrices(const Call& call, int argument) {
+  call.require_terms(argument, call.word(4)[1] - '0');
+  return call.terms(argument);
+}
+
+void load_matrices(const Call::Lanes& lanes) {
+  const Block& block = lanes[0]->block;
+  const bool transposed = lanes[0]->has("trans");
+  for (int index = 0; index < count_matrices(*lanes[0], 0); ++index) {
+    SmallMatrix matrix;
+    for (int line = 0; line < 8; ++line) {
+      block.shared.load(&matrix.lines[line], block.own(lanes[8 * index + line]->get(1)), 16);
+    }
+    for (int lane = 0; lane < kLanes; ++lane) {
+      const uint32_t high = matrix.held_by(lane, 1, transposed);
+      lanes[lane]->set(0, index, high << 16 | matrix.held_by(lane, 0, transposed));
+    }
+  }
+}
+
+void store_matrices(const Call::Lanes& lanes) {
+  const bool transposed = lanes[0]->has("trans");
+  for (int index = 0; index < count_matrices(*lanes[0], 1); ++index) {
+    SmallMatrix matrix;
+    for (int lane = 0; lane < kLanes; ++lane) {
+      for (const int half : {0, 1}) {
+        matrix.held_by(lane, half, transposed) = lanes[lane]->get(1, index) >> 16 * half;
+      }
+    }
+    for (int line = 0; line < 8; ++line) {
+      const Call& lane = *lanes[8 * index + line];
+      lane.thread.store_shared(lane.get(0), &matrix.lines[line], 16);
+    }
+  }
+}
+
+void fence_for_async_proxy(Call& call) {
+  for (const auto [address, bytes] : std::exchange(call.thread.unfenced_stores, {})) {
+    call.block.shared.fence(address, bytes);
+  }
+}
+
+void discard_line(Call& call) {
+  require(call.get(1) == 128, "a line is 128 bytes");
+  std::memset(call.block.global(call.get(0), 128, 128), kPoison, 128);
+}
+
+constexpr Model kModels[] = {
+    {"cvta.to.shared.u64", to_shared_address},
+    {"mapa.shared::cluster.u32", map_to_block},
+    {"cp.async.c[ag].shared.global.L2::128B", copy_async},
+    {"cp.async.commit_group", [](Call& call) { call.thread.copies.commit(); }},
+    {"cp.async.wait_group",
+     [](Call& call) { call.thread.copies.complete_all_but(call.integer(0)); }},
+    {"ld.shared*.[bu]32", load_words},
+    {"st.shared.*[bu]32", store_words},
+    {"ldmatrix.sync.aligned.m8n8.x[124].*shared.b16", collective<load_matrices>},
+    {"stmatrix.sync.aligned.m8n8.x[124].*shared.b16", collective<store_matrices>},
+    {"fence.proxy.async.shared::cta", fence_for_async_proxy},
+    {"discard.global.L2", discard_line},
+};
+
+}  // namespace
+
+std::span<const Model> copy_models() { return kModels; }
+
+}  // namespace gemmprof::emulator

@@ -1,0 +1,108 @@
+// Hopper's asynchronous MMA. Each warp makes its own 16 rows, when it waits for them.
+#include <cstring>
+
+#include "emulator/instructions/models.hpp"
+#include "emulator/instructions/shared_operand.hpp"
+
+namespace gemmprof::emulator {
+namespace {
+
+enum Argument { kD, kA, kB, kAccumulates, kSignA, kSignB, kTransposesA, kTransposesB };
+
+constexpr int kWarpRows = 16;
+
+struct Accumulators {
+  const Format* format;
+  bool accumulates;
+  bool saturates;
+  int sign;
+  std::vector<void*> registers;  // Lane after lane.
+
+  void add(const Panel& product) const {
+    const int packed = 32 / format->bits;
+    const int lane_registers = static_cast<int>(registers.size()) / kLanes;
+    for (int lane = 0; lane < kLanes; ++lane) {
+      for (int index = 0; index < lane_registers; ++index) {
+        void* const variable = registers[lane * lane_registers + index];
+        uint32_t old = 0;
+        if (accumulates) std::memcpy(&old, variable, sizeof old);
+        uint32_t word = 0;
+        for (int part = 0; part < packed; ++part) {
+          const int i = index * packed + part;
+          const double term =
+              product.at(lane / 4 + i / 2 % 2 * 8, i / 4 * 8 + lane % 4 * 2 + i % 2);
+          const double sum = decode(*format, old >> 16 * part) + sign * term;
+          word |= encode(*format, sum, saturates) << 16 * part;
+        }
+        std::memcpy(variable, &word, sizeof word);
+      }
+    }
+  }
+};
+
+void check_form(const Call& call, MmaShape shape, const Format& input, const Format& sum) {
+  const bool is_integer = sum.kind == Format::kSigned;
+  require(shape.k * input.bits == 256, "one instruction takes 32 bytes of k");
+  require(shape.n <= 256 && shape.n % (is_integer && shape.n > 32 ? 16 : 8) == 0,
+          "N cannot be {} for {}", shape.n, input.name);
+  const int arguments = is_integer ? kSignA : input.bits == 16 ? kTransposesB + 1 : kSignB + 1;
+  require(call.arguments() == arguments, "{} takes {} arguments", input.name, arguments);
+  call.require_terms(kD, shape.n * sum.bits / 64);
+  require(call.thread.index / 128 < std::ssize(call.block.warps) / 4, "it needs a whole warpgroup");
+  require(call.thread.warp.is_fenced_for_mmas, "it needs a wgmma.fence before it");
+}
+
+/// wgmma.mma_async.sync.aligned.SHAPE{.satfinite}.D.A.B
+void issue(const Call::Lanes& lanes) {
+  const Call& call = *lanes[0];
+  const MmaShape shape = parse_shape(call.word(4));
+  const int types = call.has("satfinite") ? 6 : 5;
+  const auto format = [&](Argument argument) -> const Format& {
+    return format_named(call.word(types + argument));
+  };
+  const auto option = [&](Argument argument, int otherwise) {
+    return argument < call.arguments() ? call.integer(argument) : otherwise;
+  };
+  const auto input = [&](Argument argument, Argument transposes, SharedOperand::Extent extent) {
+    return SharedOperand(call.block.shared, decode_wgmma_descriptor(uniform(lanes, argument)),
+                         format(argument), option(transposes, 0) == 0, extent);
+  };
+  check_form(call, shape, format(kA), format(kD));
+
+  Accumulators d{&format(kD), uniform(lanes, kAccumulates) != 0, call.has("satfinite"),
+                 option(kSignA, 1) * option(kSignB, 1)};
+  for (const Call* lane : lanes) {
+    for (int i = 0; i < call.terms(kD); ++i) d.registers.push_back(lane->variable(kD, i));
+  }
+  const int first_row = call.thread.index / kLanes % 4 * kWarpRows;
+  call.thread.warp.mmas.add([a = input(kA, kTransposesA, {kWarpRows, shape.k, first_row}),
+                             b = input(kB, kTransposesB, {shape.n, shape.k}),
+                             d = std::move(d)] { d.add(multiply(a.read(), b.read())); });
+}
+
+void fence(const Call::Lanes& lanes) { lanes[0]->thread.warp.is_fenced_for_mmas = true; }
+
+void commit(const Call::Lanes& lanes) { lanes[0]->thread.warp.mmas.commit(); }
+
+/// Once no MMA owns the registers, the warp is taken to use them, and so to need a new fence.
+void wait(Call& call) {
+  if (call.gather_warp() == nullptr) return;
+  Warp& warp = call.thread.warp;
+  if (warp.mmas.committed() > call.integer(0)) stall(call.thread);
+  warp.mmas.complete_all_but(call.integer(0));
+  if (warp.mmas.is_idle()) warp.is_fenced_for_mmas = false;
+  call.release_warp();
+}
+
+constexpr Model kModels[] = {
+    {"wgmma.mma_async.sync.aligned.m64n*", collective<issue>},
+    {"wgmma.fence.sync.aligned", collective<fence>},
+    {"wgmma.commit_group.sync.aligned", collective<commit>},
+    {"wgmma.wait_group.sync.aligned", wait},
+};
+
+}  // namespace
+
+std::span<const Model> wgmma_models() { return kModels; }
+
+}  // namespace gemmprof::emulator

@@ -1,0 +1,101 @@
+// The real kernels are right in the emulator, and with a fault planted in them they are not.
+#include <gmock/gmock.h>
+
+#include "emulator/cases.hpp"
+#include "emulator/emulated_kernel.hpp"
+#include "gemmprof/providers.hpp"
+
+namespace gemmprof::emulator {
+
+void PrintTo(const Case& test, std::ostream* out) { *out << test.kernel; }
+
+namespace {
+
+using enum FaultKind;
+
+class Emulated : public testing::TestWithParam<Case> {};
+
+TEST_P(Emulated, IsRight) {
+  const Case& test = GetParam();
+  const KernelConfig config = kernel_named(test.kernel);
+  const EmulatedKernel kernel(config);
+  std::vector problems{test.plain(), test.scaled()};
+  if (config.split_k_slices == 1 && config.cluster.k == 1) {
+    problems.push_back(Case{test.kernel, test.m, test.n, 0}.scaled());
+  }
+  for (std::size_t i = 0; i < problems.size(); ++i) {
+    const auto fault = kernel.find_fault(problems[i], {.seed = 4 * i});
+    EXPECT_FALSE(fault) << "problem " << i << ": " << fault->what();
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Multistage, Emulated,
+                         testing::ValuesIn(multistage_cases().begin(), multistage_cases().end()));
+INSTANTIATE_TEST_SUITE_P(Wgmma, Emulated,
+                         testing::ValuesIn(wgmma_cases().begin(), wgmma_cases().end()));
+
+struct Plant {
+  const char* name;
+  Case victim;
+  const char* file;
+  const char* right;
+  const char* wrong;
+  FaultKind kind;
+  const char* report;
+};
+
+void PrintTo(const Plant& plant, std::ostream* out) { *out << plant.name; }
+
+constexpr Case kMma{"gemm_f16_f32_f16_tnn_sm80_mma_32x32x32_w2x1_s3", 40, 40, 168};
+constexpr Case kWgmma{"gemm_f16_f32_f16_tnt_sm90_wgmma_64x16x64_w4x1_s2_pdl", 136, 24, 200};
+constexpr Case kMulticast{"gemm_f16_f32_f16_tnt_sm90_wgmma_64x16x64_w4x1_s2_c2x1", 136, 24, 200};
+
+constexpr Plant kPlants[] = {
+    {"FlippedPhase", kWgmma, "gemm/wgmma_producer.hpp", "cursor_.parity ^ 1", "cursor_.parity",
+     kDeadlock, "for phase 0 of the barrier at 0x"},
+    {"WrongByteCount", kWgmma, "ptx/barrier.hpp", "\"r\"(bytes)", "\"r\"(bytes + 16)", kDeadlock,
+     "lacks 0 of 1 arrivals and 16 bytes"},
+    {"StageReleasedEarly", kWgmma, "gemm/wgmma_mainloop.hpp", "wgmma_wait<1>", "wgmma_wait<2>",
+     kRace, "which an MMA or a copy has yet to read"},
+    {"WrongSwizzle", kWgmma, "core/swizzled_tile.hpp", "line_bytes == 128 ? 1",
+     "line_bytes == 128 ? 2", kWrongResult, "exact pass"},
+    {"NoProxyFence", kWgmma, "gemm/tma_store.hpp", "ptx::fence_for_tma();", "", kRace,
+     "no fence.proxy.async"},
+    {"NoWaitForThePreviousKernel", kWgmma, "ptx/thread.hpp", "griddepcontrol.wait;", "", kRace,
+     "before griddepcontrol.wait"},
+    {"ExitBeforePeersHaveSignalled", kMulticast, "gemm/wgmma_producer.hpp", "i < kStages;",
+     "i < 0;", kEarlyExit, "ended"},
+    {"WrapperTransposesAnInput", kWgmma, kMainFile, "1, 1, 0, 0;", "1, 1, 0, 1;", kWrongResult,
+     "exact pass"},
+    {"CopiesNotWaitedFor", kMma, "gemm/tile_copy.hpp", "wait_for_copies<kPending>",
+     "wait_for_copies<kPending + 1>", kRace, "where a copy has yet to land"},
+    {"StagingPastSharedMemory", kMma, "gemm/multistage_kernel.hpp", "warp * kStagingBytes",
+     "warp * kLayout.total_bytes", kBadAddress, "out of bounds"},
+    {"MisalignedVector", kMma, "gemm/multistage_kernel.hpp", "warp * kStagingBytes",
+     "warp * kStagingBytes + 4", kBadAddress, "misaligned"},
+};
+
+class PlantedFault : public testing::TestWithParam<Plant> {};
+
+TEST_P(PlantedFault, IsReported) {
+  const Plant& plant = GetParam();
+  const KernelConfig config = kernel_named(plant.victim.kernel);
+  SourceFiles files = files_of(kernel_source(config));
+  std::string& text = files.at(plant.file);
+  const std::size_t place = text.find(plant.right);
+  ASSERT_NE(place, std::string::npos) << plant.file << " no longer says " << plant.right;
+  text.replace(place, std::string_view(plant.right).size(), plant.wrong);
+
+  const auto fault = EmulatedKernel(config, files).find_fault(plant.victim.plain());
+  ASSERT_TRUE(fault);
+  EXPECT_EQ(fault->kind(), plant.kind) << fault->what();
+  EXPECT_THAT(fault->what(), testing::HasSubstr(plant.report));
+}
+
+INSTANTIATE_TEST_SUITE_P(Emulator, PlantedFault, testing::ValuesIn(kPlants));
+
+// Or a planted fault could be reported for no fault of its own.
+INSTANTIATE_TEST_SUITE_P(Victims, Emulated, testing::Values(kMma, kWgmma, kMulticast));
+
+}  // namespace
+}  // namespace gemmprof::emulator
