@@ -53,7 +53,7 @@ Arithmetic arithmetic_of(const Architecture& architecture, NumericType input, Nu
   Arithmetic result{input, accum, has_tensor_cores(architecture, input, accum),
                     peak_tflops(architecture, input, accum),
                     peak_clock_ghz(architecture, input, accum)};
-  for (const Atom atom : {Atom::kWgmma, Atom::kMma, Atom::kWmma}) {
+  for (const Atom atom : {Atom::kTcgen05, Atom::kWgmma, Atom::kMma, Atom::kWmma}) {
     std::vector<Shape> shapes = instruction_shapes(architecture, atom, input);
     if (!shapes.empty()) result.instructions.emplace_back(atom, std::move(shapes));
   }

@@ -72,7 +72,10 @@ void print_table(const std::vector<SignatureKernels>& listing, const Architectur
                        to_string(signature.d), to_string(signature.accum));
     for (const auto& [op_class, kernels] : classes) {
       out << fmt::format("  {}, {}\n", to_string(op_class), counted(std::ssize(kernels), "kernel"));
-      for (const KernelConfig& config : kernels) out << "    " << kernel_name(config) << '\n';
+      for (const KernelConfig& config : kernels) {
+        out << "    " << kernel_name(config);
+        out << (caveat(config).empty() ? "\n" : fmt::format("  ({})\n", caveat(config)));
+      }
       count += kernels.size();
     }
     out << '\n';

@@ -13,17 +13,20 @@ void print(const Json& document, std::ostream& out) { out << dump(document, 1) <
 Json shape_json(Shape shape) { return {shape.m, shape.n, shape.k}; }
 
 Json kernel_json(const KernelConfig& config) {
-  return {{"name", kernel_name(config)},
-          {"op_class", to_string(opcode_class(config.atom))},
-          {"atom", to_string(config.atom)},
-          {"cta", shape_json(config.tile)},
-          {"cluster", shape_json(config.cluster)},
-          {"warps", shape_json(config.warps)},
-          {"inst", shape_json(instruction_shape(config))},
-          {"stages", config.stages},
-          {"alignment", {{"A", config.align_a}, {"B", config.align_b}, {"D", config.align_d}}},
-          {"min_cc", config.min_cc},
-          {"max_cc", max_cc(config)}};
+  Json entry = {
+      {"name", kernel_name(config)},
+      {"op_class", to_string(opcode_class(config.atom))},
+      {"atom", to_string(config.atom)},
+      {"cta", shape_json(config.tile)},
+      {"cluster", shape_json(config.cluster)},
+      {"warps", shape_json(config.warps)},
+      {"inst", shape_json(instruction_shape(config))},
+      {"stages", config.stages},
+      {"alignment", {{"A", config.align_a}, {"B", config.align_b}, {"D", config.align_d}}},
+      {"min_cc", config.min_cc},
+      {"max_cc", max_cc(config)}};
+  if (!caveat(config).empty()) entry["caveat"] = caveat(config);
+  return entry;
 }
 
 Json signature_json(const SignatureKernels& entry) {

@@ -55,31 +55,43 @@ std::string name_2x(const KernelConfig& config) {
 }
 
 std::string schedule_words(const KernelConfig& config) {
+  if (config.atom == Atom::kTcgen05) {
+    return fmt::format("{}{}sm_epi_tma", config.stream_k ? "stream_k_" : "",
+                       config.block_pairs ? 2 : 1);
+  }
   return fmt::format("{}warpspecialized_{}{}{}_epi_tma", config.stream_k ? "stream_k_" : "",
                      config.schedule == Schedule::kOverlapped ? "cooperative_" : "",
                      to_string(config.schedule),
                      config.signature.fast_accum ? "_fp8_fastaccum" : "");
 }
 
+/// Such as "bf16", or with block scales "ue8m0xe2m1".
+std::string input_word(const Signature& signature, TensorType input) {
+  if (signature.block_scale == BlockScale::kNone) return std::string(to_string(input.element));
+  return fmt::format("{}x{}", to_string(scale_type(signature.block_scale)),
+                     to_string(input.element));
+}
+
 std::string name_3x(const KernelConfig& config, std::string_view instruction, int stages) {
   const Signature& signature = config.signature;
   return fmt::format(
-      "cutlass3x_sm90_tensorop_{}gemm_{}_{}_{}_{}_{}_{}_{}_{}_{}{}_align{}_{}", instruction,
-      to_string(signature.a.element), to_string(signature.b.element), to_string(signature.accum),
-      to_string(signature.c.element), to_string(signature.d.element), to_string(config.tile),
-      to_string(config.cluster), stages, input_layouts(signature), layout_word(signature.d.layout),
-      cutlass_alignment(config), schedule_words(config));
+      "cutlass3x_sm{}_{}tensorop_{}gemm_{}_{}_{}_{}_{}_{}_{}_{}_{}{}_align{}_{}", config.min_cc,
+      signature.block_scale == BlockScale::kNone ? "" : "bs", instruction,
+      input_word(signature, signature.a), input_word(signature, signature.b),
+      to_string(signature.accum), to_string(signature.c.element), to_string(signature.d.element),
+      to_string(config.tile), to_string(config.cluster), stages, input_layouts(signature),
+      layout_word(signature.d.layout), cutlass_alignment(config), schedule_words(config));
 }
 
 }  // namespace
 
 std::string cutlass_name(const KernelConfig& config) {
-  if (config.atom != Atom::kWgmma) return name_2x(config);
+  if (!uses_tma(config.atom)) return name_2x(config);
   return name_3x(config, "", has_automatic_stages(config) ? 0 : config.stages);
 }
 
 std::vector<std::string> cutlass_spellings(const KernelConfig& config) {
-  if (config.atom != Atom::kWgmma) return {name_2x(config)};
+  if (!uses_tma(config.atom)) return {name_2x(config)};
   const std::string older =
       accumulator_letter(config.signature.accum) + to_string(instruction_shape(config));
   std::vector<std::string> names;
@@ -111,9 +123,8 @@ int cutlass_alignment(const KernelConfig& config) {
 }
 
 bool has_automatic_stages(KernelConfig config) {
-  static const Architecture hopper = architecture_for(90);
   ++config.stages;
-  return why_invalid(config, hopper).has_value();
+  return why_invalid(config, architecture_for(config.min_cc)).has_value();
 }
 
 }  // namespace gemmprof::profiler

@@ -8,7 +8,7 @@
 
 namespace gemmprof::profiler {
 
-/// A 3.x name for a wgmma kernel, a 2.x name for the rest. Kernels that differ only in what such a
+/// A 3.x name for a TMA kernel, a 2.x name for the rest. Kernels that differ only in what such a
 /// name leaves out, as their warps or split of k, share one.
 std::string cutlass_name(const KernelConfig& config);
 
@@ -21,7 +21,7 @@ char accumulator_letter(NumericType accum);
 /// The number after "align".
 int cutlass_alignment(const KernelConfig& config);
 
-/// Whether a wgmma kernel has all the stages that fit, which a 3.x name writes as 0.
+/// Whether a TMA kernel has all the stages that fit, which a 3.x name writes as 0.
 bool has_automatic_stages(KernelConfig config);
 
 }  // namespace gemmprof::profiler

@@ -137,6 +137,9 @@ std::string block(int number, const Report& report, const Result& result, const 
           labelled("Verification", verifies ? "ON" : "OFF") +
           labelled("Disposition", to_string(record.disposition, /*pretty=*/true));
   if (!record.reason.empty()) text += wrap("          Reason: ", record.reason);
+  if (const auto config = parse_kernel_name(record.kernel); config && !caveat(*config).empty()) {
+    text += labelled("Caveat", caveat(*config));
+  }
   if (verifies) text += '\n' + verifier_lines(result, record);
   return text + '\n' + labelled("Arguments", continued_lines(rerun_flags(row, problem, record))) +
          '\n' + figure_lines(row, record.timing.has_value());

@@ -103,6 +103,7 @@ void config_columns(CellWriter& column, const KernelConfig& config) {
   column("schedule", config.schedule);
   column("swap_operands", config.swap_operands);
   column("three_products", config.three_products);
+  column("block_pairs", config.block_pairs);
   column("align_a", config.align_a);
   column("align_b", config.align_b);
   column("align_d", config.align_d);
@@ -112,6 +113,7 @@ void config_columns(CellWriter& column, const KernelConfig& config) {
   column("raster_order", config.raster_order);
   column("swizzle_size", config.swizzle_size);
   column("use_pdl", config.dependent_launch);
+  column.if_known("caveat", std::string(caveat(config)));
 }
 
 void device_columns(auto& column, auto& device) {

@@ -113,6 +113,17 @@ std::string plan_notes(const Ranking& ranking, Palette palette) {
   return text;
 }
 
+/// One line, however many of the kernels share the caveat.
+std::string caveat_note(const Result& result, Palette palette) {
+  for (const Row& row : result.rows) {
+    const std::optional<KernelConfig> config = parse_kernel_name(row.record.kernel);
+    if (!config || caveat(*config).empty()) continue;
+    return note("caveat", fmt::format("{} kernels: {}", to_string(config->atom), caveat(*config)),
+                palette);
+  }
+  return "";
+}
+
 /// Every row that the ranking does not tell all about. Those with one reason share it.
 std::string remarks(const Result& result, Palette palette) {
   struct Group {
@@ -166,7 +177,7 @@ std::string problem_table(const Result& result, const Architecture& architecture
             note("regime", regime_text(*ranking.records.front()), palette) +
             plan_notes(ranking, palette);
   }
-  return text + remarks(result, palette);
+  return text + remarks(result, palette) + caveat_note(result, palette);
 }
 
 }  // namespace gemmprof::profiler

@@ -17,3 +17,4 @@
 #include "gemmprof/providers.hpp"
 #include "gemmprof/registry.hpp"
 #include "gemmprof/status.hpp"
+#include "gemmprof/tcgen05.hpp"

@@ -29,6 +29,7 @@ using F16 = SmallFloat<uint16, 5, 10, 0x7BFF>;
 using BF16 = SmallFloat<uint16, 8, 7, 0x7F7F>;
 using E4M3 = SmallFloat<uint8, 4, 3, 0x7E>;
 using E5M2 = SmallFloat<uint8, 5, 2, 0x7B>;
+using E2M1 = SmallFloat<uint8, 2, 1, 0x7>;
 using S8 = SmallInteger<8, true>;
 using U8 = SmallInteger<8, false>;
 using S4 = SmallInteger<4, true>;
@@ -69,5 +70,7 @@ template <class T>
 inline constexpr int kBitsOf = 8 * sizeof(T);
 template <int kBits, bool kSigned>
 inline constexpr int kBitsOf<SmallInteger<kBits, kSigned>> = kBits;
+template <>
+inline constexpr int kBitsOf<E2M1> = E2M1::kBits;
 
 }  // namespace gemmprof::kernel

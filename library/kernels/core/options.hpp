@@ -5,7 +5,7 @@
 
 namespace gemmprof::kernel {
 
-enum class Atom { kFma, kWmma, kMma, kWgmma };
+enum class Atom { kFma, kWmma, kMma, kWgmma, kTcgen05 };
 
 enum class Schedule { kCooperative, kOverlapped, kPingPong };
 

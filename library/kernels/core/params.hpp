@@ -56,6 +56,11 @@ struct WgmmaParams {
   Coord prefetch_grid;   // The tiles of one batch.
 };
 
+struct Tcgen05Params : WgmmaParams {
+  TensorMap scales_a;
+  TensorMap scales_b;
+};
+
 struct RepackJob {
   MatrixParams from;
   MatrixParams to;

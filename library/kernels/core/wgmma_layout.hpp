@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/multistage_layout.hpp"
-#include "core/swizzled_tile.hpp"
+#include "core/tensor_memory.hpp"
 
 namespace gemmprof::kernel {
 
@@ -16,15 +16,18 @@ struct WgmmaGeometry {
   int tile_warpgroups;  // They share the tile's rows.
   Schedule schedule;
   int stages;
-  int input_bytes;
+  int input_bits;
   int output_bytes;  // Of an element that TMA stores; 0 where threads store the output.
   bool a_k_major;
   bool b_k_major;
   bool d_along_rows;
   bool promotes;  // The tensor cores' sums are added to a second set of registers.
+  Atom atom = Atom::kWgmma;
+  int block_group = 1;     // 2 where one MMA multiplies the tiles of a pair of blocks.
+  int scale_elements = 0;  // That share a block scale.
 };
 
-/// The stages, each A then B; then each consumer's output buffers; then the barriers.
+/// The stages, each A, B and any scales; then each consumer's output buffers; then the barriers.
 struct WgmmaLayout {
   static constexpr int kOutputBuffers = 2;
 
@@ -36,7 +39,11 @@ struct WgmmaLayout {
   SwizzledTile a;
   SwizzledTile b;
   int b_offset;
+  int scale_offset;
+  int scale_bands;  // Of 128 rows: A's one, then B's.
+  int scale_tiles;  // In a band.
   int stage_bytes;
+  TensorMemoryLayout tensor;
 
   int piece_columns;   // A consumer stores its output in pieces of 64 rows.
   Coord output_box;    // TMA moves a piece in boxes of this size.
@@ -90,15 +97,24 @@ GEMMPROF_HOST_DEVICE constexpr WgmmaLayout wgmma_layout(WgmmaGeometry geometry, 
   const int sums = tile.m * tile.n / (geometry.tile_warpgroups * kWarpgroupThreads);
   layout.value_registers = sums + (geometry.promotes ? tile.n / 2 : 0) +
                            (geometry.schedule == Schedule::kOverlapped ? sums / 2 : 0);
-  // Registers move only between whole warpgroups. Without that, one warp makes a producer.
+  // Registers move only between whole warpgroups. Without that, a producer or issuer is one warp.
+  const bool has_tensor_memory = geometry.atom == Atom::kTcgen05;
+  const int helper_threads = has_tensor_memory ? 64 : 32;
   layout.reallocates_registers = layout.consumers > 1 && layout.value_registers > 64;
   layout.threads = layout.consumers * kWarpgroupThreads +
-                   (layout.reallocates_registers ? kWarpgroupThreads : 32);
+                   (layout.reallocates_registers ? kWarpgroupThreads : helper_threads);
 
-  layout.a = swizzled_tile(tile.m, tile.k, geometry.input_bytes, geometry.a_k_major);
-  layout.b = swizzled_tile(tile.n, tile.k, geometry.input_bytes, geometry.b_k_major);
+  layout.a = operand_tile(tile.m, tile.k, geometry.input_bits, geometry.a_k_major);
+  layout.b =
+      operand_tile(tile.n / geometry.block_group, tile.k, geometry.input_bits, geometry.b_k_major);
   layout.b_offset = layout.a.bytes();
-  layout.stage_bytes = round_up(layout.b_offset + layout.b.bytes(), 1024);
+  layout.scale_offset = layout.b_offset + layout.b.bytes();
+  if (geometry.scale_elements > 0) {
+    layout.scale_bands = (tile.m + tile.n) / kScaleTileRows;
+    layout.scale_tiles = tile.k / (geometry.scale_elements * kScaleTileScales);
+  }
+  const int scale_tiles = layout.scale_bands * layout.scale_tiles;
+  layout.stage_bytes = round_up(layout.scale_offset + scale_tiles * kScaleTileBytes, 1024);
   layout.output_offset = geometry.stages * layout.stage_bytes;
 
   const int element_bytes = geometry.output_bytes;
@@ -111,17 +127,23 @@ GEMMPROF_HOST_DEVICE constexpr WgmmaLayout wgmma_layout(WgmmaGeometry geometry, 
     // A narrow last piece is just fewer boxes.
     const int box_columns = gcd(tile.n, widest_piece);
     if (geometry.d_along_rows) {
-      layout.piece = {true, element_bytes, box_columns * element_bytes, kWgmmaRows,
+      layout.piece = {true, 8 * element_bytes, box_columns * element_bytes, kWgmmaRows,
                       layout.piece_columns / box_columns};
       layout.output_box = {kWgmmaRows, box_columns};
     } else {
-      layout.piece = swizzled_tile(kWgmmaRows, layout.piece_columns, element_bytes, false);
+      layout.piece = swizzled_tile(kWgmmaRows, layout.piece_columns, 8 * element_bytes, false);
       layout.output_box = {layout.piece.line_elements(), box_columns};
     }
     layout.output_bytes = WgmmaLayout::kOutputBuffers * layout.piece.bytes();
   }
   layout.barrier_offset = layout.output_offset + layout.consumers * layout.output_bytes;
   layout.total_bytes = layout.barrier_offset + WgmmaBarriers::kBytes;
+  if (has_tensor_memory) {
+    layout.tensor = tensor_memory_layout(tile.n, geometry.stages, scale_tiles);
+    // Over half, so that no two blocks of a grid share an SM and wait for each other's columns.
+    layout.total_bytes =
+        max(layout.total_bytes + TensorMemoryBarriers::kBytes, kHopperSharedBytes / 2 + 1024);
+  }
   return layout;
 }
 

@@ -18,7 +18,7 @@ struct PieceBuffer {
   template <bool kWrites, int kColumns>
   GEMMPROF_DEVICE void transfer(uint32* words) const {
     using Map = MmaMap<kWgmmaRows, kWgmmaRows, kColumns>;
-    const uint32 thread = ptx::thread_index() % kWarpgroupThreads;
+    const uint32 thread = Traits::consumer_thread() % kWarpgroupThreads;
     if constexpr (Config::kGeometry.output_bytes == 2) {
       constexpr int kCount = kColumns % 16 == 0 ? 4 : 2;
       // The 8 x 8 matrices go down the warp's 16 rows, then across. Each lane gives one line.

@@ -9,7 +9,8 @@ namespace gemmprof::kernel {
 
 template <class Config, class Pieces>
 class TmaStore {
-  using Map = typename WgmmaTraits<Config>::Map;
+  using Traits = WgmmaTraits<Config>;
+  using Map = typename Traits::Map;
   using Compute = typename Config::Compute;
   using Element = typename Config::D::Element;
   using Values = Fragment<Compute, Map::kValues>;
@@ -21,7 +22,7 @@ class TmaStore {
       : params_(params),
         shared_(shared),
         consumer_(consumer),
-        is_leader_(ptx::thread_index() % kWarpgroupThreads == 0) {}
+        is_leader_(Traits::consumer_thread() % kWarpgroupThreads == 0) {}
 
   /// Asks L2 for the C that `store` will need.
   GEMMPROF_DEVICE void prefetch_source(Place place) const {
@@ -82,7 +83,7 @@ class TmaStore {
   }
 
   GEMMPROF_DEVICE static constexpr int first_value(int piece) {
-    return WgmmaTraits<Config>::first_value(Pieces::origin(piece));
+    return Traits::first_value(Pieces::origin(piece));
   }
 
   GEMMPROF_DEVICE bool has_deferred() const { return kDefers && next_deferred_ < Pieces::kCount; }
@@ -128,7 +129,7 @@ class TmaStore {
   GEMMPROF_DEVICE void pack(const Epilogue<Config>& epilogue, const Values& values, Compute scale) {
     constexpr int kFirst = first_value(kPiece);
     constexpr int kEnd = kFirst + columns(kPiece) / 2;
-    const Coord origin = place_.origin + Map::origin(ptx::thread_index() % kWarpgroupThreads);
+    const Coord origin = place_.origin + Map::origin(Traits::consumer_thread() % kWarpgroupThreads);
     const auto result = [&](int i) {
       return epilogue.finish(multiply(scale, values[i]), origin + Map::offset(i));
     };

@@ -3,8 +3,7 @@
 #pragma once
 
 #include "gemm/cluster_reduction.hpp"
-#include "gemm/staged_store.hpp"
-#include "gemm/tma_store.hpp"
+#include "gemm/consumer_store.hpp"
 #include "gemm/wgmma_mainloop.hpp"
 #include "gemm/wgmma_producer.hpp"
 
@@ -46,34 +45,14 @@ class WgmmaKernel {
   }
 
  private:
-  using Map = typename Traits::Map;
-  using Pieces = kernel::Pieces<Map, kWgmmaRows, kLayout.piece_columns>;
+  using Pieces = ConsumerPieces<Config>;
   static constexpr int kProducerWarp = 4 * kLayout.consumers;
   static constexpr bool kPingPong = kGeometry.schedule == Schedule::kPingPong;
-  static constexpr bool kStoresByTma = kGeometry.output_bytes > 0;
   static constexpr bool kReducesInCluster = Config::kCluster.k > 1;
-
-  /// StagedStore, with TmaStore's interface.
-  struct ThreadStore : StagedStore<Config, Map, Pieces, kLayout.staging.pitch_bytes> {
-    GEMMPROF_DEVICE ThreadStore(const WgmmaParams& /*params*/, SharedAddresses<Config> /*shared*/,
-                                int consumer)
-        : ThreadStore::StagedStore(
-              ptx::shared_memory() + kLayout.output_offset + consumer * kLayout.output_bytes,
-              ptx::thread_index() % kWarpgroupThreads, 1 + consumer) {}
-
-    GEMMPROF_DEVICE void prefetch_source(Place /*place*/) const {}
-    GEMMPROF_DEVICE void store_deferred() const {}
-    GEMMPROF_DEVICE void flush() const {}
-    GEMMPROF_DEVICE void finish() const {}
-  };
 
   GEMMPROF_DEVICE static void prepare(const WgmmaParams& params, WgmmaBarriers barriers) {
     const int lane = ptx::lane_index();
-    if (lane == 0) {
-      ptx::prefetch_tensor_map(params.gemm.m < Traits::kTile.m ? params.a.edge : params.a.whole);
-      ptx::prefetch_tensor_map(params.gemm.n < Traits::kTile.n ? params.b.edge : params.b.whole);
-      if constexpr (kStoresByTma) ptx::prefetch_tensor_map(params.d);
-    }
+    if (lane == 0) prefetch_tensor_maps<Config>(params);
     if (lane < kGeometry.stages) {
       ptx::barrier_init(barriers.full(lane), 1);
       ptx::barrier_init(barriers.empty(lane), 4 * kGeometry.tile_warpgroups * Traits::kPeers);
@@ -87,7 +66,7 @@ class WgmmaKernel {
                                       int consumer) {
     const Coord team_origin = Tiling::team_origin(kPingPong ? 0 : consumer);
     WgmmaMainloop<Config> mainloop(shared, team_origin.row);
-    Choose<kStoresByTma, TmaStore<Config, Pieces>, ThreadStore> output(params, shared, consumer);
+    ConsumerStore<Config> output(params, shared, consumer);
     const Partials<Config, Tiling> partials(params.gemm, ptx::thread_index() % Tiling::kThreads);
     BlockQueue<Config> queue(params.gemm.work);
     ptx::wait_for_previous_grid();

@@ -24,8 +24,8 @@ class WgmmaMainloop {
       : barriers_(shared.barriers()), peer_barriers_(barriers_) {
     constexpr SwizzledTile kA = Traits::kLayout.a;
     constexpr SwizzledTile kB = Traits::kLayout.b;
-    a_ = kA.descriptor(shared.stage(0) + kA.offset(first_row, 0));
-    b_ = kB.descriptor(shared.stage(0) + Traits::kLayout.b_offset);
+    a_ = kA.wgmma_descriptor(shared.stage(0) + kA.offset(first_row, 0));
+    b_ = kB.wgmma_descriptor(shared.stage(0) + Traits::kLayout.b_offset);
     // Each of the first lanes tells one peer when this warp is done with a stage.
     if constexpr (Traits::kPeers > 1) {
       const int first_peer = Traits::rank_of({0, 0, Traits::Tiling::position().k});
@@ -101,11 +101,6 @@ class WgmmaMainloop {
 
   GEMMPROF_DEVICE void wait_until_full() const {
     ptx::barrier_wait(barriers_.full(cursor_.stage), cursor_.parity);
-  }
-
-  /// Only the descriptor's low word changes, and the address in it cannot carry.
-  GEMMPROF_DEVICE static uint64 advanced(uint64 descriptor, uint32 bytes) {
-    return (descriptor & ~uint64{0xFFFFFFFF}) | (static_cast<uint32>(descriptor) + bytes / 16);
   }
 
   GEMMPROF_DEVICE void issue(Register* d, int slab, bool accumulate) const {

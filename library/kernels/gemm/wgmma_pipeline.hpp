@@ -18,6 +18,7 @@ struct WgmmaTraits {
   // The blocks that free a stage together, this one included. Its row and column of the cluster
   // would not do: at an edge some send it nothing, and could then get a whole lap ahead.
   static constexpr int kPeers = kCluster.m * kCluster.n;
+  static constexpr int kBlockGroup = kGeometry.block_group;
 
   using Map = MmaMap<kWgmmaRows, kTile.m / kGeometry.tile_warpgroups, kTile.n>;
   using Tiling = kernel::Tiling<Config, Map>;
@@ -25,6 +26,18 @@ struct WgmmaTraits {
   /// The index of a thread's first sum in the piece at `origin`. A piece's sums are consecutive.
   GEMMPROF_DEVICE static constexpr int first_value(Coord origin) {
     return (origin.row / kWgmmaRows * Map::kColumns + origin.column) / 2;
+  }
+
+  /// The index by which a consumer thread has its rows. A warp reaches only the quarter of tensor
+  /// memory at its index modulo 4, so there warps w and w + 4 take neighbouring rows.
+  GEMMPROF_DEVICE static int consumer_thread() {
+    const int thread = ptx::thread_index();
+    if constexpr (kGeometry.atom == Atom::kTcgen05 && kGeometry.tile_warpgroups == 2) {
+      const auto warp = static_cast<uint32>(thread) / 32;
+      return static_cast<int>(warp % 4 * 64 + warp / 4 * 32) + ptx::lane_index();
+    } else {
+      return thread;
+    }
   }
 
   GEMMPROF_DEVICE static int rank_of(Shape position) {
@@ -51,6 +64,10 @@ class SharedAddresses {
   }
 
   GEMMPROF_DEVICE WgmmaBarriers barriers() const { return {base_ + kLayout.barrier_offset}; }
+
+  GEMMPROF_DEVICE TensorMemoryBarriers tensor_barriers() const {
+    return {barriers().first + WgmmaBarriers::kBytes};
+  }
 
  private:
   uint32 base_;

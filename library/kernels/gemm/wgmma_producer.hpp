@@ -13,8 +13,35 @@ GEMMPROF_DEVICE ptx::BoxOrigin box_origin(bool along_rows, Coord coord, const Ma
   return {position, line, matrix.batch_stride != 0 ? batch : 0};
 }
 
+template <class Config>
+GEMMPROF_DEVICE void prefetch_tensor_maps(const WgmmaParams& params) {
+  constexpr Shape kTile = Config::kGeometry.tile;
+  ptx::prefetch_tensor_map(params.gemm.m < kTile.m ? params.a.edge : params.a.whole);
+  ptx::prefetch_tensor_map(params.gemm.n < kTile.n ? params.b.edge : params.b.whole);
+  if constexpr (Config::kGeometry.output_bytes > 0) ptx::prefetch_tensor_map(params.d);
+}
+
+/// Into this block's stage. In a pair, `barrier` is the first block's.
+template <class Config>
+GEMMPROF_DEVICE void load_box_for_group(uint32 to, const TensorMap& map, ptx::BoxOrigin origin,
+                                        uint32 barrier) {
+  if constexpr (WgmmaTraits<Config>::kBlockGroup == 1) {
+    ptx::load_box(to, map, origin, barrier);
+  } else {
+    ptx::load_box_for_pair(to, map, origin, barrier);
+  }
+}
+
+/// Stands in for a ScaleLoader.
+struct NoScales {
+  static constexpr int kBytes = 0;
+
+  GEMMPROF_DEVICE void load(Place /*place*/, int /*k_tile*/, uint32 /*stage*/,
+                            uint32 /*barrier*/) const {}
+};
+
 /// This block's part in loading one input for one tile. Blocks of a cluster that need the same
-/// rows each load some of the lines, for all.
+/// rows each load some of the lines, for all. Each block of a pair loads and keeps half of B.
 ///
 /// TMA is several times slower to fill a line with zeros than to load one, so rows past the edge
 /// of the matrix are left out. Whatever the stage holds there reaches only sums that nobody stores.
@@ -22,7 +49,8 @@ template <class Config, bool kIsA>
 class InputLoader {
   using Traits = WgmmaTraits<Config>;
   static constexpr SwizzledTile kTile = kIsA ? Traits::kLayout.a : Traits::kLayout.b;
-  static constexpr int kSharers = kIsA ? Config::kCluster.n : Config::kCluster.m;
+  static constexpr int kSharers =
+      kIsA ? Config::kCluster.n : Config::kCluster.m / Traits::kBlockGroup;
   static constexpr int kLines = kTile.lines / kSharers;
   static constexpr int kLineElements = kTile.line_elements();
   static constexpr int kBoxBytes = kTile.box_bytes();
@@ -30,9 +58,11 @@ class InputLoader {
  public:
   GEMMPROF_DEVICE InputLoader(const WgmmaParams& params, Place place) {
     const Shape here = Traits::Tiling::position();
-    const int first_row = kIsA ? place.origin.row : place.origin.column;
+    const int half = here.m % Traits::kBlockGroup;
+    const int first_row =
+        kIsA ? place.origin.row : place.origin.column + half * (Traits::kTile.n / 2);
     const int rows = max((kIsA ? params.gemm.m : params.gemm.n) - first_row, 0);
-    const int first_line = (kIsA ? here.n : here.m) * kLines;
+    const int first_line = (kIsA ? here.n : here.m / Traits::kBlockGroup) * kLines;
     const InputMaps& maps = kIsA ? params.a : params.b;
     map_ = &maps.whole;
     // An empty k is one k-tile from outside the tensor map, which TMA fills with zeros.
@@ -66,7 +96,7 @@ class InputLoader {
       if constexpr (kSharers > 1) {
         ptx::multicast_box(to, *map_, origin(k_tile, box), barrier, sharers_);
       } else {
-        ptx::load_box(to, *map_, origin(k_tile, box), barrier);
+        load_box_for_group<Config>(to, *map_, origin(k_tile, box), barrier);
       }
     }
   }
@@ -102,7 +132,8 @@ class WgmmaProducer {
   GEMMPROF_DEVICE WgmmaProducer(const WgmmaParams& params, SharedAddresses<Config> shared)
       : params_(params), shared_(shared) {}
 
-  GEMMPROF_DEVICE void run() {
+  template <class Scales = NoScales>
+  GEMMPROF_DEVICE void run(const Scales& scales = {}) {
     BlockQueue<Config> queue(params_.gemm.work);
     bool is_first = true;
     for (Work work; queue.next(work); is_first = false) {
@@ -115,11 +146,11 @@ class WgmmaProducer {
       }
       GEMMPROF_UNROLL_BY(1)
       for (int k_tile = work.k_begin; k_tile < work.k_end; ++k_tile, cursor_.advance()) {
-        const uint32 full = shared_.barriers().full(cursor_.stage);
         wait_until_empty();
-        ptx::barrier_arrive_expecting(full, a.bytes() + b.bytes());
+        const uint32 full = expect(a.bytes() + b.bytes() + Scales::kBytes);
         a.load(k_tile, shared_.stage(cursor_.stage), full);
         b.load(k_tile, shared_.stage(cursor_.stage), full);
+        scales.load(place, k_tile, shared_.stage(cursor_.stage), full);
       }
     }
     // From here on, the next kernel's prefetches keep the memory busy.
@@ -144,6 +175,18 @@ class WgmmaProducer {
     for (; min(next_a, next_b) < end; next_a += grid.column, next_b += grid.row) {
       if (next_a < end) a.prefetch(next_a);
       if (next_b < end) b.prefetch(next_b);
+    }
+  }
+
+  /// Returns the barrier that the bytes must go to. A pair's MMA waits at its first block's.
+  GEMMPROF_DEVICE uint32 expect(int bytes) const {
+    const uint32 full = shared_.barriers().full(cursor_.stage);
+    if constexpr (Traits::kBlockGroup == 1) {
+      ptx::barrier_arrive_expecting(full, bytes);
+      return full;
+    } else {
+      ptx::barrier_arrive_expecting_in_cluster(ptx::in_block(full, 0), bytes);
+      return ptx::in_block(full, 0);
     }
   }
 

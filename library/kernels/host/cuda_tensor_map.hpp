@@ -19,11 +19,13 @@ inline PFN_cuTensorMapEncodeTiled_v12000 find_encoder() {
 }
 
 inline CUtensorMapDataType tensor_map_type(int element_bits) {
+  if (element_bits == 4) return CU_TENSOR_MAP_DATA_TYPE_16U4_ALIGN8B;
   if (element_bits == 8) return CU_TENSOR_MAP_DATA_TYPE_UINT8;
   return element_bits == 16 ? CU_TENSOR_MAP_DATA_TYPE_UINT16 : CU_TENSOR_MAP_DATA_TYPE_UINT32;
 }
 
-inline CUtensorMapSwizzle tensor_map_swizzle(int line_bytes) {
+inline CUtensorMapSwizzle tensor_map_swizzle(int line_bytes, int unit_bytes) {
+  if (unit_bytes == 32) return CU_TENSOR_MAP_SWIZZLE_128B_ATOM_32B;
   if (line_bytes == 128) return CU_TENSOR_MAP_SWIZZLE_128B;
   if (line_bytes == 64) return CU_TENSOR_MAP_SWIZZLE_64B;
   return line_bytes == 32 ? CU_TENSOR_MAP_SWIZZLE_32B : CU_TENSOR_MAP_SWIZZLE_NONE;
@@ -48,7 +50,7 @@ inline Objection encode_tensor_map(const TensorMapSpec& spec, TensorMap& map) {
   const CUresult result =
       kEncode(&encoded, tensor_map_type(spec.element_bits), 3, const_cast<void*>(matrix.data),
               extents, strides, box, steps, CU_TENSOR_MAP_INTERLEAVE_NONE,
-              tensor_map_swizzle(spec.box.column * spec.element_bits / 8),
+              tensor_map_swizzle(spec.box.column * spec.element_bits / 8, spec.unit_bytes),
               CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
   if (result != CUDA_SUCCESS) {
     using std::to_string;

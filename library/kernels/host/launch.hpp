@@ -8,6 +8,7 @@
 #include <cstdint>
 
 #include "core/params.hpp"
+#include "core/tensor_memory.hpp"
 #include "host/plan.hpp"
 
 namespace gemmprof::kernel::host {
@@ -28,16 +29,20 @@ struct Arguments {
   const void* bias;
   void* workspace;
   int* flags;  // As many as the plan says, all zero. A launch leaves them so.
+  const void* block_scales_a;
+  const void* block_scales_b;
 };
 
 /// TMA's view of a batch of matrices, each of lines: `extent` and `box` count (lines, elements in a
-/// line). A box's lines are swizzled over their whole length. A batch stride of 0 gives one batch.
+/// line). A box's lines of 32, 64 or 128 bytes are swizzled over their whole length. A batch stride
+/// of 0 gives one batch.
 struct TensorMapSpec {
   MatrixParams matrix;
   int element_bits;
   Coord extent;
   Coord box;
   int batches;
+  int unit_bytes = 16;
 };
 
 inline Objection why_unusable(const LaunchPlan& plan, const Arguments& arguments) {
@@ -46,6 +51,7 @@ inline Objection why_unusable(const LaunchPlan& plan, const Arguments& arguments
     return Refusal{Fault::kInvalid, "the plan needs a workspace of " +
                                         std::to_string(plan.workspace_bytes) + " bytes"};
   }
+  const bool reads_scales = plan.spec.scale_elements > 0 && plan.sizes.k > 0;
   const struct {
     const char* name;
     const void* data;
@@ -53,7 +59,9 @@ inline Objection why_unusable(const LaunchPlan& plan, const Arguments& arguments
   } operands[] = {{"A", arguments.a, plan.sizes.k > 0},
                   {"B", arguments.b, plan.sizes.k > 0},
                   {"C", arguments.c, arguments.reads_c && plan.spec.c.bits > 0},
-                  {"D", arguments.d, true}};
+                  {"D", arguments.d, true},
+                  {"A's array of block scales", arguments.block_scales_a, reads_scales},
+                  {"B's array of block scales", arguments.block_scales_b, reads_scales}};
   for (const auto& [name, data, is_used] : operands) {
     if (!is_used) continue;
     if (data == nullptr) return Refusal{Fault::kInvalid, name + std::string(" is null")};
@@ -107,14 +115,14 @@ WgmmaParams with_tensor_maps(const LaunchPlan& plan, const GemmParams& gemm, Dri
                           Coord box) {
     const bool along_rows = operand.read_along_rows;
     return driver.encode({matrix, operand.bits, along_rows ? extent : extent.transposed(),
-                          along_rows ? box : box.transposed(),
-                          static_cast<int>(plan.sizes.batches)});
+                          along_rows ? box : box.transposed(), static_cast<int>(plan.sizes.batches),
+                          operand.unit_bytes});
   };
   const auto input_maps = [&](const OperandSpec& input, const MatrixParams& given, int rows) {
     // An empty input may have no memory. Its map is never read from, so any address will do.
     const MatrixParams matrix =
-        gemm.k > 0 ? given : MatrixParams{gemm.d.data, round_up(rows, 16), 0, 0};
-    const Coord extent{rows, max(gemm.k, 1)};
+        gemm.k > 0 ? given : MatrixParams{gemm.d.data, round_up(rows, 32), 0, 0};
+    const Coord extent{rows, gemm.k > 0 ? gemm.k : 2};
     const TensorMap whole = encode(input, matrix, extent, input.box);
     const Coord edge{input.read_along_rows ? rows % input.box.row : 0, input.box.column};
     return InputMaps{whole, edge.row > 0 ? encode(input, matrix, extent, edge) : whole};
@@ -133,6 +141,30 @@ WgmmaParams with_tensor_maps(const LaunchPlan& plan, const GemmParams& gemm, Dri
   return params;
 }
 
+/// A line is one tile of scales, and a batch is one band of 128 rows.
+template <class Driver>
+Tcgen05Params with_scale_maps(const LaunchPlan& plan, const Arguments& arguments,
+                              const WgmmaParams& common, Driver& driver) {
+  const KernelSpec& spec = plan.spec;
+  Tcgen05Params params{common, {}, {}};
+  if (spec.scale_elements == 0) return params;
+  constexpr int kTileWords = kScaleTileBytes / 4;
+  const GemmParams& gemm = common.gemm;
+  const int tile_k = spec.scale_elements * kScaleTileScales;
+  const int tiles = max(ceil_div(gemm.k, tile_k), 1);
+  const auto encode = [&](const void* scales, int rows) {
+    const MatrixParams words{gemm.k > 0 ? scales : gemm.d.data, kTileWords,
+                             int64{tiles} * kTileWords, 0};
+    const auto bands = static_cast<int>(plan.sizes.batches * ceil_div(rows, kScaleTileRows));
+    return driver.encode(
+        {words, 32, {tiles, kTileWords}, {spec.tile.k / tile_k, kTileWords}, bands});
+  };
+  const bool swaps = spec.swaps_operands;
+  params.scales_a = encode(swaps ? arguments.block_scales_b : arguments.block_scales_a, gemm.m);
+  params.scales_b = encode(swaps ? arguments.block_scales_a : arguments.block_scales_b, gemm.n);
+  return params;
+}
+
 /// `why_unusable` must have no objection.
 template <class Driver>
 void launch(const LaunchPlan& plan, const Arguments& arguments, Driver& driver) {
@@ -145,7 +177,10 @@ void launch(const LaunchPlan& plan, const Arguments& arguments, Driver& driver) 
     if (plan.repack_a) params.a = repack.a.to;
     if (plan.repack_b) params.b = repack.b.to;
   }
-  if (plan.spec.uses_tma()) {
+  if (plan.spec.atom == Atom::kTcgen05) {
+    const WgmmaParams common = with_tensor_maps(plan, params, driver);
+    driver.launch(Entry::kGemm, plan.gemm, with_scale_maps(plan, arguments, common, driver));
+  } else if (plan.spec.uses_tma()) {
     driver.launch(Entry::kGemm, plan.gemm, with_tensor_maps(plan, params, driver));
   } else {
     driver.launch(Entry::kGemm, plan.gemm, params);

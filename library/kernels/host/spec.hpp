@@ -18,6 +18,7 @@ struct OperandSpec {
   bool repacked;         // Copied to the workspace first, because TMA cannot read it as it is.
   bool read_along_rows;  // How it lies once repacked.
   Coord box;             // What TMA moves at once; empty where threads move the operand.
+  int unit_bytes;        // What a box's swizzle keeps together.
 
   constexpr bool by_tma() const { return box.row > 0; }
 };
@@ -26,12 +27,14 @@ enum class Raster { kHeuristic, kAlongM, kAlongN };
 
 /// Shapes and operands are the kernel's: where it swaps operands, its m is the problem's n.
 struct KernelSpec {
+  Atom atom;
   bool swaps_operands;
   Addressing addressing;
   OperandSpec a;
   OperandSpec b;
   OperandSpec c;
   OperandSpec d;
+  int scale_elements;  // That share a block scale; 0 where there are none.
 
   Shape tile;
   Shape cluster;

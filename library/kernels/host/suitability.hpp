@@ -38,6 +38,9 @@ inline Objection why_misaligned(const KernelSpec& spec, const OperandSpec& opera
                                            " elements, and its sizes and strides give " +
                                            std::to_string(offered)};
   }
+  if (operand.by_tma() && operand.bits == 4 && columns % 2 != 0) {
+    return Refusal{Fault::kMisaligned, "TMA moves 4-bit elements in pairs, so k must be even"};
+  }
   if (operand.by_tma() && !operand.repacked &&
       max(strides.leading, batch) >= kMaxTmaStrideBytes * 8 / operand.bits) {
     return Refusal{Fault::kUnsupported, "TMA takes strides under 2^40 bytes"};

@@ -42,6 +42,13 @@ GEMMPROF_DEVICE void barrier_arrive_expecting(uint32 barrier, int bytes) {
                : "memory");
 }
 
+GEMMPROF_DEVICE void barrier_arrive_expecting_in_cluster(uint32 barrier, int bytes) {
+  asm volatile("mbarrier.arrive.expect_tx.shared::cluster.b64 _, [%0], %1;"
+               :
+               : "r"(barrier), "r"(bytes)
+               : "memory");
+}
+
 /// Until the phase of this parity has ended. A new barrier has just ended a phase of parity 1.
 GEMMPROF_DEVICE void barrier_wait(uint32 barrier, uint32 parity) {
   asm volatile(

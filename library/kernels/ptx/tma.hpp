@@ -33,6 +33,17 @@ GEMMPROF_DEVICE void load_box(uint32 to, const TensorMap& map, BoxOrigin origin,
       : "memory");
 }
 
+/// From Blackwell on: the barrier, an address from `in_block`, may be the paired block's.
+GEMMPROF_DEVICE void load_box_for_pair(uint32 to, const TensorMap& map, BoxOrigin origin,
+                                       uint32 barrier) {
+  asm volatile(
+      "cp.async.bulk.tensor.3d.cta_group::2.shared::cluster.global.mbarrier::complete_tx::bytes"
+      " [%0], [%1, {%2, %3, %4}], [%5];"
+      :
+      : "r"(to), "l"(&map), "r"(origin.position), "r"(origin.line), "r"(origin.batch), "r"(barrier)
+      : "memory");
+}
+
 /// To the same place, and the same barrier, in each block whose rank is a bit of `blocks`.
 GEMMPROF_DEVICE void multicast_box(uint32 to, const TensorMap& map, BoxOrigin origin,
                                    uint32 barrier, uint16 blocks) {

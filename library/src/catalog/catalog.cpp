@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 
 #include "catalog/constraints.hpp"
 #include "catalog/geometry.hpp"
@@ -13,7 +14,7 @@
 namespace gemmprof {
 namespace {
 
-struct WgmmaEntry {
+struct TmaEntry {
   int rows;  // On the instruction's M.
   int columns;
   Schedule schedule = Schedule::kCooperative;
@@ -22,7 +23,7 @@ struct WgmmaEntry {
 };
 
 // clang-format off
-constexpr WgmmaEntry kWgmmaEntries[] = {
+constexpr TmaEntry kWgmmaEntries[] = {
     {128, 256}, {128, 256, Schedule::kCooperative, {2, 1}},
     {128, 256, Schedule::kOverlapped}, {128, 256, Schedule::kOverlapped, {2, 1}},
     {256, 128}, {256, 128, Schedule::kCooperative, {1, 2}},
@@ -33,6 +34,16 @@ constexpr WgmmaEntry kWgmmaEntries[] = {
     {128, 64}, {64, 128}, {64, 64}, {64, 32}, {64, 16}, {64, 8},
     {64, 32, Schedule::kCooperative, {}, true}, {64, 16, Schedule::kCooperative, {}, true},
     {64, 8, Schedule::kCooperative, {}, true},
+};
+
+// A cluster of 2 x 1 is a pair of blocks.
+constexpr TmaEntry kTcgen05Entries[] = {
+    {128, 256, Schedule::kCooperative, {2, 1}}, {128, 256},
+    {128, 192, Schedule::kCooperative, {2, 1}},
+    {128, 128, Schedule::kCooperative, {2, 1}}, {128, 128},
+    {128, 128, Schedule::kCooperative, {2, 2}},
+    {128, 64}, {64, 128}, {64, 64},
+    {128, 32, Schedule::kCooperative, {}, true}, {64, 16, Schedule::kCooperative, {}, true},
 };
 
 struct MultistageEntry {
@@ -77,16 +88,21 @@ std::vector<KernelConfig> candidates(const Signature& signature, const Accesses&
     return configs;
   }
   const int bits = sizeof_bits(signature.a.element);
-  if (family(architecture) == Family::kHopper && find_instruction(Atom::kWgmma, signature, 90)) {
-    for (const WgmmaEntry& entry : kWgmmaEntries) {
+  const auto add_tma_entries = [&](Atom atom, std::span<const TmaEntry> entries) {
+    for (const TmaEntry& entry : entries) {
       const Shape tile = entry.swap_operands ? Shape{entry.columns, entry.rows, 1024 / bits}
                                              : Shape{entry.rows, entry.columns, 1024 / bits};
-      add({.tile = tile, .cluster = entry.cluster, .schedule = entry.schedule},
+      add({.atom = atom, .tile = tile, .cluster = entry.cluster, .schedule = entry.schedule},
           entry.swap_operands);
     }
+  };
+  const int cc = architecture.compute_capability;
+  if (find_instruction(Atom::kWgmma, signature, cc)) add_tma_entries(Atom::kWgmma, kWgmmaEntries);
+  if (cc / 10 == 10 && find_instruction(Atom::kTcgen05, signature, 100)) {
+    add_tma_entries(Atom::kTcgen05, kTcgen05Entries);
   }
   for (const Atom atom : {Atom::kMma, Atom::kWmma, Atom::kFma}) {
-    if (!find_instruction(atom, signature, architecture.compute_capability) ||
+    if (!find_instruction(atom, signature, cc) ||
         !is_worth_listing(atom, signature, architecture)) {
       continue;
     }
@@ -124,6 +140,9 @@ std::vector<Signature> usual_types() {
   narrow.compute = kF32;
   add(kE4M3).fast_accum = true;
   add(kB1).math_op = MathOperation::kAndPopc;
+  add(kE4M3).block_scale = BlockScale::kMxf8;
+  add(kE2M1).block_scale = BlockScale::kMxf4;
+  add(kE2M1).block_scale = BlockScale::kNvf4;
   return signatures;
 }
 

@@ -54,14 +54,20 @@ Objection why_wrong_architecture(const KernelConfig& config, const Architecture&
   }
   if (cc == 0) return {};
   if (auto why = why_cannot_compile(architecture)) return why;
-  if (std::ranges::count(std::array{75, 80, 89, 90}, config.min_cc) == 0) {
-    return invalid("kernels are written for sm_75, sm_80, sm_89 or sm_90, not sm_{}",
+  if ((config.atom == Atom::kTcgen05) != (config.min_cc == 100)) {
+    return invalid("tcgen05 kernels, and no others, are written for sm_100");
+  }
+  if (std::ranges::count(std::array{75, 80, 89, 90, 100}, config.min_cc) == 0) {
+    return invalid("kernels are written for sm_75, sm_80, sm_89, sm_90 or sm_100, not sm_{}",
                    config.min_cc);
   }
   if (config.atom == Atom::kWgmma && config.min_cc != 90) return invalid("only sm_90 has wgmma");
-  if (cc < config.min_cc || cc > max_cc(config)) {
+  if (const int newest = max_cc(config); cc < config.min_cc || cc > newest) {
+    const std::string others = newest == config.min_cc ? ""
+                               : uses_tma(config.atom) ? fmt::format(" or sm_{}", newest)
+                                                       : " or newer";
     return refuse(Status::kArchMismatch, "the kernel needs sm_{}{}, and the device is sm_{}",
-                  config.min_cc, max_cc(config) == config.min_cc ? "" : " or newer", cc);
+                  config.min_cc, others, cc);
   }
   return {};
 }
@@ -124,7 +130,8 @@ kernel::Shape warp_granule(const KernelConfig& config, const Geometry& geometry)
 Objection why_invalid_multistage(const KernelConfig& config) {
   const Geometry geometry = geometry_of(config);
   if (config.cluster != Shape{} || config.schedule != Schedule::kCooperative) {
-    return invalid("only wgmma kernels have clusters and schedules");
+    return invalid(
+        "only wgmma and tcgen05 kernels have clusters, and only wgmma kernels schedules");
   }
   if (config.warps.k != 1 || geometry.warps.volume() > 16 ||
       !std::has_single_bit(static_cast<unsigned>(geometry.warps.volume()))) {
@@ -150,12 +157,20 @@ Objection why_invalid_multicast(const KernelConfig& config, const Geometry& geom
     return invalid("a cluster has at most {} blocks", kMaxClusterBlocks);
   }
   const kernel::WgmmaLayout layout = kernel::wgmma_layout(wgmma_geometry(config));
-  if (layout.b.line_bytes < 32) return invalid("an N-major B needs a tile whose n divides by 16");
+  // TMA swizzles lines of 32 bytes or more, and tf32 in whole lines of 128.
+  if (const int least = layout.b.unit_bytes == 32 ? 128 : 32; layout.b.line_bytes < least) {
+    return invalid("an N-major B needs a tile whose n divides by {}",
+                   8 * least / geometry.b.bits() * (config.block_pairs ? 2 : 1));
+  }
+  if (!(layout.a.k_major && layout.b.k_major) && geometry.tile.k > 256) {
+    return invalid("TMA moves at most 256 lines, which caps the k of an MN-major tile");
+  }
   // Each block's share of a tile is whole lines, and starts on 128 bytes.
   const auto is_shareable = [](const kernel::SwizzledTile& tile, int sharers) {
     return tile.lines % sharers == 0 && tile.box_bytes() / sharers % 128 == 0;
   };
-  if (!is_shareable(layout.a, geometry.cluster.n) || !is_shareable(layout.b, geometry.cluster.m)) {
+  if (!is_shareable(layout.a, geometry.cluster.n) ||
+      !is_shareable(layout.b, config.block_pairs ? 1 : geometry.cluster.m)) {
     return invalid("a {}x{} cluster cannot share the loads of {} evenly", config.cluster.m,
                    config.cluster.n, to_string(config.tile));
   }
@@ -173,9 +188,6 @@ Objection why_invalid_wgmma(const KernelConfig& config) {
   const Geometry geometry = geometry_of(config);
   const auto [tile_m, tile_n, tile_k] = geometry.tile;
   const int warpgroups = geometry.warps.m / 4;
-  if (config.signature.kind != GemmKind::kGemm) {
-    return refuse(Status::kNotSupported, "TMA cannot follow an array of pointers");
-  }
   const int most_warpgroups = config.schedule == Schedule::kPingPong ? 1 : 3;
   if (geometry.warps.volume() != 4 * warpgroups || warpgroups > most_warpgroups) {
     return invalid("a tile has 4, 8 or 12 warps (4 in ping-pong), all along the instruction's M");
@@ -190,20 +202,65 @@ Objection why_invalid_wgmma(const KernelConfig& config) {
   }
   // ptxas sizes one instruction against the registers that a thread starts with.
   if (warpgroups == 3 && tile_n > 200) return invalid("with 12 warps, wgmma's N is at most 200");
-  const int k_bytes = tile_k * geometry.a.bits() / 8;
-  if (k_bytes != 64 && k_bytes != 128 && k_bytes != 256 && k_bytes != 512) {
-    return invalid("a tile's k spans 64, 128, 256 or 512 bytes, not {}", k_bytes);
-  }
-  if (promotes(config.signature) && k_bytes > 128) {
+  if (promotes(config.signature) && tile_k > 128) {
     return invalid("accurate fp8 sums are promoted every 128 of k, so a tile's k is at most that");
-  }
-  if (config.stages < 2 || config.stages > kernel::kMaxWgmmaStages) {
-    return invalid("there are from 2 to {} stages", kernel::kMaxWgmmaStages);
   }
   if (config.schedule == Schedule::kOverlapped &&
       (!stores_by_tma(config) || geometry.d.bits() != 16)) {
     return invalid("the overlapped schedule needs an aligned 16-bit D, and a C like it");
   }
+  return {};
+}
+
+Objection why_invalid_scaling(const KernelConfig& config, const Geometry& geometry) {
+  const int tile_k = scale_block_elements(config.signature.block_scale) * kernel::kScaleTileScales;
+  if (tile_k == 0) return {};
+  if (!divides({kernel::kScaleTileRows, kernel::kScaleTileRows, tile_k}, geometry.tile)) {
+    return invalid("block scales come in tiles, so a tile is a multiple of 128x128x{}", tile_k);
+  }
+  if (geometry.a.bits() < 8 &&
+      (is_repacked(config, geometry.a) || is_repacked(config, geometry.b))) {
+    return refuse(Status::kMisalignedOperand,
+                  "on a GPU, e2m1 needs plain layouts whose strides are multiples of 32");
+  }
+  if (kernel::wgmma_layout(wgmma_geometry(config)).tensor.columns > kernel::kTensorMemoryColumns) {
+    return invalid("the sums and the scales of {} stages need over {} columns of tensor memory",
+                   config.stages, kernel::kTensorMemoryColumns);
+  }
+  return {};
+}
+
+Objection why_invalid_tcgen05(const KernelConfig& config) {
+  const Geometry geometry = geometry_of(config);
+  const int rows = geometry.tile.m;
+  if (config.schedule != Schedule::kCooperative || config.cluster.k > 1) {
+    return invalid("only wgmma kernels have schedules, or clusters along k");
+  }
+  if (config.block_pairs && (rows != 128 || geometry.cluster.m != 2 || geometry.cluster.n != 1)) {
+    return invalid("a pair is a cluster of 2 along the instruction's M, with 128 rows to a block");
+  }
+  if (auto why = tcgen05::why_illegal(tcgen05_mma(config))) return why;
+  if (geometry.warps.m != rows / 16 || geometry.warps.volume() != rows / 16) {
+    return invalid("a tile of {} rows has {} warps, all along the instruction's M", rows,
+                   rows / 16);
+  }
+  return why_invalid_scaling(config, geometry);
+}
+
+Objection why_invalid_with_tma(const KernelConfig& config) {
+  const Geometry geometry = geometry_of(config);
+  if (config.signature.kind != GemmKind::kGemm) {
+    return refuse(Status::kNotSupported, "TMA cannot follow an array of pointers");
+  }
+  const int k_bits = geometry.tile.k * geometry.a.bits();
+  if (k_bits != 512 && k_bits != 1024 && k_bits != 2048 && k_bits != 4096) {
+    return invalid("a tile's k spans 64, 128, 256 or 512 bytes, not {}", k_bits / 8.0);
+  }
+  if (config.stages < 2 || config.stages > kernel::kMaxWgmmaStages) {
+    return invalid("there are from 2 to {} stages", kernel::kMaxWgmmaStages);
+  }
+  const bool wgmma = config.atom == Atom::kWgmma;
+  if (auto why = wgmma ? why_invalid_wgmma(config) : why_invalid_tcgen05(config)) return why;
   return why_invalid_multicast(config, geometry);
 }
 
@@ -213,9 +270,9 @@ Objection why_too_large(const KernelConfig& config, const Architecture& architec
     return invalid("the kernel needs {} bytes of shared memory, and a block may have {}",
                    block.shared_bytes, architecture.shared_bytes_per_block);
   }
-  // The rest hold addresses and, outside wgmma, fragments of the inputs.
+  // The rest hold addresses and, in a multistage kernel, fragments of the inputs.
   const int room =
-      config.atom == Atom::kWgmma
+      uses_tma(config.atom)
           ? kernel::consumer_registers(block.threads / kernel::kWarpgroupThreads - 1) - 32
           : block.registers() - 64;
   if (block.sum_registers > room) {
@@ -247,8 +304,11 @@ Objection why_invalid(const KernelConfig& config, const Architecture& architectu
   }
   if (auto why = why_invalid_accesses(config)) return why;
   if (auto why = why_invalid_split(config)) return why;
-  const bool wgmma = config.atom == Atom::kWgmma;
-  if (auto why = wgmma ? why_invalid_wgmma(config) : why_invalid_multistage(config)) return why;
+  if (config.block_pairs && config.atom != Atom::kTcgen05) {
+    return invalid("only tcgen05 kernels pair their blocks");
+  }
+  const bool by_tma = uses_tma(config.atom);
+  if (auto why = by_tma ? why_invalid_with_tma(config) : why_invalid_multistage(config)) return why;
   return why_too_large(config, architecture);
 }
 
@@ -267,7 +327,7 @@ bool may_spill(const KernelConfig& config) {
   if (config.atom == Atom::kCpu) return false;
   const Geometry geometry = geometry_of(config);
   const Footprint block = footprint(config);
-  if (config.atom == Atom::kWgmma) {
+  if (uses_tma(config.atom)) {
     // Partial sums come in through spare registers.
     const bool adds_partials = config.stream_k && config.schedule != Schedule::kOverlapped;
     return block.sum_registers + (adds_partials ? 32 : 0) >

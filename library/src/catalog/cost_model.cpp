@@ -14,7 +14,7 @@ constexpr int kMaxBlocksPerTile = 1 + host::kMaxHelpersPerTile;  // Under stream
 
 /// The share of a store that the tensor cores wait for, when another tile follows.
 double store_exposure(const KernelConfig& config, bool shares_sm) {
-  if (config.schedule == Schedule::kPingPong) return 0.32;
+  if (config.schedule == Schedule::kPingPong || config.atom == Atom::kTcgen05) return 0.32;
   if (config.schedule == Schedule::kOverlapped) return 0.91;
   return shares_sm ? 0.38 : 1;
 }
@@ -74,7 +74,7 @@ class Estimate {
                         (cluster_.m * cluster_.n > 1 ? 1 + kMulticastCost : 1);
     const double latency = kLoadCycles / (together_ * (config_.stages - 1));
     double multiply = kernel_.multiply_cycles;
-    if (config_.atom != Atom::kWgmma) {
+    if (!uses_tma(config_.atom)) {
       if (together_ * config_.warps.m * config_.warps.n < 8) multiply *= 1 + kFewWarpsCost;
       multiply += kBarrierCycles / together_;
     }
@@ -85,7 +85,7 @@ class Estimate {
 
   /// All the k-tiles, and what the tensor cores wait for of every store but the last.
   double steady_cycles(double k_tile) const {
-    const double stream_k_cost = config_.atom == Atom::kWgmma ? 0.029 : 0.052;
+    const double stream_k_cost = uses_tma(config_.atom) ? 0.029 : 0.052;
     const double exposure = store_exposure(config_, together_ > 1);
     const double rounds = config_.stream_k    ? even_rounds_ * (1 + stream_k_cost)
                           : whole_rounds_ > 1 ? std::lerp(whole_rounds_, even_rounds_, kIdleRefund)

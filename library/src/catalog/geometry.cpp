@@ -14,6 +14,8 @@ kernel::Shape oriented(Shape shape, bool swap) {
   return swap ? kernel::Shape{shape.n, shape.m, shape.k} : kernel::Shape{shape.m, shape.n, shape.k};
 }
 
+int block_group(const KernelConfig& config) { return config.block_pairs ? 2 : 1; }
+
 TensorType transpose(TensorType type) { return {type.element, transposed(type.layout)}; }
 
 std::optional<Shape> find_mma(const Signature& signature, int min_cc) {
@@ -30,6 +32,28 @@ std::optional<Shape> find_mma(const Signature& signature, int min_cc) {
   if (input == kF16) return Shape{16, 8, 8};
   if (!is_integer_type(input) || signature.math_op == MathOperation::kAndPopc) return std::nullopt;
   return Shape{8, 8, 128 / bits};
+}
+
+std::optional<tcgen05::Kind> tcgen05_kind(const Signature& signature) {
+  using enum tcgen05::Kind;
+  const NumericType input = signature.a.element;
+  if (signature.block_scale == BlockScale::kMxf8) return kMxf8F6F4;
+  if (signature.block_scale == BlockScale::kMxf4) return kMxf4;
+  if (signature.block_scale == BlockScale::kNvf4) return kMxf4Nvf4;
+  if (input == NumericType::kTF32) return kTf32;
+  if (input == NumericType::kF16 || input == NumericType::kBF16) return kF16;
+  if (sizeof_bits(input) != 8) return std::nullopt;
+  return is_fp8_type(input) ? kF8F6F4 : kI8;
+}
+
+bool is_beyond_tma(const KernelOperand& input) {
+  return input.alignment * input.bits() < 128 || interleave(input.type.layout) > 1;
+}
+
+/// wgmma reads only 16-bit elements MN-major. tcgen05 reads all, but a copy is better made K-major.
+bool is_read_k_major(Atom atom, const KernelOperand& input) {
+  return input.along_rows() ||
+         (input.bits() != 16 && (atom == Atom::kWgmma || is_beyond_tma(input)));
 }
 
 }  // namespace
@@ -94,19 +118,24 @@ std::optional<Shape> find_instruction(Atom atom, const Signature& signature, int
       if (bits == 8 && signature.accum == kF16) return std::nullopt;
       return Shape{kernel::kWgmmaRows, 8, 256 / bits};
     case Atom::kTcgen05:
-      break;
+      if (const auto kind = tcgen05_kind(signature); kind && min_cc == 100) {
+        return Shape{kernel::kWgmmaRows, 8, mma_k(*kind)};
+      }
+      return std::nullopt;
   }
   return std::nullopt;
 }
 
 Shape instruction_shape(const KernelConfig& config) {
   Shape shape = find_instruction(config.atom, config.signature, config.min_cc).value_or(Shape{});
-  if (config.atom == Atom::kWgmma) shape.n = geometry_of(config).tile.n;
+  if (uses_tma(config.atom)) shape.n = geometry_of(config).tile.n;
+  if (config.atom == Atom::kTcgen05) shape.m = geometry_of(config).tile.m * block_group(config);
   return shape;
 }
 
 int max_cc(const KernelConfig& config) {
   constexpr int kAnyNewer = 1024;
+  if (config.atom == Atom::kTcgen05) return is_integer_type(config.signature.accum) ? 100 : 103;
   return config.atom == Atom::kCpu || config.atom == Atom::kWgmma ? config.min_cc : kAnyNewer;
 }
 
@@ -119,20 +148,15 @@ bool promotes(const Signature& signature) {
          signature.accum == NumericType::kF32;
 }
 
-bool is_read_k_major(const KernelOperand& input) {
-  return input.along_rows() || input.bits() != 16;
-}
-
 bool is_repacked(const KernelConfig& config, const KernelOperand& input) {
-  return config.atom == Atom::kWgmma &&
-         (input.alignment * input.bits() < 128 || interleave(input.type.layout) > 1 ||
-          is_read_k_major(input) != input.along_rows());
+  return uses_tma(config.atom) &&
+         (is_beyond_tma(input) || is_read_k_major(config.atom, input) != input.along_rows());
 }
 
 bool stores_by_tma(const KernelConfig& config) {
   const Signature& signature = config.signature;
   const int bits = sizeof_bits(signature.d.element);
-  return config.atom == Atom::kWgmma && bits >= 16 && config.align_d * bits == 128 &&
+  return uses_tma(config.atom) && bits >= 16 && config.align_d * bits == 128 &&
          interleave(signature.d.layout) == 1 &&
          (signature.c == signature.d || signature.c.element == NumericType::kVoid);
 }
@@ -140,7 +164,8 @@ bool stores_by_tma(const KernelConfig& config) {
 kernel::Atom kernel_atom(Atom atom) {
   if (atom == Atom::kFma) return kernel::Atom::kFma;
   if (atom == Atom::kWmma) return kernel::Atom::kWmma;
-  return atom == Atom::kMma ? kernel::Atom::kMma : kernel::Atom::kWgmma;
+  if (atom == Atom::kMma) return kernel::Atom::kMma;
+  return atom == Atom::kWgmma ? kernel::Atom::kWgmma : kernel::Atom::kTcgen05;
 }
 
 kernel::Addressing addressing_of(GemmKind kind) {
@@ -177,12 +202,34 @@ kernel::WgmmaGeometry wgmma_geometry(const KernelConfig& config) {
           .tile_warpgroups = geometry.warps.m / 4,
           .schedule = schedule,
           .stages = config.stages,
-          .input_bytes = geometry.a.bits() / 8,
+          .input_bits = geometry.a.bits(),
           .output_bytes = stores_by_tma(config) ? geometry.d.bits() / 8 : 0,
-          .a_k_major = is_read_k_major(geometry.a),
-          .b_k_major = is_read_k_major(geometry.b),
+          .a_k_major = is_read_k_major(config.atom, geometry.a),
+          .b_k_major = is_read_k_major(config.atom, geometry.b),
           .d_along_rows = geometry.d.along_rows(),
-          .promotes = promotes(config.signature)};
+          .promotes = config.atom == Atom::kWgmma && promotes(config.signature),
+          .atom = kernel_atom(config.atom),
+          .block_group = block_group(config),
+          .scale_elements = scale_block_elements(config.signature.block_scale)};
+}
+
+tcgen05::Mma tcgen05_mma(const KernelConfig& config) {
+  const Signature& signature = config.signature;
+  const Geometry geometry = geometry_of(config);
+  const auto input = [](const KernelOperand& operand) {
+    return tcgen05::Input{from_string<tcgen05::Format>(to_string(operand.type.element)).value(),
+                          !is_read_k_major(Atom::kTcgen05, operand)};
+  };
+  return {.kind = tcgen05_kind(signature).value(),
+          .a = input(geometry.a),
+          .b = input(geometry.b),
+          .d = signature.accum,
+          .m = geometry.tile.m * block_group(config),
+          .n = geometry.tile.n,
+          .block_group = block_group(config),
+          .saturates = signature.math_op == MathOperation::kMultiplyAddSaturate,
+          .scale = scale_type(signature.block_scale),
+          .scale_elements = scale_block_elements(signature.block_scale)};
 }
 
 int Footprint::registers() const {
@@ -193,7 +240,7 @@ int Footprint::registers() const {
 
 Footprint footprint(const KernelConfig& config) {
   const int tile_threads = 32 * config.warps.m * config.warps.n;
-  if (config.atom == Atom::kWgmma) {
+  if (uses_tma(config.atom)) {
     const kernel::WgmmaLayout layout = kernel::wgmma_layout(wgmma_geometry(config));
     // Small kernels leave room for a second block, which may be the next launch's.
     const bool pairs = layout.value_registers <= (layout.consumers == 1 ? 64 : 32) &&

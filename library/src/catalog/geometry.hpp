@@ -6,6 +6,7 @@
 
 #include "core/wgmma_layout.hpp"
 #include "gemmprof/kernel_config.hpp"
+#include "gemmprof/tcgen05.hpp"
 
 namespace gemmprof {
 
@@ -34,18 +35,15 @@ int widest_output_access(const Signature& signature);
 /// As `alignment`, but of the strides alone.
 int stride_alignment(const Problem& problem, Operand operand);
 
-/// The atom's instruction for the signature's inputs, if there is one by `min_cc`. For wgmma, n is
-/// the step between widths.
+/// The atom's instruction for the signature's inputs, if there is one by `min_cc`. For wgmma and
+/// tcgen05, m and n are the least.
 std::optional<Shape> find_instruction(Atom atom, const Signature& signature, int min_cc);
 
 /// Whether the tensor cores' fp8 sums are added to separate f32 registers as the kernel goes.
 bool promotes(const Signature& signature);
 
-/// Whether a wgmma kernel copies the input to its workspace, because TMA or wgmma cannot read it.
+/// Whether the input is copied to the workspace, because TMA or the tensor cores cannot read it.
 bool is_repacked(const KernelConfig& config, const KernelOperand& input);
-
-/// Whether wgmma reads the input K-major.
-bool is_read_k_major(const KernelOperand& input);
 
 bool stores_by_tma(const KernelConfig& config);
 
@@ -54,6 +52,9 @@ kernel::Addressing addressing_of(GemmKind kind);
 kernel::Split split_of(const KernelConfig& config);
 kernel::MultistageGeometry multistage_geometry(const KernelConfig& config);
 kernel::WgmmaGeometry wgmma_geometry(const KernelConfig& config);
+
+/// The instruction of a tcgen05 kernel, legal or not.
+tcgen05::Mma tcgen05_mma(const KernelConfig& config);
 
 /// What one block of a GPU kernel takes.
 struct Footprint {

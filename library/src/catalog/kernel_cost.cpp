@@ -25,10 +25,33 @@ double staged_store_cycles(const KernelConfig& config) {
   return kStoreCycles + kAccessCycles * accesses;
 }
 
-KernelCost wgmma_cost(const KernelConfig& config, const Architecture& architecture) {
+/// The tensor cores' time for a k-tile, and how many lines of a stage they read meanwhile.
+struct TensorWork {
+  double cycles;
+  double lines;
+};
+
+TensorWork wgmma_work(const kernel::WgmmaGeometry& geometry, double peak_cycles) {
   constexpr double kPromotionCost = 0.094;  // Where another warpgroup multiplies meanwhile.
   constexpr double kLonePromotionCost = 0.56;
   constexpr double kLoneWarpgroupCost = 0.016;
+  const bool is_lone = geometry.tile_warpgroups == 1;
+  double cycles = peak_cycles;
+  if (geometry.promotes) cycles *= 1 + (is_lone ? kLonePromotionCost : kPromotionCost);
+  if (is_lone) cycles *= 1 + kLoneWarpgroupCost;
+  // Each slab of 64 rows reads all of B.
+  const kernel::Shape tile = geometry.tile;
+  return {cycles, tile.m + 1.0 * tile.m / kernel::kWgmmaRows * tile.n};
+}
+
+/// From the instruction's shape alone, since nothing has been timed: 64 rows leave half the tensor
+/// cores idle, and each block of a pair reads half of B.
+TensorWork tcgen05_work(const kernel::WgmmaGeometry& geometry, double peak_cycles) {
+  const kernel::Shape tile = geometry.tile;
+  return {peak_cycles * 128 / tile.m, tile.m + 1.0 * tile.n / geometry.block_group};
+}
+
+KernelCost tma_cost(const KernelConfig& config, const Architecture& architecture) {
   constexpr double kFillShare = 0.23;   // What a byte written to a stage costs beside one read.
   constexpr double kKTileCycles = 160;  // The least for a k-tile: its barriers and one MMA.
   constexpr double kBoxCycles = 56;
@@ -37,16 +60,15 @@ KernelCost wgmma_cost(const KernelConfig& config, const Architecture& architectu
   const kernel::WgmmaGeometry geometry = wgmma_geometry(config);
   const kernel::WgmmaLayout layout = kernel::wgmma_layout(geometry);
   const auto [m, n, k] = geometry.tile;
-  const bool is_lone = geometry.tile_warpgroups == 1;
-  double mma = 1.0 * m * n * k / tensor_rate(config.signature, architecture);
-  if (geometry.promotes) mma *= 1 + (is_lone ? kLonePromotionCost : kPromotionCost);
-  if (is_lone) mma *= 1 + kLoneWarpgroupCost;
-  // Each slab of 64 rows reads all of B.
-  const double lines = m + 1.0 * m / kernel::kWgmmaRows * n + kFillShare * (m + n);
-  const double shared = lines * k * geometry.input_bytes / kSharedBytesPerCycle;
-  const double issue = kKTileCycles + kBoxCycles * (layout.a.boxes + layout.b.boxes);
+  const double peak_cycles = 1.0 * m * n * k / tensor_rate(config.signature, architecture);
+  const TensorWork work = config.atom == Atom::kWgmma ? wgmma_work(geometry, peak_cycles)
+                                                      : tcgen05_work(geometry, peak_cycles);
+  const double lines = work.lines + kFillShare * (m + 1.0 * n / geometry.block_group);
+  const double shared = lines * k * geometry.input_bits / 8 / kSharedBytesPerCycle;
+  const double issue =
+      kKTileCycles + kBoxCycles * (layout.a.boxes + layout.b.boxes + layout.scale_bands);
 
-  KernelCost cost{.multiply_cycles = contend(contend(mma, shared), issue),
+  KernelCost cost{.multiply_cycles = contend(contend(work.cycles, shared), issue),
                   .store_cycles = staged_store_cycles(config)};
   if (geometry.output_bytes > 0) {
     const double boxes = 1.0 * m * n / (layout.output_box.row * layout.output_box.column);
@@ -96,8 +118,8 @@ KernelCost multistage_cost(const KernelConfig& config, const Architecture& archi
 
 KernelCost kernel_cost(const KernelConfig& config, const Architecture& architecture) {
   constexpr double kHandoffBytesPerCycle = 8.6;
-  KernelCost cost = config.atom == Atom::kWgmma ? wgmma_cost(config, architecture)
-                                                : multistage_cost(config, architecture);
+  KernelCost cost = uses_tma(config.atom) ? tma_cost(config, architecture)
+                                          : multistage_cost(config, architecture);
   const Geometry geometry = geometry_of(config);
   const double sum_bytes = config.tile.m * config.tile.n * (geometry.sum_bits / 8.0);
   cost.handoff_cycles = sum_bytes / kHandoffBytesPerCycle;

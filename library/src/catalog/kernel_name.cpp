@@ -2,7 +2,7 @@
 //
 //   gemm|array|planar _A[xB] _accumulator _D _layouts [_c_TYPE_LAYOUT] [_compute_TYPE] [_conja]
 //     [_conjb] [_MATH_OP] [_BLOCK_SCALE] [_fast] [_bias] [_ACTIVATION]
-//   _smCC _atom _MxNxK _wMxN _sSTAGES [_cMxN[xK]] [_SCHEDULE] [_swap] [_3m] [_aAxBxD]
+//   _smCC _atom _MxNxK _wMxN _sSTAGES [_cMxN[xK]] [_pair] [_SCHEDULE] [_swap] [_3m] [_aAxBxD]
 //     [_SPLIT_MODE SLICES] [_streamk] [_gGROUP] [_RASTER_ORDER] [_pdl]
 #include <fmt/core.h>
 
@@ -119,6 +119,7 @@ void read_tuning(Reader& reader, KernelConfig& config) {
   reader.take("_w", config.warps);
   reader.take("_s", config.stages);
   reader.take("_c", config.cluster);
+  config.block_pairs = reader.take("_pair");
   reader.take("_", config.schedule);
   config.swap_operands = reader.take("_swap");
   config.three_products = reader.take("_3m");
@@ -169,6 +170,7 @@ std::string tuning_name(const KernelConfig& config) {
   std::string name = fmt::format("sm{}_{}_{}_w{}_s{}", config.min_cc, word(config.atom),
                                  to_string(config.tile), short_shape(config.warps), config.stages);
   if (config.cluster != Shape{}) name.append("_c").append(short_shape(config.cluster));
+  name += flag(config.block_pairs, "pair");
   name += flag(config.schedule != Schedule::kCooperative, word(config.schedule));
   name += flag(config.swap_operands, "swap") + flag(config.three_products, "3m");
   const Shape accesses{config.align_a, config.align_b, config.align_d};

@@ -8,18 +8,21 @@
 namespace gemmprof {
 namespace {
 
-int newest_generation(const Signature& signature, const Architecture& architecture) {
+int newest_generation(const KernelConfig& config, const Architecture& architecture) {
+  if (config.atom == Atom::kTcgen05) return 100;
   const int cc = architecture.compute_capability;
   if (cc >= 90) return 90;
-  if (cc >= 89 && is_fp8_type(signature.a.element)) return 89;
+  if (cc >= 89 && is_fp8_type(config.signature.a.element)) return 89;
   return cc >= 80 ? 80 : 75;
 }
 
 int input_access(const KernelConfig& config, TensorType type, bool k_major, int offered,
                  bool strides_aligned) {
   const int bits = sizeof_bits(type.element);
-  const bool tma_reads_it = interleave(type.layout) == 1 && (k_major || bits == 16);
-  if (config.atom == Atom::kWgmma && tma_reads_it && strides_aligned) {
+  const bool tma_reads_it =
+      interleave(type.layout) == 1 && (k_major || bits == 16 || config.atom == Atom::kTcgen05);
+  // There is no kernel for a 4-bit input that TMA cannot read; this one says what it needs.
+  if (uses_tma(config.atom) && ((tma_reads_it && strides_aligned) || bits < 8)) {
     return widest_input_access(config.signature);
   }
   // Narrow elements are gathered in the same way at any alignment under a word.
@@ -30,7 +33,7 @@ int input_access(const KernelConfig& config, TensorType type, bool k_major, int 
 }
 
 Shape default_warps(const KernelConfig& config, const Architecture& architecture) {
-  if (config.atom == Atom::kWgmma) {
+  if (uses_tma(config.atom)) {
     const int rows = config.swap_operands ? config.tile.n : config.tile.m;
     const int warps = config.schedule == Schedule::kPingPong || rows < 128 ? 4
                       : rows == 192                                        ? 12
@@ -59,13 +62,22 @@ Shape default_warps(const KernelConfig& config, const Architecture& architecture
   return trial.warps;
 }
 
+/// A pair reads half as much of B as two blocks that share it by multicast.
+bool can_pair(KernelConfig config, const Architecture& architecture) {
+  config.block_pairs = true;
+  config.stages = 2;
+  return config.atom == Atom::kTcgen05 && !why_invalid(config, architecture);
+}
+
 int default_stages(KernelConfig config, const Architecture& architecture) {
   config.stages = 2;
   config.cluster.k = 1;
   if (why_invalid(config, architecture) || config.min_cc < 80) return 2;
-  const int most = config.atom == Atom::kWgmma ? 16 : config.atom == Atom::kFma ? 3 : 4;
+  const int most = uses_tma(config.atom) ? 16 : config.atom == Atom::kFma ? 3 : 4;
   for (config.stages = most; config.stages > 2; --config.stages) {
-    if (footprint(config).shared_bytes <= architecture.shared_bytes_per_block) break;
+    const bool fits = footprint(config).shared_bytes <= architecture.shared_bytes_per_block;
+    // Each stage's block scales also take tensor memory.
+    if (fits && (config.atom != Atom::kTcgen05 || !why_invalid(config, architecture))) break;
   }
   return config.stages;
 }
@@ -106,17 +118,19 @@ KernelConfig make_kernel(const KernelRequest& request, std::optional<bool> swap_
                       .schedule = request.schedule.value_or(Schedule::kCooperative)};
   if (config.atom == Atom::kCpu) return config;
 
-  config.min_cc = request.min_cc.value_or(newest_generation(signature, architecture));
+  config.min_cc = request.min_cc.value_or(newest_generation(config, architecture));
   config.dependent_launch = config.min_cc >= 90;
+  const bool suits_instruction = config.tile.m % kernel::kWgmmaRows == 0 &&
+                                 (config.atom != Atom::kTcgen05 || config.tile.m <= 128);
   config.swap_operands =
-      swap_operands.value_or(config.atom == Atom::kWgmma &&
-                             (config.tile.m % kernel::kWgmmaRows != 0 || config.warps.n > 1));
+      swap_operands.value_or(uses_tma(config.atom) && (!suits_instruction || config.warps.n > 1));
   config.align_a = input_access(config, signature.a, runs_along_rows(signature.a.layout),
                                 accesses.a, accesses.a_strides_aligned);
   config.align_b = input_access(config, signature.b, !runs_along_rows(signature.b.layout),
                                 accesses.b, accesses.b_strides_aligned);
   config.align_d = std::min(accesses.d, widest_output_access(signature));
   if (!request.warps) config.warps = default_warps(config, architecture);
+  config.block_pairs = can_pair(config, architecture);
   if (!request.stages) config.stages = default_stages(config, architecture);
   return config;
 }

@@ -43,8 +43,7 @@ int slices_for(const Variant& variant, double tiles, double k_tiles, int sm_coun
   }
   if (config.stream_k) return k_tiles >= 16 && tiles < 8 * resident ? 1 : 0;
   if (config.split_k_mode == SplitKMode::kNone) return 1;
-  const double blocks =
-      config.atom == Atom::kWgmma ? std::min<double>(resident, sm_count) : resident;
+  const double blocks = uses_tma(config.atom) ? std::min<double>(resident, sm_count) : resident;
   const auto slices = static_cast<int>(std::min(blocks / tiles, k_tiles / 2));
   return slices > 1 ? slices : 0;
 }
@@ -123,8 +122,9 @@ class Ranking {
     double penalty = 1;
     for (Entry entry : entries) {
       entry.runtime_us *= penalty;
-      if (has_mirror(entry)) entry.runtime_us *= kRepeatPenalty;
       if (entry.runtime_us > cutoff_us()) break;
+      if (has_mirror(entry)) entry.runtime_us *= kRepeatPenalty;
+      if (entry.runtime_us > cutoff_us()) continue;
       if ((filter_ && !filter_(entry.config())) || why_unsuited(entry.config(), problem_)) continue;
       leaders_.insert(std::ranges::upper_bound(leaders_, entry.runtime_us, {}, &Entry::runtime_us),
                       entry);

@@ -24,15 +24,16 @@ class SpaceBuilder {
       : signature_(signature), accesses_(accesses), architecture_(architecture) {}
 
   std::vector<TileFamily> build() && {
-    bool has_wgmma = false;
+    std::optional<Atom> tma_atom;
     for (const KernelConfig& config : curated(signature_, accesses_, architecture_)) {
-      if (config.atom == Atom::kWgmma) {
-        has_wgmma = true;
+      if (uses_tma(config.atom)) {
+        tma_atom = config.atom;
       } else {
         add_multistage(config);
       }
     }
-    if (has_wgmma) add_wgmma_tiles();
+    if (tma_atom == Atom::kWgmma) add_wgmma_tiles();
+    if (tma_atom == Atom::kTcgen05) add_tcgen05_tiles();
     return std::move(families_);
   }
 
@@ -105,6 +106,28 @@ class SpaceBuilder {
              footprint(config).min_blocks == 1)
         --config.stages;
       if (config.stages < most_stages && footprint(config).min_blocks == 2) add_clusters(config);
+    }
+    end_family();
+  }
+
+  void add_tcgen05_tiles() {
+    const int k = 1024 / sizeof_bits(signature_.a.element);
+    for (const bool swap : {false, true}) {
+      for (const int rows : {64, 128}) {
+        for (int columns = 16; columns <= 256; columns += 16) {
+          add_tcgen05_family(swap ? Shape{columns, rows, k} : Shape{rows, columns, k}, swap);
+        }
+      }
+    }
+  }
+
+  /// The cluster decides whether blocks pair, and so how many stages fit.
+  void add_tcgen05_family(Shape tile, bool swap) {
+    for (const Shape cluster : kMulticastClusters) {
+      const KernelConfig config =
+          make_kernel({.atom = Atom::kTcgen05, .tile = tile, .cluster = cluster}, swap, signature_,
+                      accesses_, architecture_);
+      if (add(config) && cluster.m * cluster.n <= 2) add_global_splits(config);
     }
     end_family();
   }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "catalog/geometry.hpp"
+#include "launch/asm_operands.hpp"
 
 namespace gemmprof {
 namespace {
@@ -14,43 +15,7 @@ struct RegisterType {
 
 constexpr RegisterType kWord{"uint32", 'r'};
 
-/// Numbers the operands of one asm statement. Those that are written must be added first.
-class Operands {
- public:
-  /// Returns "{%0, %1, ...}" for `array[0]`, `array[1]`, ...
-  std::string add_array(std::string_view array, int count, RegisterType type,
-                        std::string_view access = "") {
-    std::string list = "{";
-    for (int i = 0; i < count; ++i) {
-      if (i > 0) list += i % 16 == 0 ? ",\"\n        \" " : ", ";
-      list += add(fmt::format("{}[{}]", array, i), type.constraint, access);
-    }
-    return list + "}";
-  }
-
-  std::string add(std::string_view expression, char constraint, std::string_view access = "") {
-    std::string& list = access.empty() ? read_ : written_;
-    if (!list.empty()) list += count_ % 6 == 0 ? ",\n          " : ", ";
-    list += fmt::format("\"{}{}\"({})", access, constraint, expression);
-    return fmt::format("%{}", count_++);
-  }
-
-  /// A member function whose body is the statement.
-  std::string function(std::string_view declaration, std::string_view text,
-                       bool touches_memory) const {
-    return fmt::format(
-        "  GEMMPROF_DEVICE static void {} {{\n    asm volatile(\n        \"{}\"\n        : {}\n"
-        "        : {}{});\n  }}\n",
-        declaration, text, written_, read_, touches_memory ? "\n        : \"memory\"" : "");
-  }
-
- private:
-  std::string written_;
-  std::string read_;
-  int count_ = 0;
-};
-
-/// What the three kinds of instruction have in common.
+/// What the kinds of instruction have in common.
 struct Form {
   Shape shape;
   std::string mnk;
@@ -84,9 +49,9 @@ Form form_of(const KernelConfig& config) {
 
 std::string wgmma_members(const KernelConfig& config, const Form& form) {
   const kernel::WgmmaGeometry geometry = wgmma_geometry(config);
-  Operands operands;
+  AsmOperands operands;
   const std::string d =
-      operands.add_array("d", form.shape.n / 2 / form.sums_per_register, form.sum, "+");
+      operands.add_array("d", form.shape.n / 2 / form.sums_per_register, form.sum.constraint, "+");
   const std::string a = operands.add("a", 'l');
   const std::string b = operands.add("b", 'l');
   const std::string accumulate = operands.add("accumulate", 'r');
@@ -119,11 +84,11 @@ std::string mma_members(const KernelConfig& config, Form form) {
   const std::string_view popc = math_op == MathOperation::kXorPopc   ? ".xor.popc"
                                 : math_op == MathOperation::kAndPopc ? ".and.popc"
                                                                      : "";
-  Operands operands;
+  AsmOperands operands;
   const std::string d =
-      operands.add_array("d", form.shape.m / 4 / form.sums_per_register, form.sum, "+");
-  const std::string a = operands.add_array("a", a_registers, input);
-  const std::string b = operands.add_array("b", b_registers, input);
+      operands.add_array("d", form.shape.m / 4 / form.sums_per_register, form.sum.constraint, "+");
+  const std::string a = operands.add_array("a", a_registers, input.constraint);
+  const std::string b = operands.add_array("b", b_registers, input.constraint);
   return fmt::format("  using Input = {};\n  static constexpr bool kWidens = {};\n", input.name,
                      widens) +
          operands.function(
@@ -143,8 +108,8 @@ std::string wmma_members(const KernelConfig& config, const Form& form) {
   const int sum_registers = 8 / form.sums_per_register;
 
   const auto load = [&](std::string_view operand, std::string_view order) {
-    Operands operands;
-    const std::string to = operands.add_array("to", input_registers, kWord, "=");
+    AsmOperands operands;
+    const std::string to = operands.add_array("to", input_registers, kWord.constraint, "=");
     const std::string from = operands.add("from", 'r');
     return operands.function(
         fmt::format("load_{}(uint32* to, uint32 from, int pitch)", operand),
@@ -153,15 +118,15 @@ std::string wmma_members(const KernelConfig& config, const Form& form) {
         true);
   };
 
-  Operands mma;
-  const std::string d = mma.add_array("d", sum_registers, form.sum, "+");
-  const std::string a = mma.add_array("a", input_registers, kWord);
-  const std::string b = mma.add_array("b", input_registers, kWord);
+  AsmOperands mma;
+  const std::string d = mma.add_array("d", sum_registers, form.sum.constraint, "+");
+  const std::string a = mma.add_array("a", input_registers, kWord.constraint);
+  const std::string b = mma.add_array("b", input_registers, kWord.constraint);
   const std::string inputs = form.a == "f16" ? "" : fmt::format(".{}.{}", form.a, form.b);
 
-  Operands store;
+  AsmOperands store;
   const std::string to = store.add("to", 'r');
-  const std::string sums = store.add_array("d", sum_registers, form.sum);
+  const std::string sums = store.add_array("d", sum_registers, form.sum.constraint);
 
   return fmt::format("  static constexpr int kInputRegisters = {};\n", input_registers) +
          load("a", a_layout) + load("b", b_layout) +
@@ -177,13 +142,25 @@ std::string wmma_members(const KernelConfig& config, const Form& form) {
                         true);
 }
 
+std::string tcgen05_members(const KernelConfig& config) {
+  const tcgen05::Mma mma = tcgen05_mma(config);
+  const tcgen05::Transfer load = choose_load(mma, mma.n, tcgen05::LoadOrder::kFragments);
+  const tcgen05::Copy scale_copy{.block_group = mma.block_group};
+  return fmt::format(
+      "  static constexpr uint32 kDescriptor = {:#010x};\n"
+      "  static constexpr int kLoadColumns = {};\n{}{}{}",
+      instruction_descriptor(mma), extent(load).columns, wrapper(mma, "mma"),
+      mma.scale_elements > 0 ? wrapper(scale_copy, "copy") : "", wrapper(load, "load"));
+}
+
 }  // namespace
 
 std::string instruction_source(const KernelConfig& config) {
   const Form form = form_of(config);
-  const std::string members = config.atom == Atom::kWgmma ? wgmma_members(config, form)
-                              : config.atom == Atom::kMma ? mma_members(config, form)
-                                                          : wmma_members(config, form);
+  const std::string members = config.atom == Atom::kTcgen05 ? tcgen05_members(config)
+                              : config.atom == Atom::kWgmma ? wgmma_members(config, form)
+                              : config.atom == Atom::kMma   ? mma_members(config, form)
+                                                            : wmma_members(config, form);
   return fmt::format(
       "struct Instruction {{\n  using Register = {};\n"
       "  static constexpr Shape kShape{{{}, {}, {}}};\n{}}};\n",

@@ -57,7 +57,7 @@ std::string common_members(const KernelConfig& config) {
       type_name(signature.bias ? bias_type(signature) : NumericType::kVoid), config.min_cc,
       source_text(geometry.cluster), source_text(addressing_of(signature.kind)),
       source_text(split_of(config)), enumerator(to_string(signature.activation)),
-      is_fp8_type(signature.a.element));
+      is_fp8_type(signature.a.element) || signature.a.element == NumericType::kE2M1);
 }
 
 std::string multistage_members(const KernelConfig& config) {
@@ -79,10 +79,11 @@ std::string wgmma_members(const KernelConfig& config) {
       config.schedule == Schedule::kPingPong ? "kPingPong" : enumerator(to_string(config.schedule));
   return fmt::format(
       "  static constexpr WgmmaGeometry kGeometry{{{}, {}, Schedule::{}, {}, {}, {}, {}, {}, {}, "
-      "{}}};\n",
+      "{}, Atom::{}, {}, {}}};\n",
       source_text(geometry.tile), geometry.tile_warpgroups, schedule, geometry.stages,
-      geometry.input_bytes, geometry.output_bytes, geometry.a_k_major, geometry.b_k_major,
-      geometry.d_along_rows, geometry.promotes);
+      geometry.input_bits, geometry.output_bytes, geometry.a_k_major, geometry.b_k_major,
+      geometry.d_along_rows, geometry.promotes, enumerator(to_string(config.atom)),
+      geometry.block_group, geometry.scale_elements);
 }
 
 std::string entry_point(std::string_view name, std::string_view bounds, std::string_view params,
@@ -96,26 +97,27 @@ std::string entry_point(std::string_view name, std::string_view bounds, std::str
 }  // namespace
 
 Source kernel_source(const KernelConfig& config) {
-  const bool wgmma = config.atom == Atom::kWgmma;
+  const bool by_tma = uses_tma(config.atom);
+  const std::string_view mainloop = by_tma ? to_string(config.atom) : "multistage";
+  const std::string type = enumerator(mainloop).substr(1);
   const bool has_instruction = config.atom != Atom::kFma;
   const Geometry geometry = geometry_of(config);
   const Footprint block = footprint(config);
   const bool repacks = is_repacked(config, geometry.a) || is_repacked(config, geometry.b);
   const bool reduces = split_of(config) == kernel::Split::kParallel;
-  const std::string kernel = wgmma ? "WgmmaKernel<Config>" : "MultistageKernel<Config>";
+  const std::string kernel = type + "Kernel<Config>";
 
-  std::string text =
-      fmt::format("#include \"gemm/{}_kernel.hpp\"\n", wgmma ? "wgmma" : "multistage");
+  std::string text = fmt::format("#include \"gemm/{}_kernel.hpp\"\n", mainloop);
   if (repacks) text += "#include \"gemm/repack_kernel.hpp\"\n";
   if (reduces) text += "#include \"gemm/reduce_kernel.hpp\"\n";
   text += "\nnamespace gemmprof::kernel {\n\n";
   if (has_instruction) text += instruction_source(config) + "\n";
   text += fmt::format("struct Config {{\n{}{}{}}};\n", common_members(config),
-                      wgmma ? wgmma_members(config) : multistage_members(config),
+                      by_tma ? wgmma_members(config) : multistage_members(config),
                       has_instruction ? "  using Instruction = kernel::Instruction;\n" : "");
 
   text += entry_point("gemm", fmt::format("{}, {}", block.threads, block.min_blocks),
-                      wgmma ? "WgmmaParams" : "GemmParams", kernel + "::run");
+                      by_tma ? type + "Params" : "GemmParams", kernel + "::run");
   if (repacks) {
     text +=
         entry_point("repack", "RepackLayout::kThreads", "RepackParams",

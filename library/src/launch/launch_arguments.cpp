@@ -33,7 +33,9 @@ host::Arguments launch_arguments(const Problem& problem, const LaunchPlan& plan,
                         .scale_b = arguments.scale_b,
                         .bias = arguments.bias,
                         .workspace = arguments.workspace,
-                        .flags = flags};
+                        .flags = flags,
+                        .block_scales_a = arguments.block_scales_a,
+                        .block_scales_b = arguments.block_scales_b};
   std::visit(
       [&](const auto& operands) {
         plain.a = static_cast<const void*>(operands.a);

@@ -15,7 +15,8 @@ host::OperandSpec operand_spec(const KernelOperand& operand) {
           .along_rows = operand.along_rows(),
           .interleave = interleave(operand.type.layout),
           .alignment = operand.alignment,
-          .read_along_rows = operand.along_rows()};
+          .read_along_rows = operand.along_rows(),
+          .unit_bytes = 16};
 }
 
 int chain_length(const KernelConfig& config) {
@@ -30,14 +31,17 @@ host::Raster raster_of(const KernelConfig& config) {
   return along_m ? host::Raster::kAlongM : host::Raster::kAlongN;
 }
 
-void add_wgmma(const KernelConfig& config, const Geometry& geometry, host::KernelSpec& spec) {
+void add_tma(const KernelConfig& config, const Geometry& geometry, host::KernelSpec& spec) {
   const kernel::WgmmaLayout layout = kernel::wgmma_layout(wgmma_geometry(config));
   spec.a.repacked = is_repacked(config, geometry.a);
   spec.b.repacked = is_repacked(config, geometry.b);
   spec.a.read_along_rows = layout.a.k_major;
   spec.b.read_along_rows = layout.b.k_major;
   spec.a.box = layout.a.box(spec.cluster.n);
-  spec.b.box = layout.b.box(spec.cluster.m);
+  spec.b.box = layout.b.box(config.block_pairs ? 1 : spec.cluster.m);
+  spec.a.unit_bytes = layout.a.unit_bytes;
+  spec.b.unit_bytes = layout.b.unit_bytes;
+  spec.scale_elements = scale_block_elements(config.signature.block_scale);
   spec.c.box = spec.d.box = layout.output_box;
   // A cluster along k reuses its stages for the reduction, so it can do only one tile.
   spec.persistent = spec.cluster.k == 1;
@@ -48,7 +52,8 @@ void add_wgmma(const KernelConfig& config, const Geometry& geometry, host::Kerne
 host::KernelSpec kernel_spec(const KernelConfig& config) {
   const Geometry geometry = geometry_of(config);
   const Footprint block = footprint(config);
-  host::KernelSpec spec{.swaps_operands = config.swap_operands,
+  host::KernelSpec spec{.atom = kernel_atom(config.atom),
+                        .swaps_operands = config.swap_operands,
                         .addressing = addressing_of(config.signature.kind),
                         .a = operand_spec(geometry.a),
                         .b = operand_spec(geometry.b),
@@ -66,7 +71,7 @@ host::KernelSpec kernel_spec(const KernelConfig& config) {
                         .raster = raster_of(config),
                         .group = config.swizzle_size,
                         .dependent = config.dependent_launch};
-  if (config.atom == Atom::kWgmma) add_wgmma(config, geometry, spec);
+  if (uses_tma(config.atom)) add_tma(config, geometry, spec);
   return spec;
 }
 
@@ -90,7 +95,7 @@ Objection to_objection(host::Objection why) {
 
 int estimate_resident_blocks(const KernelConfig& config, const Architecture& architecture) {
   const Footprint block = footprint(config);
-  const int registers = config.atom == Atom::kWgmma
+  const int registers = uses_tma(config.atom)
                             ? block.registers()
                             : std::min(block.registers(), block.sum_registers + 80);
   const int per_sm = std::max(

@@ -114,6 +114,18 @@ std::vector<Shape> wgmma_shapes(NumericType type) {
   return shapes;
 }
 
+/// Those of one block. e2m1 is multiplied with block scales, which need all 128 rows.
+std::vector<Shape> tcgen05_shapes(NumericType type, int cc) {
+  if (type == kB1 || (cc != 100 && (cc != 103 || type == kS8))) return {};
+  std::vector<Shape> shapes;
+  for (const int m : {64, 128}) {
+    if (m == 64 && type == kE2M1) continue;
+    for (const Shape shape : wgmma_shapes(type == kE2M1 ? kE4M3 : type))
+      shapes.push_back({m, shape.n, 256 / sizeof_bits(type)});
+  }
+  return shapes;
+}
+
 }  // namespace
 
 bool has_tensor_cores(const Architecture& architecture, NumericType input, NumericType accum) {
@@ -131,7 +143,7 @@ std::vector<Shape> instruction_shapes(const Architecture& architecture, Atom ato
     return (atom == Atom::kCpu) == (cc == 0) ? std::vector{Shape{}} : std::vector<Shape>{};
   }
   if (atom == Atom::kWgmma) return cc == 90 ? wgmma_shapes(type) : std::vector<Shape>{};
-  if (atom == Atom::kTcgen05) return {};
+  if (atom == Atom::kTcgen05) return tcgen05_shapes(type, cc);
   // Volta's one mma shape still assembles later, but Ampere gives it no tensor core.
   if (atom == Atom::kMma && type == kF16 && family(architecture) == Family::kVolta)
     return {{8, 8, 4}};

@@ -105,7 +105,7 @@ class Parts {
 int end_of_wgmma_parts(const KernelConfig& config) {
   const kernel::WgmmaGeometry geometry = wgmma_geometry(config);
   const kernel::WgmmaLayout layout = kernel::wgmma_layout(geometry);
-  const int line_bytes = geometry.tile.k * geometry.input_bytes;
+  const int line_bytes = geometry.tile.k * geometry.input_bits / 8;
   Parts parts;
   for (int stage = 0; stage < config.stages; ++stage) {
     const int first = stage * layout.stage_bytes;

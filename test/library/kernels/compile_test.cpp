@@ -71,6 +71,23 @@ TEST(Compile, TheWgmmaCatalogNeitherSpillsNorSerialises) {
   expect_clean(configs, h100);
 }
 
+TEST(Compile, EveryTcgen05KindCompilesWithoutSpills) {
+  const Architecture b200 = find_architecture("b200").value();
+  std::vector<KernelConfig> configs;
+  std::set<std::pair<NumericType, BlockScale>> kinds;
+  for (const Signature& signature : catalog_signatures()) {
+    std::vector<KernelConfig> kernels = catalog(make_problem(signature, 256, 256, 256), b200);
+    std::erase_if(kernels, [](const KernelConfig& each) { return each.atom != Atom::kTcgen05; });
+    if (kernels.empty() || !kinds.emplace(signature.a.element, signature.block_scale).second)
+      continue;
+    // The whole catalog for bf16; for other types the largest tile, which comes first.
+    kernels.resize(signature.a.element == kBF16 ? kernels.size() : 1);
+    configs.insert(configs.end(), kernels.begin(), kernels.end());
+  }
+  EXPECT_EQ(kinds.size(), 10);
+  expect_clean(configs, b200);
+}
+
 TEST(Compile, WhateverIsAcceptedCompiles) {
   const Architecture h100 = find_architecture("h100").value();
   RandomGemm random(7, h100);

@@ -68,6 +68,7 @@ TEST(Swizzle, GivesKnownAnswers) {
   EXPECT_EQ(swizzle(0x390, 64), 0x3A0);
   EXPECT_EQ(swizzle(0x390, 32), 0x380);
   EXPECT_EQ(swizzle(0x390, 16), 0x390);
+  EXPECT_EQ(swizzle(0x390, 128, 32), 0x3F0);
 }
 
 TEST(SwizzledTile, GivesKnownDescriptorsAndSteps) {
@@ -83,22 +84,23 @@ TEST(SwizzledTile, GivesKnownDescriptorsAndSteps) {
                              Known{true, 32, 0xC000001000010040, {0x140, 0x240, 0x340}},
                              Known{false, 128, 0x4000004002000040, {0xC0, 0x140, 0x1C0}},
                              Known{false, 64, 0x8000002001000040, {0x80, 0xC0, 0x100}},
-                             Known{false, 32, 0xC000001000800040, {0x60, 0x80, 0xA0}}}) {
+                             Known{false, 32, 0xC000001000800040, {0x60, 0x80, 0xA0}},
+                             Known{true, 16, 0x0000000800800040, {0x140, 0x240, 0x340}},
+                             Known{false, 16, 0x0000004000080040, {0x50, 0x60, 0x70}}}) {
     SCOPED_TRACE(known.descriptor);
-    const SwizzledTile tile{known.k_major, 2, known.line_bytes, known.k_major ? 128 : 64,
+    const SwizzledTile tile{known.k_major, 16, known.line_bytes, known.k_major ? 128 : 64,
                             (known.k_major ? 128 : 256) / known.line_bytes};
-    EXPECT_EQ(tile.descriptor(0x400), known.descriptor);
+    EXPECT_EQ(tile.wgmma_descriptor(0x400), known.descriptor);
     for (int step = 0; step < 3; ++step) {
       EXPECT_EQ((0x400 + tile.offset(0, 16 * (step + 1))) >> 4, known.steps[step]);
     }
   }
-  EXPECT_EQ(wgmma_descriptor(0x400, 2048, 128, 16), 0x0000000800800040);
 }
 
 TEST(SwizzledTile, TakesTheWidestLinesAndGivesEachElementItsOwnPlace) {
   for (const auto [mn, k, k_major, line_bytes] :
        {std::array{24, 128, 1, 128}, {64, 32, 1, 64}, {192, 64, 0, 128}, {48, 64, 0, 32}}) {
-    const SwizzledTile tile = swizzled_tile(mn, k, 2, k_major != 0);
+    const SwizzledTile tile = swizzled_tile(mn, k, 16, k_major != 0);
     EXPECT_EQ(tile.line_bytes, line_bytes);
     const Coord box = tile.box(2);
     EXPECT_EQ(2 * tile.boxes * box.row * box.column, mn * k);

@@ -1,0 +1,41 @@
+// The producer's part in block scaling: each stage also gets the scales of its k-tile.
+#pragma once
+
+#include "gemm/wgmma_producer.hpp"
+
+namespace gemmprof::kernel {
+
+/// A line of a scale map is one tile of scales, and its batches are the matrices' bands of 128
+/// rows. Both blocks of a pair need all of B's scales. Past the end of k, TMA gives zeros.
+template <class Config>
+class ScaleLoader {
+  static constexpr WgmmaLayout kLayout = WgmmaTraits<Config>::kLayout;
+  static constexpr int kBandBytes = kLayout.scale_tiles * kScaleTileBytes;
+
+ public:
+  static constexpr int kBytes = kLayout.scale_bands * kBandBytes;
+
+  GEMMPROF_DEVICE explicit ScaleLoader(const Tcgen05Params& params) : params_(params) {}
+
+  GEMMPROF_DEVICE void load(Place place, int k_tile, uint32 stage, uint32 barrier) const {
+    // As for the inputs, an empty k is one k-tile from outside the map.
+    const int line = (params_.gemm.k == 0 ? 1 : k_tile) * kLayout.scale_tiles;
+    const int band_a = first_band(place.origin.row, params_.gemm.m, place.batch);
+    const int band_b = first_band(place.origin.column, params_.gemm.n, place.batch);
+    GEMMPROF_UNROLL
+    for (int band = 0; band < kLayout.scale_bands; ++band) {
+      load_box_for_group<Config>(stage + kLayout.scale_offset + band * kBandBytes,
+                                 band == 0 ? params_.scales_a : params_.scales_b,
+                                 {0, line, band == 0 ? band_a : band_b + band - 1}, barrier);
+    }
+  }
+
+ private:
+  GEMMPROF_DEVICE static int first_band(int first_row, int rows, int batch) {
+    return batch * ceil_div(rows, +kScaleTileRows) + first_row / kScaleTileRows;
+  }
+
+  const Tcgen05Params& params_;
+};
+
+}  // namespace gemmprof::kernel
