@@ -126,13 +126,14 @@ int compile(Session& session, std::ostream& out) {
   return failed ? kExitFailure : kExitSuccess;
 }
 
-void announce_compiles(Session& session) {
+void announce_compiles(Session& session, std::span<const std::size_t> indices) {
   const Target& target = session.target();
   if (target.is_cpu()) return;
   const std::vector<Workload>& workloads = session.workloads();
-  const std::size_t planned = std::min(workloads.size(), kProblemsToCount);
+  const std::size_t planned = std::min(indices.size(), kProblemsToCount);
   Units units;
-  for (std::size_t i = 0; i < planned; ++i) units.add(session.plan(workloads[i]).job.kernels);
+  for (const std::size_t i : indices.first(planned))
+    units.add(session.plan(workloads[i]).job.kernels);
   if (units.all().size() < kManyCompiles) return;
 
   // This compiler's threads must end before the worker can fork again.
@@ -140,7 +141,7 @@ void announce_compiles(Session& session) {
                                            compile_target(target.device.architecture));
   if (count < kManyCompiles) return;
   session.notices().say(fmt::format("This run compiles {}{} kernels, which are then cached.",
-                                    planned < workloads.size() ? "at least " : "", count));
+                                    planned < indices.size() ? "at least " : "", count));
 }
 
 }  // namespace gemmprof::profiler

@@ -21,6 +21,6 @@ struct Compilation {
 int compile(Session& session, std::ostream& out);
 
 /// Says how many kernels a run must compile, if they are many.
-void announce_compiles(Session& session);
+void announce_compiles(Session& session, std::span<const std::size_t> indices);
 
 }  // namespace gemmprof::profiler

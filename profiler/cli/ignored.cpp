@@ -36,6 +36,13 @@ std::string_view why_mode_ignores(const Options& options, const GivenFlag& flag)
   if (options.mode == Mode::kCompile && is_one_of(flag, "output junit-output append tags")) {
     return "--mode=compile writes no report";
   }
+  if (options.mode == Mode::kCompile && flag.name == "shard") {
+    return "--mode=compile fills one cache for all the shards";
+  }
+  if (!makes_results(options.mode) && is_one_of(flag, "journal resume")) {
+    return "this mode runs no kernel";
+  }
+  if (!makes_results(options.mode) && flag.name == "min-speedup") return "this mode times nothing";
   const bool measures = flag.group == kTimingGroup || flag.group == kVerificationGroup;
   if (options.mode == Mode::kTrace && measures && !is_one_of(flag, "seed dist")) {
     return "--mode=trace neither verifies nor times";
@@ -76,8 +83,9 @@ std::string_view why_overruled(const Options& options, const GivenFlag& flag) {
   if (flag.name == "library-algo-mode" && run.providers.back() == Provider::kGemmprof) {
     return "cuBLAS is not among --providers";
   }
-  const bool runs = options.mode == Mode::kProfile || options.mode == Mode::kTrace;
-  if (flag.name == "device" && options.architecture && (options.device_info || !runs)) {
+  if (flag.name == "device" && options.was_given("devices")) return "--devices is given";
+  if (is_one_of(flag, "device devices") && options.architecture &&
+      (options.device_info || !makes_results(options.mode))) {
     return "--arch is given";
   }
   return "";
@@ -102,8 +110,8 @@ std::vector<std::string> ignored_flags(const Options& options) {
     } else if (flag.group == kProblemGroup && looks_like_one_number(flag.text)) {
       notices.push_back(fmt::format("--{}={} is a list of two values; one number has no comma.",
                                     flag.name, flag.text));
-    } else if (flag.name == "devices" && split(flag.text, ',').size() > 1) {
-      notices.emplace_back("Only the first of --devices is used.");
+    } else if (flag.name == "devices" && options.device_info && options.devices.size() > 1) {
+      notices.emplace_back("--device-info describes only the first of --devices.");
     } else if (flag.name.ends_with("providers") && holds_pattern(fold(flag.text), "cudnn")) {
       notices.emplace_back("cuDNN is left out: it has no GEMM.");
     } else if (flag.name == "epsilon") {

@@ -6,6 +6,7 @@
 
 #include "cli/rerun.hpp"
 #include "cli/run_flags.hpp"
+#include "cli/sweep_flags.hpp"
 #include "compat/old_flags.hpp"
 #include "gemmprof/compiler.hpp"
 #include "workloads/spelling.hpp"
@@ -32,8 +33,8 @@ constexpr Text kExamples = R"(Examples:
   gemmprof --arch=h100 --mode=enumerate --A=bf16:row --kernels='wgmma_128x*'
   gemmprof --arch=a100 --device-info
 
-Exit status: 0 all ran; 1 a kernel was wrong or failed, or a problem could not run; 2 refused before
-profiling; 128 + signal if interrupted.
+Exit status: 0 all ran; 1 a kernel was wrong or failed, a problem could not run, or a gate
+failed; 2 refused before profiling; 128 + signal if interrupted.
 )";
 
 constexpr Bounds kSliceBounds{1, 65'535};
@@ -228,7 +229,7 @@ FlagGroup run_group(Options& options) {
        "profile; enumerate lists kernels; dry_run plans; compile fills the cache; trace launches "
        "each kernel once [profile]",
        store(options.mode, parse_enum<Mode>)},
-      {"device", "", "N|cpu", "[GPU 0, else the CPU]", store(options.device, parse_device)},
+      {"device", "", "N|cpu", "[GPU 0, else the CPU]", store(options.devices[0], parse_device)},
       {"arch", "", "NAME", "Enumerate, plan or compile for a GPU that is not here: h100, sm_80...",
        store(options.architecture, parse_architecture)},
       {"compute-capability", "", "INT", "Use the kernels of an older GPU, such as 80",
@@ -339,11 +340,12 @@ Options parse_options(std::span<const std::string> arguments) {
       {problem_group(options), kernel_group(options), setting_group(options.settings),
        run_group(options), measurement_group(kVerificationGroup, verification_flags(), options.run),
        measurement_group(kTimingGroup, timing_flags(), options.run), report_group(options),
-       old_group(options)},
+       sweep_group(options), old_group(options)},
       kExamples,
       old_synonyms(),
       options.compat};
   options.flags = parse_flags(syntax, arguments);
+  settle_sweep_flags(options);
   options.selection.settings = combinations(options.settings);
   options.run.trace = options.mode == Mode::kTrace;
   options.command = "gemmprof" + shell_words(arguments);

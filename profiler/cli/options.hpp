@@ -11,6 +11,7 @@
 #include "plan/selection.hpp"
 #include "report/order.hpp"
 #include "report/printer.hpp"
+#include "sweep/launcher.hpp"
 #include "worker/backend.hpp"
 #include "workloads/model_config.hpp"
 #include "workloads/sweep.hpp"
@@ -21,6 +22,8 @@ enum class Mode { kProfile, kEnumerate, kDryRun, kCompile, kTrace };
 
 EnumTable<Mode> enum_table(Mode);
 
+inline bool makes_results(Mode mode) { return mode == Mode::kProfile || mode == Mode::kTrace; }
+
 // The titles of the groups of flags.
 inline constexpr std::string_view kProblemGroup = "Problem";
 inline constexpr std::string_view kKernelGroup = "Kernels";
@@ -29,6 +32,7 @@ inline constexpr std::string_view kRunGroup = "Device and mode";
 inline constexpr std::string_view kVerificationGroup = "Verifying";
 inline constexpr std::string_view kTimingGroup = "Timing";
 inline constexpr std::string_view kReportGroup = "Reports";
+inline constexpr std::string_view kSweepGroup = "Long sweeps";
 inline constexpr std::string_view kOldGroup = "More of cutlass_profiler's flags";
 
 inline bool chooses_kernels(const GivenFlag& flag) {
@@ -47,7 +51,7 @@ struct Options {
 
   bool compat = false;
   Mode mode = Mode::kProfile;
-  DeviceChoice device;
+  std::vector<DeviceChoice> devices{DeviceChoice{}};  // A worker for each.
   std::optional<Architecture> architecture;
   std::optional<int> compute_capability;
   bool device_info = false;
@@ -63,6 +67,11 @@ struct Options {
   bool verbose = true;
   bool report_not_run = false;
   bool announces_kernels = false;
+
+  std::optional<std::filesystem::path> journal;
+  bool resume = false;
+  ShardChoice shard;
+  std::optional<double> min_speedup;
 
   std::string command;  // The whole command line, quoted for a shell.
   ParsedFlags flags;

@@ -1,14 +1,13 @@
 #include "cli/outputs.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <fstream>
 #include <sstream>
 
+#include "cli/folder_lock.hpp"
 #include "compat/cutlass_report.hpp"
 #include "report/csv.hpp"
 #include "report/output_file.hpp"
@@ -71,23 +70,6 @@ ReportWriter appending_writer(const fs::path& path, ReportWriter write) {
     out << fresh.view().substr(fresh.tellg());
   };
 }
-
-/// Makes runs that append to files in one folder take turns.
-class FolderLock {
- public:
-  explicit FolderLock(const fs::path& file) {
-    std::error_code ignored;  // Writing the file will report it.
-    descriptor_ = open(fs::weakly_canonical(fs::absolute(file), ignored).parent_path().c_str(),
-                       O_RDONLY | O_CLOEXEC);
-    flock(descriptor_, LOCK_EX);
-  }
-  FolderLock(const FolderLock&) = delete;
-  FolderLock& operator=(const FolderLock&) = delete;
-  ~FolderLock() { close(descriptor_); }
-
- private:
-  int descriptor_;
-};
 
 }  // namespace
 

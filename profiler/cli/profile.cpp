@@ -3,26 +3,26 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <atomic>
 #include <csignal>
-#include <deque>
-#include <future>
+#include <map>
 #include <ostream>
-#include <thread>
 
 #include "cli/compile.hpp"
+#include "cli/ledger.hpp"
 #include "cli/outputs.hpp"
+#include "cli/plan_queue.hpp"
 #include "cli/rerun.hpp"
+#include "cli/shard_outputs.hpp"
 #include "report/progress.hpp"
 #include "report/ranking.hpp"
 #include "report/terminal.hpp"
+#include "sweep/min_speedup.hpp"
+#include "workloads/spelling.hpp"
 
 namespace gemmprof::profiler {
 namespace {
 
-/// Problems that are planned, and compiling, while an earlier one runs.
-constexpr std::size_t kLookAhead = 16;
-constexpr std::size_t kDryRunBatch = 1024;
+constexpr std::size_t kShortfallsShown = 20;
 
 bool has_run(const Record& record) {
   return record.disposition == Disposition::kPassed ||
@@ -41,51 +41,42 @@ Outcome dry_outcome(const Job& job, const std::vector<Provider>& providers) {
   return outcome;
 }
 
-/// Kernels are chosen by whether C is read, and not by the values of the scalars.
-bool differ_only_in_scalars(Problem problem, const Problem& other) {
-  if ((problem.beta == 0.0) != (other.beta == 0.0)) return false;
-  const Problem original = problem;
-  problem.alpha = other.alpha;
-  problem.beta = other.beta;
-  return problem == other && !why_invalid(original) && !why_invalid(other);
+/// It goes by the rows alone, so that those from a journal count like the others.
+bool fails_the_run(const Result& result, const Options& options) {
+  const auto any = [&](auto holds) {
+    return std::ranges::any_of(result.rows, holds, &Row::record);
+  };
+  const auto is_unplanned = [](const Record& record) {
+    return record.kernel.empty() && record.disposition == Disposition::kNotSupported;
+  };
+  const bool lacks_kernels = any(is_unplanned);
+  if (lacks_kernels && (options.error_on_no_match || why_invalid(result.workload.problem))) {
+    return true;
+  }
+  if (!makes_results(options.mode)) return false;
+  const bool was_tried = !lacks_kernels || any([&](const Record& record) {
+    return record.provider != Provider::kGemmprof && !is_unplanned(record);
+  });
+  return any([](const Record& record) { return is_wrong(record.disposition); }) ||
+         (was_tried && !any(has_run));
 }
 
-/// Planning is most of a dry run, and with no worker to fork it may use every core.
-std::deque<Candidates> plan_in_parallel(const Session& session,
-                                        std::span<const Workload> workloads) {
-  std::deque<Candidates> planned(workloads.size());
-  std::atomic<std::size_t> next = 0;
-  const auto repeats = [&](std::size_t i) {
-    return i > 0 && i < workloads.size() && !session.options().test_list &&
-           differ_only_in_scalars(workloads[i].problem, workloads[i - 1].problem);
-  };
-  const auto work = [&] {
-    for (std::size_t i = next++; i < planned.size(); i = next++) {
-      if (repeats(i)) continue;
-      planned[i] = session.plan(workloads[i]);
-      for (std::size_t j = i + 1; repeats(j); ++j) {
-        planned[j] = planned[i];
-        planned[j].job.problem = workloads[j].problem;
-      }
-    }
-  };
-  std::vector<std::future<void>> threads(std::max(1U, std::thread::hardware_concurrency()));
-  for (auto& thread : threads) thread = std::async(std::launch::async, work);
-  for (auto& thread : threads) thread.get();
-  return planned;
+bool lacks_verification(const Result& result) {
+  const Problem& problem = result.workload.problem;
+  return problem.m > 0 && problem.n > 0 && std::ranges::any_of(result.rows, [](const Row& row) {
+           return row.record.disposition == Disposition::kNotVerified;
+         });
 }
 
-Report empty_report(const Session& session) {
-  const Options& options = session.options();
-  const Target& target = session.target();
-  const auto search = effective_search(options.selection);
-  return {.environment = describe_environment(target.device, target.versions),
-          .settings = {.command = options.command,
-                       .mode = std::string(to_string(options.mode)),
-                       .search = std::string(search ? to_string(*search) : "none"),
-                       .run = target.settings},
-          .tags = options.tags,
-          .is_workload = options.problems || options.shapes};
+bool passes_gate(const Report& report, double least) {
+  const std::vector<std::string> shortfalls = speedup_shortfalls(report, least);
+  if (shortfalls.empty()) return true;
+  const std::size_t shown = std::min(shortfalls.size(), kShortfallsShown);
+  tell(fmt::format("error: --min-speedup={} is not met by {} of {}:\n  {}{}", least,
+                   shortfalls.size(), counted(std::ssize(report.results), "problem"),
+                   join(std::span(shortfalls).first(shown), "\n  "),
+                   shown < shortfalls.size() ? "\n  ..." : ""));
+  return false;
 }
 
 class Profiling {
@@ -93,92 +84,104 @@ class Profiling {
   Profiling(Session& session, std::ostream& out)
       : session_(session),
         options_(session.options()),
-        worker_(session.target().worker.get()),
-        rerun_(session.options(), session.target().settings, session.target().device),
-        report_(empty_report(session)),
-        printer_(make_stdout_printer(session.options(), out)),
-        progress_(session.workloads().size()) {}
+        workers_(session.target().workers.get()),
+        outputs_(options_),
+        ledger_(session),
+        printer_(make_stdout_printer(options_, out)),
+        progress_(ledger_.pending().size()) {}
 
   void run_all() {
-    const bool has_reruns = shows_reruns(options_);
-    for (const Workload& workload : session_.workloads()) {
+    if (workers_ != nullptr) announce_compiles(session_, ledger_.pending());
+    PlanQueue plans(session_, ledger_.pending());
+    for (const std::size_t index : ledger_.pending()) {
+      while (workers_ != nullptr && !workers_->has_room()) collect();
       throw_if_interrupted();
-      const Candidates candidates = next_candidates();
-      session_.account_for(candidates);
-      const Outcome outcome = outcome_of(workload, candidates);
-      for (const std::string& notice : outcome.notices) session_.notices().say(notice);
-
-      const std::string problem_part = has_reruns ? Rerun::problem_part(workload.problem) : "";
-      report_.results.push_back(make_result(workload, outcome, [&](const Record& record) {
-        return has_reruns ? problem_part + rerun_.record_part(record) : "";
-      }));
-      if (printer_) printer_->update(report_);
+      start(index, plans.next());
     }
+    while (workers_ != nullptr && workers_->is_busy()) collect();
+    ledger_.sync();
     session_.close_account();
   }
 
   /// Says why the run ends early.
   void stop(std::string_view cause) {
     progress_.clear();
-    tell(fmt::format("{} after {} of {} problems", cause, report_.results.size(),
-                     session_.workloads().size()));
+    ledger_.close();
+    tell(fmt::format("{} after {} of {} problems{}", cause, ledger_.report().results.size(),
+                     session_.share().size(),
+                     ledger_.has_journal() ? "; --resume runs the rest" : ""));
     failed_ = true;
   }
 
   /// Writes the reports, and returns the exit status.
   int finish() {
+    Report& report = ledger_.report();
     // The old formats sort rows, not problems.
-    if (!options_.compat) sort_results(report_, options_.order);
-    for (const std::string& failure : write_files(report_, options_)) {
+    if (!options_.compat) sort_results(report, options_.order);
+    for (const std::string& failure : outputs_.write(report)) {
       tell("error: " + failure);
       failed_ = true;
     }
-    if (printer_) printer_->finish(report_);
-    return failed_ ? kExitFailure : kExitSuccess;
+    if (printer_) printer_->finish(report);
+    return passes(report) && !failed_ ? kExitSuccess : kExitFailure;
   }
 
  private:
-  void plan_ahead() {
-    const std::vector<Workload>& workloads = session_.workloads();
-    for (; planned_ < workloads.size() && queue_.size() <= kLookAhead; ++planned_) {
-      queue_.push_back(session_.plan(workloads[planned_]));
-      worker_->compile_ahead(queue_.back().job.kernels);
-    }
-  }
-
-  /// One batch is printed while the next is planned.
-  void take_batch() {
-    const auto start_next = [&] {
-      const auto rest = std::span(session_.workloads()).subspan(planned_);
-      const auto batch = rest.first(std::min(rest.size(), kDryRunBatch));
-      planned_ += batch.size();
-      next_batch_ = std::async(std::launch::async, plan_in_parallel, std::cref(session_), batch);
-    };
-    if (!next_batch_.valid()) start_next();
-    queue_ = next_batch_.get();
-    start_next();
-  }
-
-  Candidates next_candidates() {
-    if (worker_ != nullptr) {
-      plan_ahead();
-    } else if (queue_.empty()) {
-      take_batch();
-    }
-    Candidates next = std::move(queue_.front());
-    queue_.pop_front();
-    return next;
-  }
-
   /// The baselines still run a problem for which we have no kernel.
-  Outcome outcome_of(const Workload& workload, const Candidates& candidates) {
+  void start(std::size_t index, Candidates candidates) {
+    session_.account_for(candidates);
     const Job& job = candidates.job;
     const std::vector<Provider>& providers = session_.target().settings.providers;
     const bool has_baseline = providers.back() != Provider::kGemmprof;
-    Outcome outcome;
-    if (!job.kernels.empty() || (has_baseline && !why_invalid(job.problem))) {
-      outcome = worker_ != nullptr ? run(job) : dry_outcome(job, providers);
+    if (job.kernels.empty() && (!has_baseline || why_invalid(job.problem))) {
+      conclude(index, candidates, {}, std::nullopt);
+    } else if (workers_ == nullptr) {
+      conclude(index, candidates, dry_outcome(job, providers), std::nullopt);
+    } else {
+      progress_.begin(size_text(job.problem));
+      workers_->submit(index, job, listener_for(job.problem));
+      running_.emplace(index, std::move(candidates));
     }
+  }
+
+  StageListener listener_for(const Problem& problem) {
+    return [this, size = size_text(problem), announced = std::set<std::string>()](
+               Stage stage, std::string_view kernel) mutable {
+      if (options_.announces_kernels && stage != Stage::kCompiling && !kernel.empty() &&
+          announced.emplace(kernel).second) {
+        progress_.clear();
+        tell(fmt::format("running {} on {}", kernel, size));
+      }
+      progress_.step(stage, kernel);
+    };
+  }
+
+  void collect() {
+    WorkerPool::Finished finished = workers_->wait();
+    progress_.clear();
+    conclude(finished.ticket, running_.extract(finished.ticket).mapped(),
+             std::move(finished.outcome), finished.device_index);
+  }
+
+  void conclude(std::size_t index, const Candidates& candidates, Outcome outcome,
+                std::optional<int> device_index) {
+    const Workload& workload = session_.workloads()[index];
+    add_unsupported(workload, candidates, outcome);
+    for (const std::string& notice : outcome.notices) session_.notices().say(notice);
+
+    const bool has_reruns = shows_reruns(options_) || ledger_.has_journal();
+    const std::string problem_part = has_reruns ? Rerun::problem_part(workload.problem) : "";
+    const Rerun& rerun = rerun_on(device_index.value_or(session_.target().device.index));
+    Result result = make_result(workload, outcome, [&](const Record& record) {
+      return has_reruns ? problem_part + rerun.record_part(record) : "";
+    });
+    result.origin = {index, device_index ? ledger_.report().environment.host : "", device_index};
+    ledger_.add(std::move(result));
+    if (printer_) printer_->update(ledger_.report());
+  }
+
+  void add_unsupported(const Workload& workload, const Candidates& candidates,
+                       Outcome& outcome) const {
     if (options_.report_not_run) {
       for (const auto& [config, refusal] : candidates.passed_over) {
         outcome.records.push_back(
@@ -186,73 +189,71 @@ class Profiling {
       }
     }
     if (std::string reason = session_.why_unplanned(workload, candidates); !reason.empty()) {
-      outcome.records.push_back({.provider = providers.front(),
+      outcome.records.push_back({.provider = session_.target().settings.providers.front(),
                                  .disposition = Disposition::kNotSupported,
                                  .reason = std::move(reason)});
-      failed_ |= options_.error_on_no_match || why_invalid(job.problem);
     }
     // The old formats leave these rows out.
     for (const Record& record : outcome.records) {
       if (options_.compat && !options_.report_not_run &&
           record.disposition == Disposition::kNotSupported) {
-        outcome.notices.push_back(fmt::format("{} is not run by {}: {}.", size_text(job.problem),
+        outcome.notices.push_back(fmt::format("{} is not run by {}: {}.",
+                                              size_text(workload.problem),
                                               to_string(record.provider), record.reason));
       }
     }
-    return outcome;
   }
 
-  Outcome run(const Job& job) {
-    progress_.begin(size_text(job.problem));
-    std::set<std::string> announced;
-    Outcome outcome = worker_->run(job, [&](Stage stage, std::string_view kernel) {
-      if (options_.announces_kernels && !kernel.empty() && announced.emplace(kernel).second) {
-        progress_.clear();
-        tell(fmt::format("running {} on {}", kernel, size_text(job.problem)));
-      }
-      progress_.step(stage, kernel);
-    });
-    progress_.clear();
-    if (std::ranges::any_of(outcome.records, is_wrong, &Record::disposition) ||
-        std::ranges::none_of(outcome.records, has_run)) {
-      failed_ = true;
+  const Rerun& rerun_on(int device_index) {
+    DeviceInfo device = session_.target().device;
+    device.index = device_index;
+    return reruns_.try_emplace(device_index, options_, session_.target().settings, device)
+        .first->second;
+  }
+
+  bool passes(const Report& report) const {
+    bool passed = std::ranges::none_of(
+        report.results, [&](const Result& result) { return fails_the_run(result, options_); });
+    if (options_.run.verification.required &&
+        std::ranges::any_of(report.results, lacks_verification)) {
+      tell("error: a kernel was not verified, and that is required");
+      passed = false;
     }
-    const bool is_empty = job.problem.m == 0 || job.problem.n == 0;
-    if (options_.run.verification.required && !is_empty &&
-        std::ranges::count(outcome.records, Disposition::kNotVerified, &Record::disposition) > 0) {
-      outcome.notices.emplace_back("error: a kernel was not verified, and that is required");
-      failed_ = true;
-    }
-    return outcome;
+    const bool is_gated = options_.min_speedup && workers_ != nullptr;
+    return (!is_gated || passes_gate(report, *options_.min_speedup)) && passed;
   }
 
   Session& session_;
   const Options& options_;
-  Worker* worker_;  // Null in a dry run.
-  Rerun rerun_;
-  Report report_;
+  WorkerPool* workers_;  // Null in a dry run.
+  ShardOutputs outputs_;
+  Ledger ledger_;
   std::unique_ptr<Printer> printer_;
   Progress progress_;
-  std::deque<Candidates> queue_;
-  std::future<std::deque<Candidates>> next_batch_;
-  std::size_t planned_ = 0;
+  std::map<std::size_t, Candidates> running_;  // By the problem's index.
+  std::map<int, Rerun> reruns_;                // By the device's.
   bool failed_ = false;
 };
 
 }  // namespace
 
 int profile(Session& session, std::ostream& out) {
-  check_appending(session.options(), session.workloads());
+  const Options& options = session.options();
+  check_appending(options, session.workloads());
   try {
     session.require_something_to_run();
   } catch (const NoMatch& no_match) {
+    if (options.min_speedup) throw;  // A gate must not pass because nothing ran.
     session.tolerate(no_match);
     // The files are still written, so that no script takes an earlier run's rows for this one's.
-    if (!session.options().report_not_run) return Profiling(session, out).finish();
+    if (!options.report_not_run) return Profiling(session, out).finish();
   }
-  if (session.target().worker) announce_compiles(session);
+  if (options.shard.count > 1) {
+    tell(fmt::format("Shard {}/{} has {} of the {}.", options.shard.index, options.shard.count,
+                     session.share().size(), counted(std::ssize(session.workloads()), "problem")));
+  }
   // A reader of stdout that goes away must not cost the files.
-  if (!session.options().outputs.empty()) std::signal(SIGPIPE, SIG_IGN);
+  if (!options.outputs.empty() || options.journal) std::signal(SIGPIPE, SIG_IGN);
   catch_interrupts();
 
   Profiling profiling(session, out);

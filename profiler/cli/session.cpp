@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <fstream>
 #include <iostream>
 
@@ -11,6 +12,7 @@
 #include "plan/no_match.hpp"
 #include "plan/signatures.hpp"
 #include "report/terminal.hpp"
+#include "sweep/share.hpp"
 #include "workloads/problem_file.hpp"
 #include "workloads/shape_list.hpp"
 #include "workloads/spelling.hpp"
@@ -19,23 +21,47 @@ namespace gemmprof::profiler {
 namespace {
 
 bool runs_kernels(const Options& options) {
-  return !options.device_info && (options.mode == Mode::kProfile || options.mode == Mode::kTrace);
+  return !options.device_info && makes_results(options.mode);
 }
 
-Target start_worker(DeviceChoice choice, const Options& options) {
-  RunSettings settings = options.run;
-  if (choice.kind == DeviceChoice::Kind::kCpu) settings.providers = {Provider::kGemmprof};
-  auto worker = std::make_unique<Worker>(runner_backend(choice), settings, options.timeout_seconds);
-  return {worker->device(), worker->versions(), settings, std::move(worker)};
+Target start_workers(std::span<const DeviceChoice> choices, const Options& options) {
+  Target target{.settings = options.run, .workers = std::make_unique<WorkerPool>(tell)};
+  if (choices[0].kind == DeviceChoice::Kind::kCpu)
+    target.settings.providers = {Provider::kGemmprof};
+  for (const DeviceChoice& choice : choices) {
+    auto worker =
+        std::make_unique<Worker>(runner_backend(choice), target.settings, options.timeout_seconds);
+    if (&choice == choices.data()) {
+      target.device = worker->device();
+      target.versions = worker->versions();
+    }
+    target.workers->add(std::move(worker));
+  }
+  return target;
+}
+
+/// A launcher that gives each task GPUs of its own does so by hiding the others.
+void warn_of_sharing(const Options& options, const Target& target, Notices& notices) {
+  const DeviceChoice choice = options.devices[0];
+  if (target.is_cpu() && options.devices.size() > 1) {
+    notices.say("Workers on the CPU share its cores, and disturb each other's times.");
+  } else if (!target.is_cpu() && target.device.index != choice.gpu_index &&
+             std::getenv("CUDA_VISIBLE_DEVICES") == nullptr) {
+    notices.say(fmt::format(
+        "warning: this node has more tasks than GPUs, so task {} shares GPU {}, which disturbs "
+        "its times.",
+        choice.gpu_index, target.device.index));
+  }
 }
 
 Target open_device(const Options& options, Notices& notices) {
   const auto& asked = options.architecture;
-  DeviceChoice choice = options.device;
-  if (asked && family(*asked) == Family::kCpu && !options.was_given("device")) {
+  std::vector<DeviceChoice> choices = options.devices;
+  DeviceChoice& choice = choices[0];
+  if (asked && family(*asked) == Family::kCpu && choice.kind == DeviceChoice::Kind::kDefault) {
     choice.kind = DeviceChoice::Kind::kCpu;
   }
-  Target target = start_worker(choice, options);
+  Target target = start_workers(choices, options);
   if (asked && asked->compute_capability != target.device.architecture.compute_capability) {
     throw UsageError(fmt::format(
         "--arch={} is not the device here ({}); it needs --mode=enumerate, dry_run or compile",
@@ -43,10 +69,15 @@ Target open_device(const Options& options, Notices& notices) {
   }
   if (target.is_cpu() && choice.kind == DeviceChoice::Kind::kDefault) {
     notices.say("No GPU was found, so this is the CPU; --arch describes a GPU that is not here.");
-    target.worker.reset();
-    target = start_worker({.kind = DeviceChoice::Kind::kCpu}, options);
+    target.workers.reset();
+    choice.kind = DeviceChoice::Kind::kCpu;
+    target = start_workers(choices, options);
   }
-  if (!runs_kernels(options)) target.worker.reset();
+  if (runs_kernels(options)) {
+    warn_of_sharing(options, target, notices);
+  } else {
+    target.workers.reset();
+  }
   return target;
 }
 
@@ -163,6 +194,7 @@ Session::Session(const Options& options, Notices& notices,
     add(options, requests);
   }
   for (const std::string& notice : ignored_strides(options, workloads_)) notices.say(notice);
+  share_ = share_of(workloads_, options.shard.index, options.shard.count, target_.is_cpu());
 }
 
 void Session::add(const Options& options, const std::vector<ProblemRequest>& requests) {
@@ -235,6 +267,7 @@ void Session::explain(const Candidates& candidates) const {
 }
 
 void Session::account_for(const Candidates& candidates) {
+  ++accounted_;
   names_used_.insert(candidates.names_used.begin(), candidates.names_used.end());
   if (options_.selection.explain) return explain(candidates);
   // A problem with no kernels has its own row for the reason.
@@ -251,7 +284,8 @@ void Session::close_account() {
     notices_.say(fmt::format("Passed over {} that cannot run, such as {}. --explain lists them.",
                              counted(passed_over_, "selected kernel"), first_passed_over_));
   }
-  if (!target_.has(Provider::kGemmprof) || options_.test_list) return;
+  if (!target_.has(Provider::kGemmprof) || options_.test_list || accounted_ < workloads_.size())
+    return;
   const std::vector<NamePattern>& names = options_.selection.names;
   for (std::size_t i = 0; i < names.size(); ++i) {
     if (names_used_.contains(i)) continue;

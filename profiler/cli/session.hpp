@@ -9,7 +9,7 @@
 
 #include "cli/options.hpp"
 #include "plan/planner.hpp"
-#include "worker/worker.hpp"
+#include "worker/pool.hpp"
 
 namespace gemmprof::profiler {
 
@@ -30,10 +30,10 @@ class Notices {
 };
 
 struct Target {
-  DeviceInfo device;
+  DeviceInfo device;  // The first, where there are several; they are alike.
   CudaVersions versions;
-  RunSettings settings;            // With only the providers that the device has.
-  std::unique_ptr<Worker> worker;  // Null unless the mode runs kernels.
+  RunSettings settings;                 // With only the providers that the device has.
+  std::unique_ptr<WorkerPool> workers;  // Null unless the mode runs kernels.
 
   bool has(Provider provider) const;
   bool is_cpu() const { return family(device.architecture) == Family::kCpu; }
@@ -59,6 +59,9 @@ class Session {
   const Planner& planner() const { return planners_.front(); }
   const std::vector<Workload>& workloads() const { return workloads_; }
 
+  /// The indices of the workloads that fall to this shard, in order.
+  const std::vector<std::size_t>& share() const { return share_; }
+
   /// Has no kernels unless ours are among the providers. `workload` is one of `workloads()`.
   Candidates plan(const Workload& workload) const;
 
@@ -74,7 +77,7 @@ class Session {
   /// Notes the kernels that a problem passed over, and lists them under --explain.
   void account_for(const Candidates& candidates);
 
-  /// Says what was passed over, and which names selected nothing, once all are accounted for.
+  /// Says what was passed over, and which names selected nothing if all problems were planned.
   void close_account();
 
  private:
@@ -91,7 +94,9 @@ class Session {
   std::deque<Planner> planners_;  // One, or one for each row of a test list.
   std::vector<Workload> workloads_;
   std::vector<const Planner*> planner_of_;  // For each workload.
+  std::vector<std::size_t> share_;
   std::set<std::size_t> names_used_;
+  std::size_t accounted_ = 0;
   std::size_t passed_over_ = 0;
   std::string first_passed_over_;
 };

@@ -76,8 +76,6 @@ FlagGroup old_group(Options& options) {
     if (parse_bool(text) && !options.selection.search) options.selection.search = Search::kFull;
   };
   std::vector<Flag> flags = {
-      {"devices", "", "INTS", "As --device, of which only the first is used",
-       [&](Text text) { options.device = parse_list(text, parse_device).front(); }},
       {"initialization-enabled", "", kBooleanHint, "false times the kernels on zeros",
        [&](Text text) {
          if (!parse_bool(text)) options.run.data = parse_distribution("uniform,min:0,max:0");

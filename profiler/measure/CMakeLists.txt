@@ -1,5 +1,5 @@
 target_sources(gemmprof_profiler PRIVATE
-  bench.cpp cpu_timer.cpp monitor.cpp schedule.cpp statistics.cpp)
+  bench.cpp cpu_timer.cpp isolating_timer.cpp monitor.cpp schedule.cpp statistics.cpp)
 target_link_libraries(gemmprof_profiler PRIVATE ${CMAKE_DL_LIBS} Threads::Threads)
 
 if(CUDAToolkit_FOUND)

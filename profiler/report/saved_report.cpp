@@ -6,10 +6,22 @@
 #include <cstring>
 #include <fstream>
 
+#include "report/journal.hpp"
 #include "report/json_reader.hpp"
 #include "workloads/values.hpp"
 
 namespace gemmprof::profiler {
+namespace {
+
+/// What a `peek` has brought in, which stays unread. The file may be a pipe, which cannot seek.
+std::string buffered_start(std::istream& in) {
+  std::string start(in.rdbuf()->in_avail(), '\0');
+  for (char& letter : start) in.get(letter);
+  for (std::size_t i = 0; i < start.size(); ++i) in.unget();
+  return start;
+}
+
+}  // namespace
 
 Report load_report(const std::filesystem::path& path) {
   return at_place(path.string(), [&] {
@@ -17,7 +29,7 @@ Report load_report(const std::filesystem::path& path) {
     in.peek();
     if (in.eof()) throw UsageError("it is empty");
     if (!in) throw UsageError(fmt::format("cannot be read: {}", std::strerror(errno)));
-    return read_json(in);
+    return is_journal(buffered_start(in)) ? read_journal(in) : read_json(in);
   });
 }
 

@@ -86,6 +86,16 @@ std::map<Provider, size_t> fastest_baselines(const Entrants& baselines,
   return fastest;
 }
 
+/// A failure among several kernels does not say whose it is, so like a fault it ends the process,
+/// and the next one looks for the culprit.
+auto among_several(const auto& time) {
+  try {
+    return time();
+  } catch (const Error& error) {
+    throw Error(Status::kDeviceFault, error.what());
+  }
+}
+
 }  // namespace
 
 Contest::Contest(const Venue& venue, const Problem& problem, StageListener listener,
@@ -125,7 +135,7 @@ std::unique_ptr<Entrant> Contest::admit(const Operation& operation, Stage timing
   const Description& description = operation.description();
   Record record{.provider = description.provider, .kernel = description.name};
   try {
-    listener_(Stage::kCompiling, "");
+    listener_(Stage::kCompiling, record.kernel);
     if (const Objection objection = operation.why_unsupported(problem_)) {
       record.disposition = Disposition::kNotSupported;
       record.reason = objection->reason;
@@ -154,9 +164,8 @@ void Contest::screen(Entrants& entrants, size_t places) {
   if (entrants.size() <= places) return;
   listener_(Stage::kSearching, "");
   Entrants fastest;
-  for (const size_t index : bench_.screen(contenders_of(entrants), places)) {
-    fastest.push_back(std::move(entrants[index]));
-  }
+  const auto order = among_several([&] { return bench_.screen(contenders_of(entrants), places); });
+  for (const size_t index : order) fastest.push_back(std::move(entrants[index]));
   entrants = std::move(fastest);
 }
 
@@ -167,8 +176,9 @@ void Contest::run_heat(Entrants kernels, Entrants& baselines) {
   if (kernels.empty() && std::ranges::none_of(baselines, lacks_timing)) return;
   std::this_thread::sleep_for(
       std::chrono::duration<double, std::milli>(venue_.settings.timing.sleep_ms));
+  const auto announce = [&](std::string_view name) { listener_(Stage::kTiming, name); };
   const std::vector<Measurement> measurements =
-      bench_.measure(contenders, [&](std::string_view name) { listener_(Stage::kTiming, name); });
+      among_several([&] { return bench_.measure(contenders, announce); });
   const std::map<Provider, size_t> fastest = fastest_baselines(baselines, measurements);
 
   // Every time is a ratio to one anchor, round by round, times the anchor's median.

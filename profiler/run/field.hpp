@@ -46,6 +46,7 @@ struct Field {
   Lineup kernels;
   std::map<Provider, Lineup> baselines;  // Each gets one timed row: that of its fastest.
   bool search = false;                   // Only the fastest kernels get timed rows.
+  bool isolate = false;                  // As in Job.
   std::optional<double> time_budget_seconds;
 };
 

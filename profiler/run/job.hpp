@@ -64,6 +64,8 @@ struct Job {
   std::vector<KernelConfig> kernels;  // All supported; the most promising first.
   /// Drop slow kernels early and report the finalists. Otherwise every kernel gets a row.
   bool search = false;
+  /// Name each kernel before each of its turns, to find one that goes wrong only among others.
+  bool isolate = false;
 };
 
 }  // namespace gemmprof::profiler

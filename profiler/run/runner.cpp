@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "measure/isolating_timer.hpp"
 #include "run/field.hpp"
 
 namespace gemmprof::profiler {
@@ -63,9 +64,13 @@ struct Runner::State {
       whole.reason = "the product is empty, so there is nothing to check or to time";
       return {{whole}};
     }
+    const auto isolating = make_isolating_timer(*timer, [&](std::string_view kernel) {
+      if (listener) listener(Stage::kTiming, kernel);
+    });
+    Timer& clock = field.isolate ? *isolating : *timer;
     Outcome outcome;
     try {
-      Contest contest({device, settings, arena, *reference, cublas, *timer, monitor}, problem,
+      Contest contest({device, settings, arena, *reference, cublas, clock, monitor}, problem,
                       listener, outcome);
       field.time_budget_seconds = settings.time_budget_seconds;
       field.kernels.make_ahead();
@@ -99,7 +104,7 @@ Outcome Runner::run(const Job& job, const StageListener& listener) {
   State& state = *state_;
   // cuBLAS may have to load itself to say what it offers.
   if (listener) listener(Stage::kCompiling, "");
-  Field field{.search = job.search};
+  Field field{.search = job.search, .isolate = job.isolate};
   for (const Provider provider : state.settings.providers) {
     if (is_baseline(provider)) {
       field.baselines[provider] = cublas_lineup(state.cublas, job.problem, provider);

@@ -36,7 +36,8 @@ class Runner {
   void compile_ahead(std::span<const KernelConfig> kernels);
 
   /// A kernel that is wrong or fails, and a problem too large for the device, become records.
-  /// Throws Error(kDeviceFault) when the process can no longer use the GPU.
+  /// Throws Error(kDeviceFault) when the process can no longer use the GPU, or a kernel fails while
+  /// several are timed.
   Outcome run(const Job& job, const StageListener& listener = {});
 
   /// The same for operations of any origin, in place of the providers in the settings. Each

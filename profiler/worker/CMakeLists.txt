@@ -1,2 +1,3 @@
 target_sources(gemmprof_profiler PRIVATE
-  backend.cpp channel.cpp child_process.cpp deadline.cpp interrupt.cpp protocol.cpp worker.cpp)
+  backend.cpp channel.cpp child_process.cpp deadline.cpp interrupt.cpp pool.cpp protocol.cpp
+  worker.cpp)

@@ -6,7 +6,8 @@ namespace {
 std::unique_ptr<Device> open_device(DeviceChoice choice) {
   using enum DeviceChoice::Kind;
   if (choice.kind == kGpu) return open_gpu(choice.gpu_index);
-  return choice.kind == kCpu || list_gpus().empty() ? open_cpu() : open_gpu(0);
+  const int gpus = choice.kind == kCpu ? 0 : static_cast<int>(list_gpus().size());
+  return gpus == 0 ? open_cpu() : open_gpu(choice.gpu_index % gpus);
 }
 
 class RunnerBackend final : public Backend {

@@ -23,10 +23,10 @@ class Backend {
 using BackendFactory = std::function<std::unique_ptr<Backend>(const RunSettings&)>;
 
 struct DeviceChoice {
-  enum class Kind { kDefault, kGpu, kCpu };  // The default is GPU 0, else the CPU.
+  enum class Kind { kDefault, kGpu, kCpu };  // The default is a GPU, else the CPU.
 
   Kind kind = Kind::kDefault;
-  int gpu_index = 0;
+  int gpu_index = 0;  // For the default, it wraps round past the last GPU.
 };
 
 /// A Runner on the chosen device.

@@ -5,13 +5,22 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
+#include <chrono>
 #include <cstdint>
+#include <vector>
 
 #include "worker/interrupt.hpp"
 
 namespace gemmprof::profiler {
+namespace {
+
+// No wait counts for more than a slice, so time spent suspended by Ctrl-Z is not taken for a hang.
+constexpr int kSliceMs = 50;
+
+}  // namespace
 
 Timeout::Timeout(double seconds)
     : std::runtime_error(fmt::format("timed out after {:.4g} s", seconds)) {}
@@ -43,11 +52,27 @@ std::optional<std::string> Channel::receive(double timeout_seconds) {
   return line;
 }
 
+bool Channel::has_news() const {
+  pollfd request{.fd = socket_, .events = POLLIN};
+  return !received_.empty() || poll(&request, 1, 0) > 0;
+}
+
+double Channel::wait_for_news(std::span<const Channel* const> channels) {
+  throw_if_interrupted();
+  std::vector<pollfd> requests;
+  for (const Channel* channel : channels) {
+    if (!channel->received_.empty()) return 0;
+    requests.push_back({.fd = channel->socket_, .events = POLLIN});
+  }
+  const auto start = std::chrono::steady_clock::now();
+  poll(requests.data(), requests.size(), kSliceMs);
+  const std::chrono::duration<double> waited = std::chrono::steady_clock::now() - start;
+  return std::min(waited.count(), kSliceMs / 1e3);
+}
+
 void Channel::hang_up() const { shutdown(socket_, SHUT_RDWR); }
 
-// It counts slices and reads no clock, so time spent suspended by Ctrl-Z is not taken for a hang.
 void Channel::wait_for(short event, double timeout_seconds) const {
-  constexpr int kSliceMs = 50;
   pollfd request{.fd = socket_, .events = event};
   for (std::int64_t waited_ms = 0; static_cast<double>(waited_ms) < 1e3 * timeout_seconds;
        waited_ms += kSliceMs) {

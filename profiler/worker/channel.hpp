@@ -3,6 +3,7 @@
 
 #include <limits>
 #include <optional>
+#include <span>
 #include <stdexcept>
 #include <string>
 
@@ -28,6 +29,12 @@ class Channel {
 
   /// Empty once the other end is gone.
   std::optional<std::string> receive(double timeout_seconds = kForever);
+
+  /// Whether the other end has begun a line, or is gone.
+  bool has_news() const;
+
+  /// Waits a moment, or until one of them has news. Returns the seconds that count as waited.
+  static double wait_for_news(std::span<const Channel* const> channels);
 
   /// Ends the other side's `receive`, even if a later fork holds a copy of this end.
   void hang_up() const;

@@ -32,8 +32,7 @@ std::array<int, 2> socket_pair() {
 // An exception must not unwind into the child's copy of its parent's stack.
 [[noreturn]] void run_child(const std::function<void(Channel&)>& body, Channel& channel,
                             pid_t parent) noexcept {
-  std::signal(SIGINT, SIG_IGN);
-  std::signal(SIGTERM, SIG_IGN);
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) std::signal(signal, SIG_IGN);
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   dup2(STDERR_FILENO, STDOUT_FILENO);
   if (getppid() == parent) body(channel);

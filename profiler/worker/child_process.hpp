@@ -12,8 +12,7 @@
 
 namespace gemmprof::profiler {
 
-/// The child leaves Ctrl-C and SIGTERM to its parent, and dies with it. What it prints goes to
-/// stderr.
+/// The child leaves interrupts to its parent, and dies with it. What it prints goes to stderr.
 class ChildProcess {
  public:
   /// The child runs `body` and then exits at once, with no destructors and no exit handlers.

@@ -16,6 +16,9 @@ void catch_interrupts() {
   action.sa_flags = SA_RESTART;  // A report that is being written must not be cut short.
   sigaction(SIGINT, &action, nullptr);
   sigaction(SIGTERM, &action, nullptr);
+  struct sigaction hang_up = {};
+  sigaction(SIGHUP, nullptr, &hang_up);
+  if (hang_up.sa_handler != SIG_IGN) sigaction(SIGHUP, &action, nullptr);  // Unless under nohup.
 }
 
 void throw_if_interrupted() {

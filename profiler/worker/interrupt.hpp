@@ -10,8 +10,8 @@ struct Interrupted {
   int exit_status() const { return 128 + signal; }
 };
 
-/// From now on SIGINT and SIGTERM are only noted. A Worker that is waiting throws Interrupted at
-/// once; other long loops should call `throw_if_interrupted`.
+/// From now on SIGINT, SIGTERM and SIGHUP are only noted. A Worker that is waiting throws
+/// Interrupted at once; other long loops should call `throw_if_interrupted`.
 void catch_interrupts();
 
 void throw_if_interrupted();

@@ -43,6 +43,7 @@ Json to_message(const Job& job) {
   json["problem"] = to_object(to_cells(job.problem));
   json["kernels"] = kernel_names(job.kernels);
   json["search"] = job.search;
+  json["isolate"] = job.isolate;
   return json;
 }
 
@@ -103,7 +104,7 @@ Request decode_request(const std::string& line) {
   std::vector<KernelConfig> kernels = parse_kernels(json.at("kernels"));
   if (json.at("type") == "compile") return CompileAhead{std::move(kernels)};
   return Job{read_problem(lookup_in(json.at("problem"))), std::move(kernels),
-             json.at("search").get<bool>()};
+             json.at("search").get<bool>(), json.at("isolate").get<bool>()};
 }
 
 Reply decode_reply(const std::string& line) {

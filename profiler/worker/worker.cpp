@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 #include "worker/child_process.hpp"
 #include "worker/deadline.hpp"
@@ -55,6 +56,53 @@ std::optional<Provider> withdraw(std::string_view kernel, Job& job,
   return provider && std::erase(providers, *provider) > 0 ? provider : std::nullopt;
 }
 
+bool is_timing(Stage stage) { return stage == Stage::kSearching || stage == Stage::kTiming; }
+
+/// A job, through however many children it takes.
+struct Task {
+  Job rest;
+  std::vector<Provider> providers;
+  StageListener listener;
+  std::size_t kernels = rest.kernels.size();
+  std::vector<Record> failures;
+  std::optional<Record> unexplained;  // A failure among several, whose culprit is being sought.
+  bool is_sent = false;
+  std::optional<Step> step;  // What the child was last doing.
+  double silent_seconds = 0;
+
+  /// Lays a failure at someone's door, and returns whether there is anything left to try.
+  bool blame(const std::exception& error) {
+    const std::optional<Step> last = std::exchange(step, std::nullopt);
+    is_sent = false;
+    Record failure{.disposition = Disposition::kFailed, .reason = error.what()};
+    if (last) failure.reason = fmt::format("while {}: {}", to_string(last->stage), error.what());
+    const auto culprit = last ? withdraw(last->kernel, rest, providers) : std::nullopt;
+    if (!culprit && last && is_timing(last->stage) && !rest.isolate) {
+      rest.isolate = true;
+      unexplained = std::move(failure);
+      return true;
+    }
+    if (culprit) {
+      failure.provider = *culprit;
+      failure.kernel = last->kernel;
+    }
+    failures.push_back(std::move(failure));
+    unexplained.reset();
+    rest.isolate = false;
+    return culprit && !providers.empty();
+  }
+
+  Outcome conclude(Outcome outcome) {
+    if (unexplained) {
+      unexplained->reason += "; it did not recur with a pause between kernels, as timed here";
+      failures.push_back(std::move(*unexplained));
+    }
+    outcome.records.insert(outcome.records.end(), failures.begin(), failures.end());
+    outcome.kernels_tried += static_cast<int>(kernels - rest.kernels.size());
+    return outcome;
+  }
+};
+
 }  // namespace
 
 struct Worker::State {
@@ -64,6 +112,7 @@ struct Worker::State {
   Greeting greeting;
   std::optional<ChildProcess> child;
   std::vector<Provider> childs_providers;
+  std::optional<Task> task;
 
   /// Runs an exchange with the child. If that fails the child is in no known state, and is killed.
   auto guarded(const auto& exchange) {
@@ -115,14 +164,40 @@ struct Worker::State {
     return running + (step.stage == Stage::kCompiling ? compiling_seconds(contenders) : 0);
   }
 
-  /// Keeps `step` at what the child was last doing.
-  Outcome attempt(const Job& job, const StageListener& listener, std::optional<Step>& step) {
-    child->channel().send(encode(Request(job)), seconds_for({}, job));
+  void send_task() {
+    restart_if_needed(task->providers);
+    child->channel().send(encode(Request(task->rest)), seconds_for({}, task->rest));
+    task->is_sent = true;
+    task->silent_seconds = 0;
+  }
+
+  /// Takes one message at most, so that a talkative child keeps no other worker waiting.
+  std::optional<Outcome> listen() {
+    const double allowed = seconds_for(task->step.value_or(Step{}), task->rest);
+    if (!child->channel().has_news()) {
+      if (task->silent_seconds >= allowed) throw Timeout(allowed);
+      return std::nullopt;
+    }
+    Reply reply = receive(allowed);
+    if (auto* outcome = std::get_if<Outcome>(&reply)) return std::move(*outcome);
+    task->step = std::get<Step>(reply);
+    task->silent_seconds = 0;
+    if (task->listener) task->listener(task->step->stage, task->step->kernel);
+    return std::nullopt;
+  }
+
+  /// Until it returns an outcome, it leaves a child at work on the task.
+  std::optional<Outcome> advance(double waited_seconds) {
+    task->silent_seconds += waited_seconds;
     while (true) {
-      Reply reply = receive(seconds_for(step.value_or(Step{}), job));
-      if (auto* outcome = std::get_if<Outcome>(&reply)) return std::move(*outcome);
-      step = std::get<Step>(reply);
-      if (listener) listener(step->stage, step->kernel);
+      try {
+        return guarded([&] {
+          if (!task->is_sent) send_task();
+          return listen();
+        });
+      } catch (const std::exception& error) {
+        if (!task->blame(error)) return Outcome{};
+      }
     }
   }
 };
@@ -132,7 +207,9 @@ Worker::Worker(BackendFactory factory, RunSettings settings, std::optional<doubl
   state_->greeting = state_->guarded([&] { return state_->start(state_->settings.providers); });
 }
 
-Worker::~Worker() = default;
+Worker::~Worker() {
+  if (state_->task && state_->child) state_->child->kill();
+}
 
 const DeviceInfo& Worker::device() const { return state_->greeting.device; }
 
@@ -149,33 +226,29 @@ void Worker::compile_ahead(std::span<const KernelConfig> kernels) {
   }
 }
 
-Outcome Worker::run(const Job& job, const StageListener& listener) {
-  Job rest = job;
-  std::vector<Provider> providers = state_->settings.providers;
-  std::vector<Record> failures;
-  Outcome outcome;
-  do {
-    std::optional<Step> step;
-    try {
-      outcome = state_->guarded([&] {
-        state_->restart_if_needed(providers);
-        return state_->attempt(rest, listener, step);
-      });
-      break;
-    } catch (const std::exception& error) {
-      const auto culprit = step ? withdraw(step->kernel, rest, providers) : std::nullopt;
-      failures.push_back(
-          {.provider = culprit.value_or(Provider::kGemmprof),
-           .kernel = culprit ? step->kernel : "",
-           .disposition = Disposition::kFailed,
-           .reason = step ? fmt::format("while {}: {}", to_string(step->stage), error.what())
-                          : error.what()});
-      if (!culprit) break;
+void Worker::begin(const Job& job, StageListener listener) {
+  state_->task = Task{job, state_->settings.providers, std::move(listener)};
+  state_->guarded([&] { state_->send_task(); });
+}
+
+std::pair<std::size_t, Outcome> Worker::wait_for_any(std::span<Worker* const> workers) {
+  for (double waited_seconds = 0;;) {
+    std::vector<const Channel*> channels;
+    for (std::size_t i = 0; i < workers.size(); ++i) {
+      State& state = *workers[i]->state_;
+      if (!state.task) continue;
+      if (std::optional<Outcome> outcome = state.advance(waited_seconds)) {
+        return {i, std::exchange(state.task, std::nullopt)->conclude(std::move(*outcome))};
+      }
+      channels.push_back(&state.child->channel());
     }
-  } while (!providers.empty());
-  outcome.records.insert(outcome.records.end(), failures.begin(), failures.end());
-  outcome.kernels_tried += static_cast<int>(job.kernels.size() - rest.kernels.size());
-  return outcome;
+    waited_seconds = Channel::wait_for_news(channels);
+  }
+}
+
+Outcome Worker::run(const Job& job, const StageListener& listener) {
+  begin(job, listener);
+  return wait_for_any(std::array{this}).second;
 }
 
 }  // namespace gemmprof::profiler

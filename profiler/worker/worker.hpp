@@ -7,6 +7,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <utility>
 
 #include "worker/backend.hpp"
 #include "worker/interrupt.hpp"
@@ -32,8 +33,17 @@ class Worker {
   /// Starts compiling kernels that later jobs will need, and returns at once.
   void compile_ahead(std::span<const KernelConfig> kernels);
 
+  /// Starts a job on a worker that has none. Throws Error if its device can no longer be opened.
+  ///
   /// A kernel that faults, crashes or hangs gets a `failed` record, and a new child runs the job
-  /// without it. Where no kernel is to blame, the problem gets one failed record with no kernel.
+  /// without it. If several were being timed, the job runs again with each named before its turn.
+  /// Where no kernel is to blame, the problem gets one failed record with no kernel.
+  void begin(const Job& job, StageListener listener = {});
+
+  /// The index of the next worker to end its job, and the outcome. At least one must have a job.
+  static std::pair<std::size_t, Outcome> wait_for_any(std::span<Worker* const> workers);
+
+  /// Begins a job and waits for it.
   Outcome run(const Job& job, const StageListener& listener = {});
 
  private:

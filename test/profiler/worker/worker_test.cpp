@@ -1,16 +1,19 @@
 #include "worker/worker.hpp"
 
 #include <gmock/gmock.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <csignal>
 #include <map>
 
 #include "gemmprof/catalog.hpp"
 #include "gemmprof/providers.hpp"
 #include "worker/deadline.hpp"
+#include "worker/pool.hpp"
 
 namespace gemmprof::profiler {
 namespace {
@@ -18,8 +21,11 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-/// What a kernel does in place of passing, by its name. The empty name acts between kernels.
+/// What a kernel does in place of passing, by its name. The empty name acts between kernels, and
+/// `timed(name)` when that kernel is timed among the others.
 using Mishaps = std::map<std::string, std::function<void()>>;
+
+std::string timed(const std::string& kernel) { return kernel + " timed"; }
 
 void crash() { std::raise(SIGKILL); }
 
@@ -46,6 +52,8 @@ std::string cublas_name(Provider provider) {
   return Cublas(*cpu).operations(three_kernels().problem, provider).at(0)->description().name;
 }
 
+constexpr int kOddGpu = 9;
+
 /// Passes each contender in turn. Its notices give its process id and what it was asked ahead.
 class ScriptedBackend final : public Backend {
  public:
@@ -53,7 +61,8 @@ class ScriptedBackend final : public Backend {
       : mishaps_(std::move(mishaps)), settings_(std::move(settings)), device_index_(device_index) {}
 
   DeviceInfo device() const override {
-    return {"Scripted GPU", device_index_, *find_architecture("h100")};
+    return {device_index_ == kOddGpu ? "Odd GPU" : "Scripted GPU", device_index_,
+            *find_architecture("h100")};
   }
 
   CudaVersions versions() const override { return {.cublas = "13.1"}; }
@@ -76,6 +85,10 @@ class ScriptedBackend final : public Backend {
       if (provider != Provider::kGemmprof) verify(provider, cublas_name(provider));
     }
     step(Stage::kTiming, "");
+    for (const Record& record : outcome.records) {
+      if (job.isolate) listener(Stage::kTiming, record.kernel);
+      if (mishaps_.contains(timed(record.kernel))) mishaps_.at(timed(record.kernel))();
+    }
     return outcome;
   }
 
@@ -86,9 +99,9 @@ class ScriptedBackend final : public Backend {
   std::size_t ahead_ = 0;
 };
 
-BackendFactory scripted(const Mishaps& mishaps = {}) {
-  return [mishaps](const RunSettings& settings) {
-    return std::make_unique<ScriptedBackend>(mishaps, settings);
+BackendFactory scripted(const Mishaps& mishaps = {}, int device_index = 0) {
+  return [=](const RunSettings& settings) {
+    return std::make_unique<ScriptedBackend>(mishaps, settings, device_index);
   };
 }
 
@@ -175,6 +188,43 @@ TEST(Worker, WithNoKernelToBlameTheProblemGetsOneRow) {
   EXPECT_THAT(worker.run(three_kernels()).records, ElementsAre(failed("", "while timing: an")));
 }
 
+TEST(Worker, AKernelThatGoesWrongOnlyAmongOthersStillCostsOneRow) {
+  const std::pair<std::function<void()>, const char*> cases[] = {
+      {crash, "while timing: the worker process died"}, {fault, "illegal"}, {hang, "timed out"}};
+  for (const auto& [mishap, cause] : cases) {
+    Worker worker(scripted({{timed(name(32)), mishap}}), kOursOnly, 0.5);
+    EXPECT_THAT(worker.run(three_kernels()).records,
+                ElementsAre(passed(name(16)), passed(name(64)), failed(name(32), cause)));
+  }
+}
+
+TEST(Worker, TheLastAttemptIsTimedWithoutPauses) {
+  Worker worker(scripted({{timed(name(16)), fault}, {timed(name(64)), crash}}), kOursOnly);
+  std::string last_named = "none";
+  const Outcome outcome =
+      worker.run(three_kernels(), [&](Stage, std::string_view kernel) { last_named = kernel; });
+  EXPECT_THAT(outcome.records, ElementsAre(passed(name(32)), failed(name(16), "illegal"),
+                                           failed(name(64), "signal")));
+  EXPECT_EQ(last_named, "");
+}
+
+/// A count that a test shares with the children that it forks.
+std::shared_ptr<std::atomic<int>> shared_count() {
+  void* page =
+      mmap(nullptr, sizeof(int), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  return {new (page) std::atomic<int>, [](void* mapped) { munmap(mapped, sizeof(int)); }};
+}
+
+TEST(Worker, AFaultThatDoesNotRecurCostsNoRowButIsReported) {
+  const auto once = [count = shared_count()] {
+    if (++*count == 1) fault();
+  };
+  Worker worker(scripted({{timed(name(32)), once}}), kOursOnly);
+  EXPECT_THAT(worker.run(three_kernels()).records,
+              ElementsAre(passed(name(16)), passed(name(32)), passed(name(64)),
+                          failed("", "was read; it did not recur")));
+}
+
 TEST(Worker, AChildThatDiedBetweenJobsCostsNothing) {
   Worker worker(scripted(), kOursOnly);
   const pid_t first = child_of(worker);
@@ -235,6 +285,86 @@ TEST(Worker, ANamedGpuThatIsAbsentIsAnError) {
   const DeviceChoice absent{.kind = DeviceChoice::Kind::kGpu, .gpu_index = 999};
   EXPECT_THAT([&] { const Worker worker(runner_backend(absent), {}); },
               testing::Throws<Error>(testing::Property(&Error::status, Status::kNoDevice)));
+}
+
+class Pool : public testing::Test {
+ protected:
+  void add(const BackendFactory& factory, std::optional<double> timeout_seconds = std::nullopt) {
+    pool_.add(std::make_unique<Worker>(factory, kOursOnly, timeout_seconds));
+  }
+
+  /// A GPU on which kernel 16 faults, and that is then gone.
+  void add_doomed(int index) {
+    add([index, opened = shared_count()](const RunSettings& settings) {
+      if (++*opened > 1) throw Error(Status::kNoDevice, "it fell off the bus");
+      return scripted({{name(16), fault}}, index)(settings);
+    });
+  }
+
+  void submit(std::size_t ticket, int tile_m) {
+    pool_.submit(ticket, {three_kernels().problem, {kernel(tile_m)}});
+  }
+
+  std::pair<std::size_t, int> next_ticket_and_device() {
+    const WorkerPool::Finished finished = pool_.wait();
+    return {finished.ticket, finished.device_index};
+  }
+
+  std::string warnings_;
+  WorkerPool pool_{[this](const std::string& sentence) { warnings_ += sentence; }};
+};
+
+TEST_F(Pool, AFreeWorkerGoesOnWhileAnotherIsBusy) {
+  const auto released = shared_count();
+  const auto linger = [=] {
+    while (*released == 0) usleep(1000);
+  };
+  for (const int gpu : {4, 5}) add(scripted({{name(16), linger}}, gpu));
+  submit(0, 16);
+  for (std::size_t ticket = 1; ticket < 4; ++ticket) {
+    ASSERT_TRUE(pool_.has_room());
+    submit(ticket, 32);
+    EXPECT_FALSE(pool_.has_room());
+    EXPECT_EQ(next_ticket_and_device(), std::pair(ticket, 5));
+  }
+  ++*released;
+  EXPECT_EQ(next_ticket_and_device(), std::pair(std::size_t{0}, 4));
+  EXPECT_FALSE(pool_.is_busy());
+}
+
+TEST_F(Pool, AHangIsNoticedHoweverBusyTheOthersAre) {
+  add(scripted({{name(16), hang}}, 0), 0.3);
+  add(scripted({}, 1));
+  submit(0, 16);
+  WorkerPool::Finished finished;
+  do {
+    submit(1, 32);
+    finished = pool_.wait();
+  } while (finished.ticket != 0);
+  EXPECT_THAT(finished.outcome.records, ElementsAre(failed(name(16), "timed out")));
+}
+
+TEST_F(Pool, ALostGpusShareGoesToTheOthers) {
+  add_doomed(0);
+  add(scripted({}, 1));
+  submit(0, 16);
+  EXPECT_THAT(pool_.wait().outcome.records, ElementsAre(failed(name(16), "illegal")));
+  submit(1, 32);
+  EXPECT_EQ(next_ticket_and_device(), std::pair(std::size_t{1}, 1));
+  EXPECT_THAT(warnings_, HasSubstr("GPU 0 (Scripted GPU, 132 SMs) is lost: it fell off the bus"));
+}
+
+TEST_F(Pool, LosingTheLastGpuEndsTheRunRatherThanFailingEveryProblem) {
+  add_doomed(0);
+  submit(0, 16);
+  pool_.wait();
+  EXPECT_THAT([&] { submit(1, 32); }, testing::ThrowsMessage<Error>(HasSubstr("is lost")));
+}
+
+TEST_F(Pool, UnlikeGpusAreRefused) {
+  add(scripted());
+  EXPECT_THAT([&] { add(scripted({}, kOddGpu)); },
+              testing::ThrowsMessage<Error>(HasSubstr("GPU 9 (Odd GPU, 132 SMs) are not alike")));
 }
 
 /// Runs a job whose first kernel signals the parent and then hangs.

@@ -1,0 +1,1 @@
+gemmprof_test(sweep_test SOURCES sweep_test.cpp LIBRARIES gemmprof_profiler)
