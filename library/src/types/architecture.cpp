@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <thread>
+#include <utility>
 
 namespace gemmprof {
 namespace {
@@ -15,6 +16,43 @@ constexpr int kOldestCompiled = 75;
 
 // Capabilities that take the figures of the nearest known GPU below them.
 constexpr int kRelatives[] = {72, 87, 88, 103, 110, 121};
+
+/// A GPU that differs from its capability's known one only in these figures.
+struct Variant {
+  std::string_view name;
+  int cc, sm_count;
+  double clock_ghz, tensor_clock_ghz, bandwidth_gbs;
+  int l2_mib;
+  bool geforce = false;
+};
+
+// clang-format off
+constexpr Variant kVariants[] = {
+  {"a10",     86,  72, 1.695, 1.695,  600,  6},
+  {"rtx3090", 86,  82, 1.695, 1.695,  936,  6, /*geforce=*/true},
+  {"l4",      89,  58, 2.04,  2.04,   300, 48},
+  {"rtx4090", 89, 128, 2.52,  2.52,  1008, 72, /*geforce=*/true},
+  {"h200",    90, 132, 1.98,  1.83,  4800, 50},
+};
+// clang-format on
+
+// Names that stand for a capability alone. The result keeps the name of the GPU whose figures it
+// has.
+constexpr std::pair<std::string_view, int> kOtherNames[] = {
+    {"a30 a800", 80},    {"l40", 89},         {"h20 h800 gh200", 90},
+    {"b100 gb200", 100}, {"b300 gb300", 103}, {"gb10", 121}};
+
+Architecture architecture_of(const Variant& variant) {
+  Architecture result = architecture_for(variant.cc);
+  result.name = variant.name;
+  result.sm_count = variant.sm_count;
+  result.clock_ghz = variant.clock_ghz;
+  result.tensor_clock_ghz = variant.tensor_clock_ghz;
+  result.bandwidth_gbs = variant.bandwidth_gbs;
+  result.l2_bytes = std::int64_t{variant.l2_mib} * kMiB;
+  result.geforce = variant.geforce;
+  return result;
+}
 
 bool names_capability(std::string_view text, int cc) {
   if (is_spelled_as(text, fmt::format("{0} sm_{0} sm{0} {1}.{2}", cc, cc / 10, cc % 10)))
@@ -64,6 +102,12 @@ std::optional<Architecture> find_architecture(std::string_view text) {
   for (const Architecture& known : known_architectures()) {
     if (is_spelled_as(text, known.name) || names_capability(text, known.compute_capability))
       return known;
+  }
+  for (const Variant& variant : kVariants) {
+    if (is_spelled_as(text, variant.name)) return architecture_of(variant);
+  }
+  for (const auto& [names, cc] : kOtherNames) {
+    if (is_spelled_as(text, names)) return architecture_for(cc);
   }
   for (const int cc : kRelatives) {
     if (names_capability(text, cc)) return architecture_for(cc);

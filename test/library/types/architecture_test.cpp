@@ -29,6 +29,14 @@ TEST(Architecture, ARelativeKeepsItsCapabilityAndTakesItsFamilysFigures) {
   EXPECT_EQ(gpu("sm_121").shared_bytes_per_block, 101376);
 }
 
+TEST(Architecture, OtherNamesSayWhoseFiguresTheyHave) {
+  EXPECT_EQ(gpu("H200").name, "h200");
+  EXPECT_EQ(compile_target(gpu("h200")), "sm_90a");
+  EXPECT_GT(gpu("h200").bandwidth_gbs, gpu("h100").bandwidth_gbs);
+  EXPECT_EQ(gpu("gh200").name, "h100");
+  EXPECT_EQ(compile_target(gpu("b300")), "sm_103a");
+}
+
 TEST(Architecture, VoltaIsDescribedButNotCompiledFor) {
   EXPECT_TRUE(has_tensor_cores(gpu("v100"), kF16, kF32));
   EXPECT_THAT(why_cannot_compile(gpu("v100")).value().reason, HasSubstr("Volta"));
@@ -48,6 +56,8 @@ TEST(Architecture, PeaksMatchDataSheets) {
       {"h100", kTF32, kF32, 494.7},   {"h100", kF16, kF32, 989.4},    {"h100", kE4M3, kF32, 1978.9},
       {"b200", kF32, kF32, 75.0},     {"b200", kF64, kF64, 37.5},     {"b200", kBF16, kF32, 2255.1},
       {"rtx5090", kF16, kF16, 419.0}, {"rtx5090", kF16, kF32, 209.5}, {"b200", kE2M1, kF32, 9020.4},
+      {"h200", kBF16, kF32, 989.4},   {"a10", kF16, kF32, 125.0},     {"rtx3090", kF16, kF32, 71.2},
+      {"l4", kF16, kF32, 121.2},      {"rtx4090", kF16, kF32, 165.2},
   };
   for (const auto& [name, input, accum, tflops] : cases) {
     EXPECT_NEAR(peak_tflops(gpu(name), input, accum).value(), tflops, 0.06)
