@@ -17,7 +17,6 @@ using Text = std::string_view;
 using enum NumericType;
 
 constexpr auto kNowhere = Text::npos;
-constexpr Text kLibraryTag = "[cublasLt][";
 constexpr std::array<Text, 5> kGroups = {"Adesc=[", "Bdesc=[", "Cdesc=[", "Ddesc=[",
                                          "computeDesc=["};
 
@@ -292,16 +291,14 @@ class CallParser {
 
 }  // namespace
 
-bool is_cublaslt_line(Text line) { return contains(line, kLibraryTag); }
-
 ProblemList read_cublaslt_log(LineReader& lines, const Sweep& flags) {
   Tally tally;
   std::string essence;
   lines.read_again([&](Text line) {
     bool is_other = !trim(line).empty();
     // Processes that share an output may put several messages on one line.
-    for (bool has_more = take_through(line, kLibraryTag).has_value(); has_more;) {
-      const auto message = take_through(line, kLibraryTag);
+    for (bool has_more = take_through(line, kCublasLtTag).has_value(); has_more;) {
+      const auto message = take_through(line, kCublasLtTag);
       has_more = message.has_value();
       const auto arguments = arguments_of(message.value_or(line));
       if (!arguments) continue;
@@ -309,7 +306,7 @@ ProblemList read_cublaslt_log(LineReader& lines, const Sweep& flags) {
       tally.count(essence, [](Text text) { return CallParser(text).parse(); });
       is_other = false;
     }
-    if (is_other) tally.skip_line();
+    if (is_other && !lines.is_cut()) tally.skip_line();
   });
   if (tally.empty()) {
     throw UsageError("this cuBLASLt log has no call at [Trace]; record with CUBLASLT_LOG_LEVEL=2");

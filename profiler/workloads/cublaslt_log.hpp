@@ -8,8 +8,8 @@
 
 namespace gemmprof::profiler {
 
-/// Whether cuBLASLt wrote the line. It need not be a call.
-bool is_cublaslt_line(std::string_view line);
+/// In every message that cuBLASLt writes, be it a call or not.
+inline constexpr std::string_view kCublasLtTag = "[cublasLt][";
 
 ProblemList read_cublaslt_log(LineReader& lines, const Sweep& flags);
 

@@ -16,7 +16,7 @@ FileFormat tell_format(LineReader& lines) {
   std::optional<bool> is_json;
   bool has_shape = false;
   while (const auto line = lines.next()) {
-    if (is_cublaslt_line(*line)) return FileFormat::kCublasLtLog;
+    if (line->find(kCublasLtTag) != std::string_view::npos) return FileFormat::kCublasLtLog;
     if (is_tunable_op_line(*line)) return FileFormat::kTunableOp;
     const std::string_view text = trim(*line);
     const bool tells_nothing = text.empty() || text.starts_with("//") || text.starts_with("```");
@@ -49,7 +49,9 @@ ProblemList read_as(FileFormat format, LineReader& lines, const Sweep& flags,
 
 ProblemList read_problem_file(std::istream& in, const Sweep& flags, const ModelFlags& model) {
   LineReader lines(in);
+  lines.forgive_lines(kCublasLtTag);
   const FileFormat format = tell_format(lines);
+  if (format != FileFormat::kCublasLtLog) lines.stop_forgiving();
   ProblemList list = read_as(format, lines, flags, model);
   if (format != FileFormat::kModelConfig && (model.tokens || model.tensor_parallel)) {
     list.notices.emplace_back("--tokens and --tp are ignored: this is not a model's config.json.");

@@ -27,18 +27,31 @@ void check_size(std::size_t bytes) {
   throw UsageError(fmt::format("the file is past the limit of {} MiB", kMaxFileBytes >> 20));
 }
 
-std::string_view take_line(std::string_view& text, std::size_t number) {
+/// Of a line that is too long, one byte more than the limit.
+std::string_view first_line(std::string_view text) {
   // A search for one character is many times as fast as a search for either of two.
-  std::string_view line = text.substr(0, kMaxLineBytes + 1);
-  line = line.substr(0, line.find('\n'));
-  line = line.substr(0, line.find('\r'));
+  text = text.substr(0, kMaxLineBytes + 1);
+  text = text.substr(0, text.find('\n'));
+  return text.substr(0, text.find('\r'));
+}
+
+std::optional<std::string> fault_of(std::string_view line, std::size_t number) {
   if (line.find('\0') != std::string_view::npos) {
-    throw UsageError(
-        fmt::format("line {}: this is UTF-16 or a binary file; save it as UTF-8 text", number));
+    return fmt::format("line {}: this is UTF-16 or a binary file; save it as UTF-8 text", number);
   }
-  if (line.size() > kMaxLineBytes) {
-    throw UsageError(fmt::format("line {} is past the limit of {} bytes", number, kMaxLineBytes));
-  }
+  if (line.size() <= kMaxLineBytes) return std::nullopt;
+  return fmt::format("line {} is past the limit of {} bytes", number, kMaxLineBytes);
+}
+
+/// Ends before the last mark, or else before what may be the start of one.
+std::string_view take_piece(std::string_view& text, std::string_view mark) {
+  std::size_t size = text.substr(0, kMaxLineBytes).rfind(mark);
+  if (size == 0 || size == std::string_view::npos) size = kMaxLineBytes - mark.size();
+  return std::exchange(text, text.substr(size)).substr(0, size);
+}
+
+/// Removes `line`, which `text` starts with, and its ending.
+std::string_view take_line(std::string_view& text, std::string_view line) {
   text.remove_prefix(line.size());
   text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<std::size_t>(text.size(), 1));
   // Files that were joined have a mark at the start of each.
@@ -61,7 +74,11 @@ std::string read_file(const std::filesystem::path& path) {
 
 std::vector<std::string_view> split_lines(std::string_view text) {
   std::vector<std::string_view> lines;
-  while (!text.empty()) lines.push_back(take_line(text, lines.size() + 1));
+  while (!text.empty()) {
+    const std::string_view line = first_line(text);
+    if (const auto fault = fault_of(line, lines.size() + 1)) throw UsageError(*fault);
+    lines.push_back(take_line(text, line));
+  }
   return lines;
 }
 
@@ -72,10 +89,23 @@ std::optional<std::string_view> LineReader::next() {
   }
   std::string_view rest = std::string_view(buffer_).substr(position_);
   if (rest.empty()) return std::nullopt;
-  const std::string_view line = take_line(rest, ++number_);
+  if (!is_cut_) ++number_;
+  std::string_view line = first_line(rest);
+  if (!first_fault_) first_fault_ = fault_of(line, number_);
+  if (mark_.empty()) stop_forgiving();
+  is_cut_ = line.size() > kMaxLineBytes;
+  line = is_cut_ ? take_piece(rest, mark_) : take_line(rest, line);
   position_ = buffer_.size() - rest.size();
-  if (keeps_) check_size(position_);
+  if (keeps_ && position_ > kMaxFileBytes) {
+    stop_forgiving();  // That a file is binary says more than its size.
+    check_size(position_);
+  }
   return line;
+}
+
+void LineReader::stop_forgiving() {
+  mark_ = {};
+  if (first_fault_) throw UsageError(*first_fault_);
 }
 
 }  // namespace gemmprof::profiler

@@ -32,6 +32,16 @@ class LineReader {
   /// Empty at the end. The line lasts until the next call.
   std::optional<std::string_view> next();
 
+  /// From now on a line may hold NULs, and one that is too long comes in pieces. They are cut so
+  /// that a message which starts with `mark` stays whole.
+  void forgive_lines(std::string_view mark) { mark_ = mark; }
+
+  /// Ends that, and throws the UsageError of the first line that was forgiven, if any.
+  void stop_forgiving();
+
+  /// Whether the last line that was given goes on in the next.
+  bool is_cut() const { return is_cut_; }
+
   /// All that the first reading has taken from the stream.
   std::string_view kept() const { return buffer_; }
 
@@ -40,6 +50,7 @@ class LineReader {
   template <class Take>
   void read_again(const Take& take) {
     keeps_ = false;
+    is_cut_ = false;
     position_ = number_ = 0;
     while (const auto line = next()) {
       try {
@@ -56,6 +67,9 @@ class LineReader {
   std::size_t position_ = 0;
   std::size_t number_ = 0;
   bool keeps_ = true;
+  std::string_view mark_;  // Empty unless lines are forgiven.
+  std::optional<std::string> first_fault_;
+  bool is_cut_ = false;
 };
 
 }  // namespace gemmprof::profiler

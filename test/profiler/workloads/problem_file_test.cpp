@@ -254,8 +254,25 @@ TEST(ProblemFile, OnlyALogMayPassTheLimitOnSize) {
   while (filler.size() <= kMaxFileBytes) filler.append(kMaxLineBytes, '#').append("\n");
   EXPECT_EQ(only_problem(kCall + filler + kCall), kSizes + " x2");
   EXPECT_THAT(file_refusal("8x8x8\n" + filler), HasSubstr("past the limit of 64 MiB"));
-  EXPECT_THAT(file_refusal(kCall + std::string(kMaxLineBytes + 1, '#')),
-              HasSubstr("line 2 is past the limit"));
+  EXPECT_THAT(file_refusal(std::string(kMaxFileBytes + 1, '\0')), HasSubstr("binary"));
+}
+
+TEST(ProblemFile, OnlyALogMayHaveLongLinesAndNuls) {
+  const std::string nuls(9, '\0');
+  EXPECT_EQ(only_problem(nuls + "\n" + kCall + nuls + kCall), kSizes + " x2");
+  // Wherever a long line is cut, a call in it stays whole.
+  for (std::size_t back = 0; back < kCall.size() + 20; back += back < 60 ? 1 : 17) {
+    const std::string junk(kMaxLineBytes - back, '#');
+    const std::string line = junk + changed(kCall, "\n", " ") + junk + junk + kCall;
+    ASSERT_EQ(only_problem(line), kSizes + " x2") << back;
+  }
+  const std::string long_line = std::string(3 * kMaxLineBytes, '#') + "\n";
+  EXPECT_THAT(list_in(long_line + kCall).notices, ElementsAre(HasSubstr("skipped 1 other line.")));
+  EXPECT_THAT(file_refusal(long_line + changed(kCall, "OP_T", "OP_X")),
+              HasSubstr("line 2: 'OP_X'"));
+  EXPECT_THAT(file_refusal("8x8x8\n" + long_line), HasSubstr("line 2 is past the limit"));
+  EXPECT_THAT(file_refusal("GemmTunableOp_Half_TN,tn_8_8_8\n" + nuls),
+              HasSubstr("line 2: this is UTF-16"));
 }
 
 TEST(ProblemFile, ADamagedFileIsReadOrRefusedWithAReason) {
