@@ -4,10 +4,12 @@
 #include <cmath>
 
 #include "measure/statistics.hpp"
+#include "reference/element/platform.hpp"
 
 namespace gemmprof::profiler {
 namespace {
 
+using reference::divide_up;
 using std::int64_t;
 
 /// Each set is a node in every graph, and a problem that needs more is bound by its launch anyway.
@@ -21,8 +23,6 @@ constexpr int64_t kMostLaunchesPerTurn = 4096;
 constexpr int64_t kUsualFewestRounds = 10;
 constexpr double kPatienceUs = 1e6;  // For one contender's rounds, where a launch is very long.
 constexpr double kLongestWarmupUs = 1e5;
-
-int64_t divide_up(int64_t x, int64_t y) { return (x + y - 1) / y; }
 
 int64_t nearest_count(double value) { return std::max<int64_t>(std::llround(value), 1); }
 
@@ -87,7 +87,7 @@ Schedule make_schedule(std::span<const double> launch_us, const TimingSettings& 
     const int64_t wanted = std::max(nearest_count(duration_us / shortest_us), kUsualFewestRounds);
     const int64_t bearable = nearest_count(std::max(kPatienceUs, 2 * duration_us) / longest_us);
     schedule.rounds = std::max<int64_t>(std::min(wanted, bearable), kFewestRoundsForInterval);
-    schedule.rounds = std::max(
+    schedule.rounds = std::max<int64_t>(
         schedule.rounds, divide_up(settings.min_iterations, std::ranges::min(schedule.launches)));
   }
   return schedule;
