@@ -110,6 +110,8 @@ int parse_capability(Text text) {
 }
 
 void check_operation(Text text) {
+  if (is_spelled_as(text, "block_scaled_gemm"))
+    throw UsageError("this is a gemm here; ask for it with --block_scale=mxf8, mxf4 or nvf4");
   if (!is_spelled_as(text, "gemm"))
     throw UsageError(quote(text) + " is not one of the operations: gemm");
 }

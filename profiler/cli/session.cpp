@@ -199,10 +199,9 @@ Session::Session(const Options& options, Notices& notices,
 
 void Session::add(const Options& options, const std::vector<ProblemRequest>& requests) {
   const Planner& planner = planners_.emplace_back(make_planner(options, target_, notices_));
-  const bool takes_any = options.compat || options.mode == Mode::kEnumerate;
-  std::ranges::move(
-      make_workloads(requests, planner, takes_any ? LeftOut::kAny : LeftOut::kDefault),
-      std::back_inserter(workloads_));
+  const LeftOut own = options.mode == Mode::kEnumerate ? LeftOut::kAny : LeftOut::kDefault;
+  std::ranges::move(make_workloads(requests, planner, options.compat ? LeftOut::kAnyUnscaled : own),
+                    std::back_inserter(workloads_));
   check_problem_count(static_cast<double>(workloads_.size()));
   planner_of_.resize(workloads_.size(), &planner);
 }

@@ -39,15 +39,23 @@ std::string core_name(const KernelConfig& config) {
   return name + (is_planar(signature.kind) ? "gemm_planar_complex" : "gemm");
 }
 
+/// Such as "bf16", or with block scales "ue8m0xe2m1".
+std::string input_word(const Signature& signature, TensorType input) {
+  if (signature.block_scale == BlockScale::kNone) return std::string(to_string(input.element));
+  return fmt::format("{}x{}", to_string(scale_type(signature.block_scale)),
+                     to_string(input.element));
+}
+
 std::string name_2x(const KernelConfig& config) {
   const Signature& signature = config.signature;
   std::string core = core_name(config);
   if (signature.d.element != signature.accum) {
     core = fmt::format("{}_{}", to_string(signature.d.element), core);
   }
-  if (signature.a.element != signature.accum) core.append("_") += to_string(signature.a.element);
+  if (signature.a.element != signature.accum)
+    core.append("_") += input_word(signature, signature.a);
   if (signature.b.element != signature.a.element) {
-    core.append("_") += to_string(signature.b.element);
+    core.append("_") += input_word(signature, signature.b);
   }
   return fmt::format("cutlass_{}_{}_{}x{}_{}x{}_{}_align{}", class_word(config.atom), core,
                      config.tile.m, config.tile.n, config.tile.k, config.stages,
@@ -63,13 +71,6 @@ std::string schedule_words(const KernelConfig& config) {
                      config.schedule == Schedule::kOverlapped ? "cooperative_" : "",
                      to_string(config.schedule),
                      config.signature.fast_accum ? "_fp8_fastaccum" : "");
-}
-
-/// Such as "bf16", or with block scales "ue8m0xe2m1".
-std::string input_word(const Signature& signature, TensorType input) {
-  if (signature.block_scale == BlockScale::kNone) return std::string(to_string(input.element));
-  return fmt::format("{}x{}", to_string(scale_type(signature.block_scale)),
-                     to_string(input.element));
 }
 
 std::string name_3x(const KernelConfig& config, std::string_view instruction, int stages) {

@@ -8,7 +8,7 @@
 namespace gemmprof::profiler {
 namespace {
 
-const std::string kType = R"((void|e4m3|e5m2|(?:c?f|bf|tf|[sub])\d+))";
+const std::string kType = R"((?:ue\dm\dx)?(void|e2m1|e4m3|e5m2|(?:c?f|bf|tf|[sub])\d+))";
 
 std::optional<NumericType> type_of(const std::ssub_match& word) {
   return word.matched ? from_string<NumericType>(word.str()) : std::nullopt;
@@ -54,6 +54,11 @@ std::optional<Signature> find_types(const std::string& pattern) {
     return std::nullopt;
   }
   spec.fast_accum = pattern.find("fastaccum") != std::string::npos;
+  if (pattern.find("ue8m0x") != std::string::npos) {
+    const bool is_fp4 = spec.a.element.value == NumericType::kE2M1;
+    spec.block_scale = is_fp4 ? BlockScale::kMxf4 : BlockScale::kMxf8;
+  }
+  if (pattern.find("ue4m3x") != std::string::npos) spec.block_scale = BlockScale::kNvf4;
   return resolve(spec);
 }
 

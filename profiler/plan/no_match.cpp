@@ -28,6 +28,11 @@ std::string explain_signature(const Signature& signature, const Architecture& ar
   if (!catalog(usual, architecture).empty()) {
     return fmt::format("{}; there are kernels for {}", reason, type_flags(usual));
   }
+  Signature scaled = signature;
+  scaled.block_scale = BlockScale::kNvf4;
+  if (!catalog(scaled, architecture).empty()) {
+    return fmt::format("{}; there are kernels for --block_scale=mxf4 and nvf4", reason);
+  }
   std::vector<std::string> others;
   for (const Architecture& other : known_architectures()) {
     if (!why_cannot_compile(other) && !catalog(signature, other).empty()) {

@@ -132,6 +132,10 @@ class Expander {
     std::erase_if(sources, [&](const Signature& source) {
       return !any_input && source.a.element != usual.a.element;
     });
+    if (left_out_ == LeftOut::kAnyUnscaled && planner_.selection().names.empty()) {
+      std::erase_if(sources,
+                    [&](const Signature& s) { return s.block_scale != usual.block_scale; });
+    }
     if (!any_input) sources.push_back(usual);
 
     Specs specs;

@@ -10,7 +10,11 @@
 namespace gemmprof::profiler {
 
 /// What a type or layout means when it is left out and no kernel name supplies it.
-enum class LeftOut { kDefault, kAny };
+enum class LeftOut {
+  kDefault,
+  kAny,
+  kAnyUnscaled,  // Block scales come only by flag or by name: the old tool's gemm has none.
+};
 
 /// Each request gives at least one workload, though perhaps one that cannot run. Throws UsageError
 /// if there would be too many.

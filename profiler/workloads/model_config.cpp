@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <nlohmann/json.hpp>
 #include <set>
 #include <utility>
@@ -155,9 +156,26 @@ Model read_model(const Keys& keys) {
 struct Quantization {
   std::optional<NumericType> type;
   std::string dropped;
+  BlockScale block_scale = BlockScale::kNone;
 };
 
+/// Weights and activations that both have one of the hardware's block scales.
+std::optional<Quantization> read_block_scaled(const Keys& group) {
+  const auto both_are = [&](const char* bits, const char* block) {
+    return std::ranges::all_of(std::array{"weights", "input_activations"}, [&](const char* part) {
+      const Keys keys = group[part];
+      return keys.text("type") == "float" && keys.text("num_bits") == bits &&
+             keys.text("group_size") == block;
+    });
+  };
+  if (both_are("4", "16")) return Quantization{NumericType::kE2M1, "", BlockScale::kNvf4};
+  if (both_are("4", "32")) return Quantization{NumericType::kE2M1, "", BlockScale::kMxf4};
+  if (both_are("8", "32")) return Quantization{NumericType::kE4M3, "", BlockScale::kMxf8};
+  return std::nullopt;
+}
+
 Quantization read_compressed_tensors(const Keys& group) {
+  if (auto scaled = read_block_scaled(group)) return std::move(*scaled);
   const Keys weights = group["weights"];
   if (weights.text("num_bits") != "8" || group["input_activations"].text("num_bits") != "8") {
     return {};
@@ -175,6 +193,8 @@ Quantization read_quantization(const Keys& keys) {
     found.type = keys.text("fmt") == "e5m2" ? NumericType::kE5M2 : NumericType::kE4M3;
     if (keys.has("weight_block_size")) found.dropped = "block scaling";
     if (method == "fbgemm_fp8") found.dropped = "row-wise scaling";
+  } else if (keys.text("quant_algo") == "NVFP4") {
+    found = {NumericType::kE2M1, "", BlockScale::kNvf4};
   } else if (const Json* groups = keys.find("config_groups"); groups && !groups->empty()) {
     found = read_compressed_tensors(Keys(&groups->front()));
   }
@@ -238,13 +258,13 @@ class Config {
 
   ListedProblem problem_of(const Layer& layer, const Quantization& quantization) const {
     const std::optional<NumericType> input = quantization.type ? quantization.type : type_;
-    const SignatureSpec signature{
-        .a = {{input}, {Layout::kRow}},
-        .b = {{input}, {Layout::kColumn}},
-        .d = {{quantization.type ? type_ : std::nullopt}, {Layout::kRow}}};
+    const SignatureSpec signature{.a = {{input}, {Layout::kRow}},
+                                  .b = {{input}, {Layout::kColumn}},
+                                  .d = {{quantization.type ? type_ : std::nullopt}, {Layout::kRow}},
+                                  .block_scale = quantization.block_scale};
     ListedProblem problem{
         .request = {{signature, layer.rows, layer.outputs, layer.inputs}, layer.calls},
-        .given = input ? "m n k C D A B" : "m n k C D"};
+        .given = input ? "m n k C D A B block_scale" : "m n k C D"};
     if (!quantization.dropped.empty()) problem.dropped.insert(quantization.dropped);
     return problem;
   }

@@ -1,4 +1,4 @@
-gemmprof_test(program_test SOURCES bad_input_test.cpp compat_test.cpp listings_test.cpp
+gemmprof_test(program_test SOURCES bad_input_test.cpp block_scale_test.cpp compat_test.cpp listings_test.cpp
                                    profile_test.cpp program.cpp refusals_test.cpp workloads_test.cpp
                                    sweeps_test.cpp
               LIBRARIES nlohmann_json::nlohmann_json)

@@ -107,6 +107,28 @@ TEST(ModelConfig, TakesItsTypesFromTheFileAndElseFromFlags) {
               Contains(HasSubstr("'awq' quantization")));
 }
 
+TEST(ModelConfig, BlockScalesEveryLayerButTheHeadWhereActivationsHaveScalesToo) {
+  const auto scales_in = [](const std::string& quantization) {
+    const auto requests =
+        list_in(config(R"("dtype": "bfloat16", "quantization_config": )" + quantization)).requests;
+    EXPECT_EQ(resolve(requests.back().spec).signature.block_scale, BlockScale::kNone);
+    const Problem first = resolve(requests.front().spec);
+    EXPECT_FALSE(why_invalid(first));
+    return first.signature.block_scale;
+  };
+  const auto group = [](int bits, int block, const std::string& second = "input_activations") {
+    const std::string part = R"(": {"type": "float", "num_bits": )" + std::to_string(bits) +
+                             R"(, "group_size": )" + std::to_string(block) + "}";
+    return R"({"config_groups": {"g": {"weights)" + part + ", \"" + second + part + "}}}";
+  };
+  EXPECT_EQ(scales_in(R"({"quant_method": "modelopt", "quant_algo": "NVFP4"})"), BlockScale::kNvf4);
+  EXPECT_EQ(scales_in(group(4, 16)), BlockScale::kNvf4);
+  EXPECT_EQ(scales_in(group(4, 32)), BlockScale::kMxf4);
+  EXPECT_EQ(scales_in(group(8, 32)), BlockScale::kMxf8);
+  EXPECT_EQ(scales_in(group(8, 128)), BlockScale::kNone);
+  EXPECT_EQ(scales_in(group(4, 16, "output_activations")), BlockScale::kNone);
+}
+
 TEST(ModelConfig, ReadsTheLanguageModelOfAMultimodalOne) {
   const std::string text = R"({"model_type": "llava", "dtype": "float32", "hidden_size": 3,
       "vision_config": {"hidden_size": 5}, "text_config": )" +
