@@ -199,6 +199,12 @@ Refusal why_no_kernels(const Signature& signature, const Architecture& architect
        candidates(signature, accesses_of(signature, 1), architecture)) {
     if (auto why = why_invalid(config, architecture)) return *why;
   }
+  if (signature.block_scale != BlockScale::kNone) {
+    return {Status::kArchMismatch, fmt::format("the kernels with block scales are for sm_100 and sm_103, not sm_{}", architecture.compute_capability)};
+  }
+  if (signature.a.element == NumericType::kE2M1) {
+    return {Status::kNotSupported, "on a GPU, e2m1 needs block_scale mxf4 or nvf4"};
+  }
   return {Status::kArchMismatch,
           fmt::format("sm_{} has no instruction for {}", architecture.compute_capability,
                       signature_name(signature))};

@@ -121,13 +121,14 @@ class SpaceBuilder {
     }
   }
 
-  /// The cluster decides whether blocks pair, and so how many stages fit.
+  /// The cluster decides whether blocks pair, and so how many stages fit. Wider clusters are left
+  /// out: the model has seen no Blackwell timings, and would fill the shortlist with them.
   void add_tcgen05_family(Shape tile, bool swap) {
-    for (const Shape cluster : kMulticastClusters) {
+    for (const Shape cluster : {Shape{1, 1}, Shape{2, 1}, Shape{1, 2}}) {
       const KernelConfig config =
           make_kernel({.atom = Atom::kTcgen05, .tile = tile, .cluster = cluster}, swap, signature_,
                       accesses_, architecture_);
-      if (add(config) && cluster.m * cluster.n <= 2) add_global_splits(config);
+      if (add(config)) add_global_splits(config);
     }
     end_family();
   }
