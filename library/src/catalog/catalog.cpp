@@ -200,7 +200,9 @@ Refusal why_no_kernels(const Signature& signature, const Architecture& architect
     if (auto why = why_invalid(config, architecture)) return *why;
   }
   if (signature.block_scale != BlockScale::kNone) {
-    return {Status::kArchMismatch, fmt::format("the kernels with block scales are for sm_100 and sm_103, not sm_{}", architecture.compute_capability)};
+    return {Status::kArchMismatch,
+            fmt::format("the kernels with block scales are for sm_100 and sm_103, not sm_{}",
+                        architecture.compute_capability)};
   }
   if (signature.a.element == NumericType::kE2M1) {
     return {Status::kNotSupported, "on a GPU, e2m1 needs block_scale mxf4 or nvf4"};

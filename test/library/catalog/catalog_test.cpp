@@ -90,7 +90,9 @@ TEST_P(WholeCatalog, ServesAnySizeOfEverySignatureThatItLists) {
   for (const Signature& signature : catalog_signatures()) {
     if (catalog(signature, architecture).empty()) continue;
     for (const Shape size : {Shape{1024, 1024, 1024}, {33, 7, 129}, {2, 12, 0}}) {
-      const Problem problem = make_problem(signature, size.m, size.n, size.k, 3);
+      // Only TMA loads e2m1 for a GPU, so its k cannot be just anything.
+      const int k = signature.a.element == kE2M1 ? size.k / 32 * 32 : size.k;
+      const Problem problem = make_problem(signature, size.m, size.n, k, 3);
       const std::vector<KernelConfig> configs = catalog(problem, architecture);
       EXPECT_FALSE(configs.empty()) << signature_name(signature) << " at " << to_string(size);
       for (const KernelConfig& config : configs) {
@@ -101,7 +103,8 @@ TEST_P(WholeCatalog, ServesAnySizeOfEverySignatureThatItLists) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Catalog, WholeCatalog, ::testing::Values("cpu", "sm_75", "sm_89", "h100"),
+INSTANTIATE_TEST_SUITE_P(Catalog, WholeCatalog,
+                         ::testing::Values("cpu", "sm_75", "sm_89", "h100", "b200"),
                          [](const auto& test) { return test.param; });
 
 TEST(Catalog, SaysWhyItIsEmpty) {
@@ -111,6 +114,10 @@ TEST(Catalog, SaysWhyItIsEmpty) {
   };
   EXPECT_THAT(why(default_signature(kF16), "v100"), HasSubstr("CUDA 13"));
   EXPECT_THAT(why(default_signature(kE4M3), "a100"), HasSubstr("sm_80 has no instruction"));
+  Signature fp4 = default_signature(kE2M1);
+  EXPECT_THAT(why(fp4, "b200"), HasSubstr("needs block_scale mxf4 or nvf4"));
+  fp4.block_scale = BlockScale::kNvf4;
+  EXPECT_THAT(why(fp4, "h100"), HasSubstr("for sm_100 and sm_103, not sm_90"));
   Signature narrow = default_signature(kS4);
   narrow.a.layout = Layout::kColumn;
   EXPECT_THAT(why(narrow, "a100"), HasSubstr("only a row A and a column B"));
@@ -135,7 +142,7 @@ TEST(Constraints, NameTheRuleThatAKernelBreaks) {
            {"sm90_wgmma_64x64x64_w4x1_s4_serial2_streamk", "exclude each other"},
            {"sm90_wgmma_0x64x64_w4x1_s4", "extents start at 1"},
            {"sm80_mma_128x128x32_w2x2_s3", "accepted"},
-           {"sm80_mma_128x128x32_w2x2_s3_c2x1", "only wgmma kernels have clusters"},
+           {"sm80_mma_128x128x32_w2x2_s3_c2x1", "only wgmma and tcgen05 kernels have clusters"},
            {"sm80_mma_96x128x32_w3x2_s3", "1, 2, 4, 8 or 16 warps"},
            {"sm80_mma_128x128x8_w2x2_s3", "a multiple of 16x16x16"},
            {"sm80_mma_128x128x32_w2x2_s3_a3x8x8", "powers of two"},
@@ -145,6 +152,36 @@ TEST(Constraints, NameTheRuleThatAKernelBreaks) {
     EXPECT_THAT(reason(why_invalid(f16_kernel(tuning), arch("h100"))), HasSubstr(expected))
         << tuning;
   }
+}
+
+TEST(Constraints, NameTheRuleThatATcgen05KernelBreaks) {
+  const auto why = [](const std::string& signature, const std::string& tuning,
+                      const char* gpu = "b200") {
+    const std::string name = "gemm_" + signature + "_sm100_tcgen05_" + tuning;
+    return reason(why_invalid(parse_kernel_name(name).value(), arch(gpu)));
+  };
+  const std::string f16 = "f16_f32_f16_tnn";
+  const std::string nvf4 = "e2m1_f32_bf16_tnn_nvf4";
+  EXPECT_EQ(why(f16, "128x256x64_w8x1_s6_c2x1_pair"), "accepted");
+  EXPECT_THAT(why(f16, "128x256x64_w8x1_s6_c2x1"), HasSubstr("bytes of shared memory"));
+  EXPECT_THAT(why(f16, "128x256x64_w8x1_s4_c1x2_pair"), HasSubstr("a pair is a cluster of 2"));
+  EXPECT_THAT(why(f16, "128x24x64_w8x1_s4_c2x1_pair"), HasSubstr("multiple of 16"));
+  EXPECT_THAT(why(f16, "192x64x64_w12x1_s4"), HasSubstr("M is 64 or 128"));
+  EXPECT_THAT(why(f16, "128x64x64_w4x1_s4"), HasSubstr("has 8 warps"));
+  EXPECT_THAT(why(f16, "128x64x64_w8x1_s4_pingpong"), HasSubstr("only wgmma"));
+  EXPECT_THAT(why(f16, "128x64x64_w8x1_s4", "h100"), HasSubstr("needs sm_100 or sm_103"));
+  EXPECT_THAT(why(f16, "128x64x64_w8x1_s4", "sm_120"), HasSubstr("needs sm_100 or sm_103"));
+  EXPECT_THAT(why("s8_s32_s32_tnn", "128x64x128_w8x1_s4", "sm_103"),
+              HasSubstr("needs sm_100, and"));
+  EXPECT_THAT(why("tf32_f32_f32_ttn", "128x48x32_w8x1_s4"), HasSubstr("divides by 32"));
+  EXPECT_THAT(why(nvf4, "128x192x256_w8x1_s3"), HasSubstr("a multiple of 128x128x64"));
+  EXPECT_THAT(why(nvf4, "128x256x256_w8x1_s6_c2x1_pair"), HasSubstr("columns of tensor memory"));
+
+  const KernelConfig fp4 =
+      parse_kernel_name("gemm_" + nvf4 + "_sm100_tcgen05_128x128x256_w8x1_s3").value();
+  Problem odd = make_problem(fp4.signature, 8, 8, 31);
+  odd.a.leading = odd.b.leading = 32;
+  EXPECT_THAT(reason(why_unsupported(fp4, odd, arch("b200"))), HasSubstr("k must be even"));
 }
 
 TEST(Constraints, WgmmaRunsOnHopperAloneAndMmaOnAnythingNewer) {
