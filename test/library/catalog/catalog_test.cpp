@@ -52,10 +52,12 @@ TEST(KernelName, SaysEveryField) {
 }
 
 TEST(KernelName, ParsesBackForKernelsOutsideTheCatalog) {
-  RandomGemm random(1, arch("h100"));
-  for (int i = 0; i < 1000; ++i) {
-    const KernelConfig config = random.kernel();
-    ASSERT_TRUE(parse_kernel_name(kernel_name(config)) == config) << kernel_name(config);
+  for (const char* gpu : {"h100", "b200"}) {
+    RandomGemm random(1, arch(gpu));
+    for (int i = 0; i < 500; ++i) {
+      const KernelConfig config = random.kernel();
+      ASSERT_TRUE(parse_kernel_name(kernel_name(config)) == config) << kernel_name(config);
+    }
   }
 }
 

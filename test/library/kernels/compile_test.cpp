@@ -89,11 +89,14 @@ TEST(Compile, EveryTcgen05KindCompilesWithoutSpills) {
 }
 
 TEST(Compile, WhateverIsAcceptedCompiles) {
-  const Architecture h100 = find_architecture("h100").value();
-  RandomGemm random(7, h100);
-  std::vector<KernelConfig> configs(24);
-  for (KernelConfig& config : configs) config = random.kernel();
-  for (const CompilerReport& report : compile_all(configs, h100)) EXPECT_GT(report.registers, 0);
+  for (const auto& [name, count] : {std::pair{"h100", 24}, {"b200", 10}}) {
+    const Architecture architecture = find_architecture(name).value();
+    RandomGemm random(7, architecture);
+    std::vector<KernelConfig> configs(count);
+    for (KernelConfig& config : configs) config = random.kernel();
+    for (const CompilerReport& report : compile_all(configs, architecture))
+      EXPECT_GT(report.registers, 0);
+  }
 }
 
 }  // namespace

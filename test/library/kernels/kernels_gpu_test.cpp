@@ -59,7 +59,7 @@ class KernelsOnGpu : public ::testing::Test {
     std::set<Atom> seen;
     // Smaller tiles compile sooner, and give a small problem more edges.
     std::erase_if(configs, [&](const KernelConfig& config) {
-      const int area = config.atom == Atom::kWgmma ? 128 * 128 : 64 * 64;
+      const int area = uses_tma(config.atom) ? 128 * 128 : 64 * 64;
       return config.tile.m * config.tile.n > area || !seen.insert(config.atom).second;
     });
     return configs;
@@ -121,7 +121,7 @@ TEST_F(KernelsOnGpu, AlignmentsGoDownToOneElement) {
     const bool is_nt = signature.a.layout == Layout::kColumn &&
                        signature.b.layout == Layout::kRow && signature.d.layout == Layout::kRow &&
                        signature.d.element == signature.a.element;
-    if (is_tn || is_nt) add_shapes(signature, 1);
+    if ((is_tn || is_nt) && signature.a.element != kE2M1) add_shapes(signature, 1);
   }
   expect_all_pass();
 }

@@ -18,10 +18,22 @@ void RandomGemm::change_if_valid(Signature& signature, Change change) {
   }
 }
 
+Atom RandomGemm::tma_atom() const {
+  for (const Atom atom : {Atom::kWgmma, Atom::kTcgen05}) {
+    if (!instruction_shapes(architecture_, atom, kF16).empty()) return atom;
+  }
+  return Atom::kMma;
+}
+
 Signature RandomGemm::signature() {
   Signature result = default_signature(
       one_of({kF16, kF16, kBF16, kBF16, kBF16, kTF32, kF32, kF64,  kE4M3, kE5M2,
               kS8,  kS8,  kU8,   kS4,   kU4,   kB1,   kS32, kCF16, kCF32, kCF64}));
+  if (tma_atom() == Atom::kTcgen05 && one_in(3)) {
+    const BlockScale scale = one_of({BlockScale::kMxf8, BlockScale::kMxf4, BlockScale::kNvf4});
+    result = default_signature(scale == BlockScale::kMxf8 ? kE4M3 : kE2M1);
+    result.block_scale = scale;
+  }
   const auto plain = [&] { return one_of({Layout::kRow, Layout::kColumn}); };
   if (sizeof_bits(result.a.element) >= 8) {
     result.a.layout = plain();
@@ -57,6 +69,15 @@ KernelConfig RandomGemm::tuning(const Signature& signature, Atom atom) {
     config.stages = between(2, 7);
     config.schedule = any<Schedule>();
     if (one_in(2)) config.cluster = {between(1, 2), between(1, 2), one_of({1, 1, 2, 3, 4})};
+  } else if (atom == Atom::kTcgen05) {
+    config.min_cc = 100;
+    config.tile = {one_of({64, 128, 128}), one_in(3) ? 128 * between(1, 2) : 8 * between(1, 32),
+                   one_of({512, 1024, 1024, 2048}) / bits};
+    config.warps.m = config.tile.m / 16;
+    config.stages = between(2, 7);
+    config.block_pairs = one_in(3);
+    if (one_in(2)) config.cluster = {between(1, 2), between(1, 2)};
+    if (config.block_pairs) config.cluster = {2, 1};
   } else {
     config.min_cc = one_of({75, 80, 89, 90, 90});
     config.tile = {one_of({32, 64, 96, 128}), one_of({32, 64, 128}), one_of({256, 512}) / bits};
@@ -66,6 +87,7 @@ KernelConfig RandomGemm::tuning(const Signature& signature, Atom atom) {
   }
   if (config.swap_operands) {
     for (Shape* shape : {&config.tile, &config.warps}) std::swap(shape->m, shape->n);
+    if (config.block_pairs) config.cluster = {1, 2};
   }
   const auto access = [&](int widest) {
     return std::max(1, one_in(3) ? widest >> between(1, 5) : widest);
@@ -75,15 +97,15 @@ KernelConfig RandomGemm::tuning(const Signature& signature, Atom atom) {
   config.align_d = access(128 / std::max(16, sizeof_bits(signature.d.element)));
   if (one_in(3)) config.split_k_mode = any<SplitKMode>();
   if (config.split_k_mode != SplitKMode::kNone) config.split_k_slices = between(1, 7);
-  config.dependent_launch = config.min_cc == 90 && !one_in(4);
+  config.dependent_launch = config.min_cc >= 90 && !one_in(4);
   return one_in(2) ? with_swizzle(config, one_in(3) ? BlockSwizzle::kStreamK : any<BlockSwizzle>())
                    : config;
 }
 
 KernelConfig RandomGemm::kernel() {
-  // The atom is drawn first, since the wgmma kernel's many rules would otherwise make it rare.
-  const Atom atom = one_of({Atom::kFma, Atom::kWmma, Atom::kMma, Atom::kMma, Atom::kWgmma,
-                            Atom::kWgmma, Atom::kWgmma, Atom::kWgmma});
+  // The atom is drawn first, since a TMA kernel's many rules would otherwise make it rare.
+  const Atom tma = tma_atom();
+  const Atom atom = one_of({Atom::kFma, Atom::kWmma, Atom::kMma, Atom::kMma, tma, tma, tma, tma});
   while (true) {
     const Signature chosen = signature();
     for (int tries = 0; tries < 50; ++tries) {

@@ -19,6 +19,9 @@ class RandomGemm {
   Problem problem(const KernelConfig& config);
 
  private:
+  /// The architecture's own, or mma where it has none.
+  Atom tma_atom() const;
+
   int between(int low, int high) { return std::uniform_int_distribution(low, high)(engine_); }
   bool one_in(int count) { return between(1, count) == 1; }
 
