@@ -155,8 +155,8 @@ class WgmmaProducer {
     }
     // From here on, the next kernel's prefetches keep the memory busy.
     ptx::allow_next_grid();
-    if constexpr (Traits::kPeers > 1) {
-      // The block must outlive its peers' last arrivals at its barriers.
+    if constexpr (Traits::kPeers > 1 || Config::kGeometry.atom == Atom::kTcgen05) {
+      // The block must outlive the last arrivals at its barriers, by peers or by commits.
       GEMMPROF_UNROLL_BY(1)
       for (int i = 0; i < kStages; ++i, cursor_.advance()) wait_until_empty();
     }
