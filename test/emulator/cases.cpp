@@ -32,6 +32,19 @@ constexpr Case kWgmmaCases[] = {
     {"gemm_e4m3_f32_e4m3_tnn_sm90_wgmma_128x16x128_w4x1_s2", 144, 40, 336},
 };
 
+constexpr Case kTcgen05Cases[] = {
+    {"gemm_tf32_f32_f32_ntn_sm100_tcgen05_128x32x32_w8x1_s2_pdl", 132, 72, 76},
+    {"gemm_f16_f16_f16_tnt_sm100_tcgen05_64x24x32_w4x1_s3_c2x2", 200, 104, 104},
+    {"gemm_bf16_f32_bf16_ntt_sm100_tcgen05_128x64x32_w8x1_s3_c2x1_pair_pdl", 264, 88, 104, 2},
+    {"gemm_bf16_f32_bf16_tnn_sm100_tcgen05_16x128x64_w1x8_s2_c1x2_pair_swap_streamk", 24, 272,
+     1336},
+    {"gemm_s8xu8_s32_s8_ntn_sm100_tcgen05_64x32x64_w4x1_s2_serial2", 80, 48, 200},
+    {"gemm_e4m3xe5m2_f32_bf16_tnn_sm100_tcgen05_128x16x64_w8x1_s2_a1x1x1_parallel2", 131, 21, 203},
+    {"gemm_e4m3_f32_bf16_tnn_mxf8_sm100_tcgen05_128x128x128_w8x1_s2", 136, 140, 288},
+    {"gemm_e2m1_f32_f32_tnt_mxf4_sm100_tcgen05_128x128x256_w8x1_s2_pdl", 72, 136, 608, 2},
+    {"gemm_e2m1_f32_bf16_tnn_nvf4_sm100_tcgen05_128x256x128_w8x1_s2_c2x1_pair", 136, 200, 288},
+};
+
 }  // namespace
 
 Problem Case::plain() const {
@@ -53,5 +66,6 @@ Problem Case::scaled() const {
 
 std::span<const Case> multistage_cases() { return kMultistageCases; }
 std::span<const Case> wgmma_cases() { return kWgmmaCases; }
+std::span<const Case> tcgen05_cases() { return kTcgen05Cases; }
 
 }  // namespace gemmprof::emulator

@@ -23,5 +23,6 @@ struct Case {
 
 std::span<const Case> multistage_cases();
 std::span<const Case> wgmma_cases();
+std::span<const Case> tcgen05_cases();
 
 }  // namespace gemmprof::emulator

@@ -18,16 +18,16 @@ struct Driver {
 
   static kernel::TensorMap encode(const host::TensorMapSpec& spec) {
     const kernel::MatrixParams& matrix = spec.matrix;
-    const int bytes = spec.element_bits / 8;
-    const int line_bytes = spec.box.column * bytes;
+    const auto bytes = [&](std::int64_t elements) { return elements * spec.element_bits / 8; };
+    const auto line_bytes = static_cast<int>(bytes(spec.box.column));
     const bool is_swizzled = line_bytes == 32 || line_bytes == 64 || line_bytes == 128;
     const TensorMap map{.base = reinterpret_cast<uint64_t>(matrix.data),
-                        .element_bytes = bytes,
+                        .element_bits = spec.element_bits,
                         .extents = {spec.extent.column, spec.extent.row,
                                     matrix.batch_stride != 0 ? spec.batches : 1},
-                        .stride_bytes = {matrix.leading * bytes, matrix.batch_stride * bytes},
+                        .stride_bytes = {bytes(matrix.leading), bytes(matrix.batch_stride)},
                         .box = {spec.box.column, spec.box.row, 1},
-                        .swizzle = is_swizzled ? Swizzle{line_bytes} : Swizzle{}};
+                        .swizzle = {is_swizzled ? line_bytes : 16, spec.unit_bytes}};
     check_tensor_map(map);
     kernel::TensorMap opaque{};
     static_assert(sizeof map <= sizeof opaque);

@@ -33,6 +33,8 @@ INSTANTIATE_TEST_SUITE_P(Multistage, Emulated,
                          testing::ValuesIn(multistage_cases().begin(), multistage_cases().end()));
 INSTANTIATE_TEST_SUITE_P(Wgmma, Emulated,
                          testing::ValuesIn(wgmma_cases().begin(), wgmma_cases().end()));
+INSTANTIATE_TEST_SUITE_P(Tcgen05, Emulated,
+                         testing::ValuesIn(tcgen05_cases().begin(), tcgen05_cases().end()));
 
 struct Plant {
   const char* name;
@@ -40,7 +42,7 @@ struct Plant {
   const char* file;
   const char* right;
   const char* wrong;
-  FaultKind kind;
+  std::optional<FaultKind> kind;  // Empty where it depends on which warp is slowest.
   const char* report;
 };
 
@@ -49,6 +51,10 @@ void PrintTo(const Plant& plant, std::ostream* out) { *out << plant.name; }
 constexpr Case kMma{"gemm_f16_f32_f16_tnn_sm80_mma_32x32x32_w2x1_s3", 40, 40, 168};
 constexpr Case kWgmma{"gemm_f16_f32_f16_tnt_sm90_wgmma_64x16x64_w4x1_s2_pdl", 136, 24, 200};
 constexpr Case kMulticast{"gemm_f16_f32_f16_tnt_sm90_wgmma_64x16x64_w4x1_s2_c2x1", 136, 24, 200};
+constexpr Case kPair{"gemm_tf32_f32_f32_nnt_sm100_tcgen05_128x16x16_w8x1_s2_c2x1_pair", 200, 168,
+                     40};
+constexpr Case kScaled{"gemm_e4m3_f32_bf16_tnt_mxf8_sm100_tcgen05_128x128x128_w8x1_s2", 72, 40,
+                       384};
 
 constexpr Plant kPlants[] = {
     {"FlippedPhase", kWgmma, "gemm/wgmma_producer.hpp", "cursor_.parity ^ 1", "cursor_.parity",
@@ -73,6 +79,34 @@ constexpr Plant kPlants[] = {
      "warp * kLayout.total_bytes", kBadAddress, "out of bounds"},
     {"MisalignedVector", kMma, "gemm/multistage_kernel.hpp", "warp * kStagingBytes",
      "warp * kStagingBytes + 4", kBadAddress, "misaligned"},
+    {"StageFreedWithoutACommit", kPair, "gemm/tcgen05_mainloop.hpp",
+     "commit<Traits::kPeers>(shared_.barriers().empty(stages_.stage));",
+     "for (int i = 0; i < 2; ++i) arrive_in_group<Config>(shared_.barriers().empty(stages_.stage), "
+     "i);",
+     kRace, "which an MMA or a copy has yet to read"},
+    {"CommitReachesOneOfAPair", kPair, "gemm/tcgen05_mainloop.hpp", "(1 << kBlocks) - 1", "1",
+     kDeadlock, "lacks 1 of 1 arrivals"},
+    {"SumsOverwrittenBeforeTheyAreRead", kPair, "gemm/tcgen05_mainloop.hpp",
+     "      wait_for_buffer();\n", "", std::nullopt, ""},
+    {"SumsAnnouncedWithoutACommit", kPair, "gemm/tcgen05_mainloop.hpp",
+     "commit<kGroup>(shared_.tensor_barriers().full(buffers_.stage));",
+     "arrive_in_group<Config>(shared_.tensor_barriers().full(buffers_.stage), 0);", kRace,
+     "of tensor memory, which is still being written"},
+    {"WarpReadsAnotherQuarter", kPair, "gemm/tcgen05_mainloop.hpp", "warp % 4 * 32 + warp / 4 * 16",
+     "warp * 16", kBadAddress, "cannot reach"},
+    {"LoadNotWaitedFor", kPair, kMainFile, "tcgen05.wait::ld.sync.aligned;", "", kRace,
+     "which is still being read"},
+    {"NoFenceAfterTheBarrier", kPair, "ptx/tcgen05.hpp", "tcgen05.fence::after_thread_sync;", "",
+     kRace, "no tcgen05.fence::after_thread_sync"},
+    {"NoFenceBeforeTheBarrier", kPair, "ptx/tcgen05.hpp", "tcgen05.fence::before_thread_sync;", "",
+     kRace, "no tcgen05.fence::before_thread_sync"},
+    {"TensorMemoryLeaks", kPair, "gemm/tcgen05_kernel.hpp", "ptx::free_tensor_memory", "//",
+     kEarlyExit, "columns of tensor memory allocated"},
+    {"Tf32InUnitsOf16Bytes", kPair, "core/swizzled_tile.hpp", "unit_bytes == 32 ? 1 :", "",
+     kIllegal, "in units of 32 bytes"},
+    {"WrongScaleId", kScaled, "core/tensor_memory.hpp", "| b << 4", "", kWrongResult, "exact pass"},
+    {"ScalesOverwrittenUnderAnMma", kScaled, "gemm/tcgen05_mainloop.hpp",
+     "stages_.stage * kTensor.stage_columns", "0", kRace, "which is still being"},
 };
 
 class PlantedFault : public testing::TestWithParam<Plant> {};
@@ -88,14 +122,15 @@ TEST_P(PlantedFault, IsReported) {
 
   const auto fault = EmulatedKernel(config, files).find_fault(plant.victim.plain());
   ASSERT_TRUE(fault);
-  EXPECT_EQ(fault->kind(), plant.kind) << fault->what();
+  EXPECT_EQ(fault->kind(), plant.kind.value_or(fault->kind())) << fault->what();
   EXPECT_THAT(fault->what(), testing::HasSubstr(plant.report));
 }
 
 INSTANTIATE_TEST_SUITE_P(Emulator, PlantedFault, testing::ValuesIn(kPlants));
 
 // Or a planted fault could be reported for no fault of its own.
-INSTANTIATE_TEST_SUITE_P(Victims, Emulated, testing::Values(kMma, kWgmma, kMulticast));
+INSTANTIATE_TEST_SUITE_P(Victims, Emulated,
+                         testing::Values(kMma, kWgmma, kMulticast, kPair, kScaled));
 
 }  // namespace
 }  // namespace gemmprof::emulator

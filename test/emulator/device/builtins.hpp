@@ -4,6 +4,8 @@
 #include "device/link.hpp"
 
 #define __global__ __attribute__((visibility("default")))
+#define __device__
+#define __forceinline__ inline
 #define __launch_bounds__(...)
 #define threadIdx (::emulator_link.thread)
 #define blockIdx (::emulator_link.block)

@@ -40,7 +40,7 @@ int vector_size(const Call& call) { return call.has("v4") ? 4 : call.has("v2") ?
 
 void load_words(Call& call) {
   if (call.has("shared::cluster")) {
-    stall(call.thread);
+    stall();
   } else {
     call.block.own(call.get(1));
   }

@@ -12,6 +12,7 @@ std::span<const Model> copy_models();
 std::span<const Model> tma_models();
 std::span<const Model> warp_mma_models();
 std::span<const Model> wgmma_models();
+std::span<const Model> tcgen05_models();
 
 /// For hints, and for fences that order what the emulator never reorders.
 inline void no_effect(Call& /*call*/) {}

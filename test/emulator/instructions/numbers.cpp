@@ -12,13 +12,24 @@ namespace {
 using std::uint64_t;
 using enum Format::Kind;
 
-constexpr Format kFormats[] = {
-    {"f16", kIeee, 16, 5, 10},  {"bf16", kIeee, 16, 8, 7},  {"tf32", kIeee, 32, 8, 10},
-    {"f32", kIeee, 32, 8, 23},  {"f64", kIeee, 64, 11, 52}, {"e4m3", kOneNan, 8, 4, 3},
-    {"e5m2", kIeee, 8, 5, 2},   {"e2m3", kFinite, 6, 2, 3}, {"e3m2", kFinite, 6, 3, 2},
-    {"e2m1", kFinite, 4, 2, 1}, {"s32", kSigned, 32},       {"s8", kSigned, 8},
-    {"u8", kUnsigned, 8},       {"s4", kSigned, 4},         {"u4", kUnsigned, 4},
-    {"b1", kUnsigned, 1}};
+constexpr Format kFormats[] = {{"f16", kIeee, 16, 5, 10},
+                               {"bf16", kIeee, 16, 8, 7},
+                               {"tf32", kIeee, 32, 8, 10},
+                               {"f32", kIeee, 32, 8, 23},
+                               {"f64", kIeee, 64, 11, 52},
+                               {"e4m3", kOneNan, 8, 4, 3},
+                               {"e5m2", kIeee, 8, 5, 2},
+                               {"e2m3", kFinite, 6, 2, 3},
+                               {"e3m2", kFinite, 6, 3, 2},
+                               {"e2m1", kFinite, 4, 2, 1},
+                               {"s32", kSigned, 32},
+                               {"s8", kSigned, 8},
+                               {"u8", kUnsigned, 8},
+                               {"s4", kSigned, 4},
+                               {"u4", kUnsigned, 4},
+                               {"b1", kUnsigned, 1},
+                               {"ue8m0", kPowerOfTwo, 8, 8, 0},
+                               {"ue4m3", kMagnitude, 8, 4, 3}};
 
 uint64_t ones(int count) { return ~uint64_t{0} >> (64 - count); }
 
@@ -35,7 +46,7 @@ double decode_magnitude(const Format& format, uint64_t code) {
   const uint64_t exponent = fields >> places & ones(format.exponent_bits);
   if (exponent == ones(format.exponent_bits)) {
     if (format.kind == kIeee) return mantissa == 0 ? INFINITY : NAN;
-    if (format.kind == kOneNan && mantissa == ones(places)) return NAN;
+    if (format.kind != kFinite && mantissa == ones(places)) return NAN;
   }
   const auto significand = static_cast<int>(mantissa | uint64_t{exponent > 0} << places);
   return significand * power_of_two(std::max<int>(exponent, 1) - bias(format) - places);
@@ -62,6 +73,9 @@ const Format& format_named(std::string_view name) {
 double decode(const Format& format, uint64_t code) {
   if (format.bits == 64) return std::bit_cast<double>(code);
   code &= ones(format.bits);
+  if (format.kind == kPowerOfTwo)
+    return code == 0xFF ? NAN : power_of_two(static_cast<int>(code) - 127);
+  if (format.kind == kMagnitude) return decode_magnitude(format, code);
   const auto sign = static_cast<std::int64_t>(code >> (format.bits - 1));
   if (format.exponent_bits > 0) return decode_magnitude(format, code) * (sign != 0 ? -1 : 1);
   return static_cast<std::int64_t>(code) - (format.kind == kSigned ? sign << format.bits : 0);
@@ -87,6 +101,11 @@ double decode_at(const Format& format, const std::uint8_t* bytes, int index) {
 MmaShape parse_shape(const std::string& word) {
   const auto after = [&](char letter) { return std::stoi(word.substr(word.find(letter) + 1)); };
   return {after('m'), after('n'), after('k')};
+}
+
+void Panel::append_rows(const Panel& below) {
+  rows_ += below.rows_;
+  values_.insert(values_.end(), below.values_.begin(), below.values_.end());
 }
 
 Panel multiply(const Panel& a, const Panel& b) {

@@ -9,7 +9,7 @@
 namespace gemmprof::emulator {
 
 struct Format {
-  enum Kind { kUnsigned, kSigned, kIeee, kOneNan, kFinite };
+  enum Kind { kUnsigned, kSigned, kIeee, kOneNan, kFinite, kPowerOfTwo, kMagnitude };
 
   std::string_view name;
   Kind kind;
@@ -42,6 +42,8 @@ MmaShape parse_shape(const std::string& word);
 class Panel {
  public:
   Panel(int rows, int columns) : rows_(rows), columns_(columns), values_(rows * columns) {}
+
+  void append_rows(const Panel& below);
 
   int rows() const { return rows_; }
   int columns() const { return columns_; }

@@ -61,7 +61,7 @@ constexpr Model kModels[] = {
 const Model& find_model(const std::string& mnemonic) {
   for (const std::span<const Model> family :
        {std::span<const Model>(kModels), sync_models(), copy_models(), tma_models(),
-        warp_mma_models(), wgmma_models()}) {
+        warp_mma_models(), wgmma_models(), tcgen05_models()}) {
     for (const Model& model : family) {
       if (fnmatch(model.pattern, mnemonic.c_str(), 0) == 0) return model;
     }

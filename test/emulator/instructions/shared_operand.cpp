@@ -35,6 +35,14 @@ MatrixDescriptor decode_wgmma_descriptor(uint64_t bits) {
   return decode_offsets(bits, uint64_t{3} << 62, {kWidths[bits >> 62]});
 }
 
+MatrixDescriptor decode_tcgen05_descriptor(uint64_t bits) {
+  constexpr Swizzle kSwizzles[] = {{16}, {128, 32}, {128}, {0}, {64}, {0}, {32}, {0}};
+  const Swizzle swizzle = kSwizzles[bits >> 61];
+  require(field(bits, 46, 48) == 1, "the descriptor {:#018x} lacks version 1", bits);
+  require(swizzle.width > 0, "the descriptor {:#018x} names no swizzle", bits);
+  return decode_offsets(bits, uint64_t{7} << 61 | uint64_t{7} << 46, swizzle);
+}
+
 SharedOperand::SharedOperand(SharedMemory& shared, const MatrixDescriptor& descriptor,
                              const Format& format, bool k_major, Extent extent, bool padded)
     : shared_(&shared),

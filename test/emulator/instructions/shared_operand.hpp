@@ -34,6 +34,7 @@ inline uint32_t field(uint64_t word, int first_bit, int last_bit) {
 }
 
 MatrixDescriptor decode_wgmma_descriptor(uint64_t bits);
+MatrixDescriptor decode_tcgen05_descriptor(uint64_t bits);
 
 /// One instruction's input. It holds its shared memory from when it is made until it is read.
 class SharedOperand {

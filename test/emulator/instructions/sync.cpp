@@ -13,7 +13,7 @@ void require_whole_warp(uint64_t mask) {
 void sync_warp(Call& call) {
   require_whole_warp(call.get(0));
   Meeting& meeting = call.thread.warp.sync;
-  meeting.wait(call.thread, meeting.arrive(), "its warp's barrier");
+  meeting.wait(meeting.arrive(), "its warp's barrier");
 }
 
 void shuffle(const Call::Lanes& lanes) {
@@ -50,7 +50,8 @@ void sync_named(Call& call) {
             "threads meet at barrier {} with counts of {} and {}", name, meeting.expected, count);
     meeting.expected = count;
   }
-  meeting.wait(call.thread, meeting.arrive(), fmt::format("barrier {}", name).c_str());
+  meeting.wait(meeting.arrive(), fmt::format("barrier {}", name).c_str());
+  call.thread.owes_fence_after_sync = true;
 }
 
 void arrive_at_cluster(Call& call) {
@@ -60,8 +61,9 @@ void arrive_at_cluster(Call& call) {
 
 void wait_for_cluster(Call& call) {
   require(call.thread.cluster_round.has_value(), "it waits without having arrived");
-  call.block.cluster.barrier.wait(call.thread, *call.thread.cluster_round, "the cluster's barrier");
+  call.block.cluster.barrier.wait(*call.thread.cluster_round, "the cluster's barrier");
   call.thread.cluster_round.reset();
+  call.thread.owes_fence_after_sync = true;
 }
 
 void init_barrier(Call& call) {
@@ -76,6 +78,10 @@ void init_barrier(Call& call) {
 
 /// An arrival at another block is on its way for as long as it may be.
 void arrive(Call& call) {
+  if (call.thread.owes_fence_before_sync) {
+    fail(FaultKind::kRace,
+         "it follows tcgen05.ld with no tcgen05.fence::before_thread_sync between");
+  }
   if (!call.has("shared::cluster")) call.block.own(call.get(1));
   const SharedPlace barrier = call.block.locate(call.get(1));
   const bool expects = call.has("expect_tx");
@@ -97,7 +103,7 @@ void wait_for_parity(Call& call) {
   require(parity == 0 || parity == 1, "{} is no parity", parity);
   MBarrier& barrier = call.block.mbarrier(address);
   barrier.waiting.wait_until(
-      call.thread, [&] { return barrier.phase % 2 != parity; },
+      [&] { return barrier.phase % 2 != parity; },
       [&] {
         return fmt::format(
             "for phase {} of the barrier at {:#x}, which lacks {} of {} arrivals and {} bytes",
@@ -105,6 +111,7 @@ void wait_for_parity(Call& call) {
             barrier.pending_bytes);
       });
   call.set(0, 0, 1);
+  call.thread.owes_fence_after_sync = true;
 }
 
 /// In a loop, it sleeps until the flag differs from what the last pass read.
@@ -115,9 +122,8 @@ void load_flag(Call& call) {
     std::memcpy(&word, flag, sizeof word);
     return word;
   };
-  flag_watchers().wait_until(
-      call.thread, [&] { return !call.has_branched_back || value() != call.get(0); },
-      [&] { return fmt::format("for a flag to change from {}", value()); });
+  flag_watchers().wait_until([&] { return !call.has_branched_back || value() != call.get(0); },
+                             [&] { return fmt::format("for a flag to change from {}", value()); });
   call.set(0, 0, value());
 }
 

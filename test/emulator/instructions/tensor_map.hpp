@@ -12,7 +12,7 @@ struct TensorMap {
   static constexpr uint64_t kMark = 0x70616D20726F736E;
 
   uint64_t base;
-  int element_bytes;
+  int element_bits;
   std::array<std::int64_t, 3> extents;
   std::array<std::int64_t, 2> stride_bytes;
   std::array<int, 3> box;

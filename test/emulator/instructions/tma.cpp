@@ -21,7 +21,7 @@ class Box {
     std::memcpy(&map_, reinterpret_cast<const void*>(call.get(argument)), sizeof map_);
     require(map_.mark == TensorMap::kMark, "the tensor map was never encoded");
     for (int i = 0; i < 3; ++i) origin_[i] = call.integer(argument, i + 1);
-    require(origin_[0] * map_.element_bytes % 16 == 0,
+    require(origin_[0] * map_.element_bits % 128 == 0,
             "a box starts on 16 bytes, and element {} does not", origin_[0]);
   }
 
@@ -54,15 +54,15 @@ class Box {
   }
 
  private:
-  int line_bytes() const { return map_.box[0] * map_.element_bytes; }
+  int line_bytes() const { return map_.box[0] * map_.element_bits / 8; }
   void check_place(const Block& block) const { block.shared.at(address_, bytes(), 128); }
 
   /// Calls `visit(shared address, global memory, bytes inside the tensor)` for each 16 bytes.
   template <class Visit>
   void for_each_chunk(Visit visit) const {
-    const std::int64_t tensor_line_bytes = map_.extents[0] * map_.element_bytes;
+    const std::int64_t tensor_line_bytes = map_.extents[0] * map_.element_bits / 8;
     for (int offset = 0; offset < bytes(); offset += kChunkBytes) {
-      const std::int64_t x = origin_[0] * map_.element_bytes + offset % line_bytes();
+      const std::int64_t x = origin_[0] * map_.element_bits / 8 + offset % line_bytes();
       const std::int64_t y = origin_[1] + offset / line_bytes() % map_.box[1];
       const std::int64_t z = origin_[2] + offset / line_bytes() / map_.box[1];
       const bool starts_inside = std::min({x, y, z}) >= 0 && x < tensor_line_bytes &&
@@ -85,22 +85,21 @@ void load_box(Call& call) {
   const SharedPlace to = call.block.locate(call.get(0));
   const SharedPlace barrier = call.block.locate(call.get(2));
   const Box box(call, 1, to.address);
+  const int group = call.has("cta_group::2") ? 2 : 1;
   if (!call.has("multicast::cluster")) {
-    require(&to.block == &barrier.block, "the barrier must be in the block that gets the box");
+    require(to.block.rank / group == barrier.block.rank / group,
+            "the barrier must be in the block that gets the box, or under cta_group::2 its pair");
     box.load(to.block, barrier);
     return;
   }
-  require(call.get(3) != 0, "the multicast has no receiver");
-  for (int rank = 0; call.get(3) >> rank != 0; ++rank) {
-    if ((call.get(3) >> rank & 1) == 0) continue;
-    box.load(call.block.peer(rank), {call.block.peer(rank), barrier.address});
-  }
+  if (group > 1) fail(FaultKind::kUnmodelled, "a pair's multicast is not modelled");
+  for (Block* block : call.block.peers(call.get(3))) box.load(*block, {*block, barrier.address});
 }
 
 void store_box(Call& call) { Box(call, 0, call.block.own(call.get(1))).store(call.thread); }
 
 void wait_for_stores(Call& call) {
-  if (call.thread.box_stores.committed() > call.integer(0)) stall(call.thread);
+  if (call.thread.box_stores.committed() > call.integer(0)) stall();
   call.thread.box_stores.complete_all_but(call.integer(0));
 }
 
@@ -128,7 +127,9 @@ void check_tensor_map(const TensorMap& map) {
   for (const int extent : map.box) {
     require(extent >= 1 && extent <= 256, "a box is 1 to 256 long, not {}", extent);
   }
-  const int line_bytes = map.box[0] * map.element_bytes;
+  require(map.extents[0] * map.element_bits % 8 == 0, "a tensor's lines are whole bytes");
+  require(map.swizzle.unit == 16 || map.swizzle == Swizzle{128, 32}, "there is no such swizzle");
+  const int line_bytes = map.box[0] * map.element_bits / 8;
   require(line_bytes % 16 == 0, "a box's lines are multiples of 16 bytes, not {}", line_bytes);
   require(map.swizzle == Swizzle{} || line_bytes == map.swizzle.width,
           "lines of {} bytes do not fill a swizzle of {}", line_bytes, map.swizzle.width);

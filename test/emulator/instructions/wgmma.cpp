@@ -85,20 +85,19 @@ void fence(const Call::Lanes& lanes) { lanes[0]->thread.warp.is_fenced_for_mmas 
 void commit(const Call::Lanes& lanes) { lanes[0]->thread.warp.mmas.commit(); }
 
 /// Once no MMA owns the registers, the warp is taken to use them, and so to need a new fence.
-void wait(Call& call) {
-  if (call.gather_warp() == nullptr) return;
+void wait(const Call::Lanes& lanes) {
+  const Call& call = *lanes[0];
   Warp& warp = call.thread.warp;
-  if (warp.mmas.committed() > call.integer(0)) stall(call.thread);
+  if (warp.mmas.committed() > call.integer(0)) stall();
   warp.mmas.complete_all_but(call.integer(0));
   if (warp.mmas.is_idle()) warp.is_fenced_for_mmas = false;
-  call.release_warp();
 }
 
 constexpr Model kModels[] = {
     {"wgmma.mma_async.sync.aligned.m64n*", collective<issue>},
     {"wgmma.fence.sync.aligned", collective<fence>},
     {"wgmma.commit_group.sync.aligned", collective<commit>},
-    {"wgmma.wait_group.sync.aligned", wait},
+    {"wgmma.wait_group.sync.aligned", collective<wait>},
 };
 
 }  // namespace

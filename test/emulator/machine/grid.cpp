@@ -75,10 +75,10 @@ class Grid {
   }
 
   void run() {
+    const uint64_t action_priority = conditions_.seed % 2 == 0 ? 0 : UINT64_MAX / 2;
     while (admit_clusters()) {
       Runner* const runner = most_urgent();
-      const bool is_eager = conditions_.seed % 2 != 0 && random_() % 4 == 0;
-      if (!actions_.empty() && (runner == nullptr || is_eager)) {
+      if (!actions_.empty() && (runner == nullptr || runner->warp->priority < action_priority)) {
         std::swap(actions_[random_() % actions_.size()], actions_.back());
         const Action action = std::move(actions_.back());
         actions_.pop_back();
@@ -91,6 +91,7 @@ class Grid {
     }
   }
 
+  Thread& thread() const { return *thread_; }
   void suspend() { scheduler_ = std::move(scheduler_).resume(); }
   void later(Action action) { actions_.push_back(std::move(action)); }
   WaitList& flag_watchers() { return flag_watchers_; }
@@ -149,7 +150,10 @@ class Grid {
     for (Meeting* meeting : {&thread.warp.sync, block.named_barriers.data(), &cluster_barrier}) {
       meeting->excuse();
     }
-    if (--block.live_threads == 0) block.shared.check_at_exit();
+    if (--block.live_threads == 0) {
+      block.shared.check_at_exit();
+      block.tensor.check_at_exit();
+    }
     if (cluster_barrier.expected == 0) --resident_;
   }
 
@@ -229,12 +233,14 @@ void run_grid(EntryPoint entry, const GridShape& shape, const void* params, Cond
   Grid(entry, shape, params, conditions).run();
 }
 
+Thread& running_thread() { return running->thread(); }
+
 void suspend() { running->suspend(); }
 
 void later(Action action) { running->later(std::move(action)); }
 
-void stall(Thread& thread) {
-  later([&thread] { thread.warp.ready_lanes |= 1U << thread.lane(); });
+void stall() {
+  later([&thread = running_thread()] { thread.warp.ready_lanes |= 1U << thread.lane(); });
   suspend();
 }
 

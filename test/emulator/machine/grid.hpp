@@ -16,7 +16,7 @@ struct GridShape {
 
 struct Conditions {
   /// Under an even seed, nothing asynchronous happens while any thread can run. Under an odd one
-  /// it competes with the warps.
+  /// it overtakes the slower half of the warps.
   uint64_t seed = 0;
   int resident_clusters = 3;
 };
@@ -26,6 +26,8 @@ void run_grid(EntryPoint entry, const GridShape& shape, const void* params, Cond
 
 // The rest is for the instructions of the grid that is running.
 
+Thread& running_thread();
+
 /// Until the thread's lane is marked ready again.
 void suspend();
 
@@ -33,7 +35,7 @@ void suspend();
 void later(Action action);
 
 /// Holds the thread for as long as an asynchronous operation may take.
-void stall(Thread& thread);
+void stall();
 
 /// The threads that wait for a flag in global memory.
 WaitList& flag_watchers();

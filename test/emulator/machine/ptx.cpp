@@ -181,7 +181,7 @@ const Call::Lanes* Call::gather_warp() {
   Warp& warp = thread.warp;
   warp.calls[thread.lane()] = this;
   if (warp.collective.arrived < kLanes - 1) {
-    warp.collective.wait(thread, warp.collective.arrive(), instruction->mnemonic.c_str());
+    warp.collective.wait(warp.collective.arrive(), instruction->mnemonic.c_str());
     return nullptr;
   }
   for (const Call* other : warp.calls) {

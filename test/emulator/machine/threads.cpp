@@ -1,5 +1,7 @@
 #include "emulator/machine/threads.hpp"
 
+#include <bit>
+
 #include "emulator/fault.hpp"
 #include "emulator/machine/grid.hpp"
 
@@ -7,7 +9,8 @@ namespace gemmprof::emulator {
 
 using enum FaultKind;
 
-void WaitList::sleep(Thread& thread, const std::function<std::string()>& awaited) {
+void WaitList::sleep(const std::function<std::string()>& awaited) {
+  Thread& thread = running_thread();
   sleepers_.push_back(&thread);
   thread.awaited = &awaited;
   suspend();
@@ -26,9 +29,9 @@ int Meeting::arrive() {
   return joined;
 }
 
-void Meeting::wait(Thread& thread, int awaited_round, const char* name) {
+void Meeting::wait(int awaited_round, const char* name) {
   waiting.wait_until(
-      thread, [&] { return round != awaited_round; },
+      [&] { return round != awaited_round; },
       [&] { return fmt::format("at {}, where {} of {} threads are", name, arrived, expected); });
 }
 
@@ -67,6 +70,15 @@ Block& Block::peer(int peer_rank) const {
   Block& block = *cluster.blocks[peer_rank];
   if (block.live_threads == 0) fail(kEarlyExit, "block {} has ended and is needed", block.index);
   return block;
+}
+
+std::vector<Block*> Block::peers(uint64_t rank_mask) const {
+  require(rank_mask != 0, "the multicast has no receiver");
+  std::vector<Block*> blocks;
+  for (; rank_mask != 0; rank_mask &= rank_mask - 1) {
+    blocks.push_back(&peer(std::countr_zero(rank_mask)));
+  }
+  return blocks;
 }
 
 uint8_t* Block::global(uint64_t address, std::size_t bytes, int alignment) const {

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "emulator/machine/memory.hpp"
+#include "emulator/machine/tensor_memory.hpp"
 
 namespace gemmprof::emulator {
 
@@ -29,14 +30,14 @@ class WaitList {
  public:
   /// `awaited` is for the report of a deadlock: "for ...".
   template <class Condition, class Describe>
-  void wait_until(Thread& thread, Condition holds, Describe awaited) {
-    while (!holds()) sleep(thread, std::ref(awaited));
+  void wait_until(Condition holds, Describe awaited) {
+    while (!holds()) sleep(std::ref(awaited));
   }
 
   void wake_all();
 
  private:
-  void sleep(Thread& thread, const std::function<std::string()>& awaited);
+  void sleep(const std::function<std::string()>& awaited);
 
   std::vector<Thread*> sleepers_;
 };
@@ -50,7 +51,7 @@ struct Meeting {
 
   /// Returns the round to wait for.
   int arrive();
-  void wait(Thread& thread, int awaited_round, const char* name);
+  void wait(int awaited_round, const char* name);
 
   /// A thread that has ended is no longer waited for.
   void excuse();
@@ -94,6 +95,7 @@ struct Warp {
   std::array<Call*, kLanes> calls{};  // Of the lanes that have come to the collective.
   AsyncGroups mmas;
   bool is_fenced_for_mmas = false;
+  AsyncGroups tensor_loads;
 };
 
 struct SharedRange {
@@ -110,6 +112,9 @@ struct Thread {
   AsyncGroups copies;
   AsyncGroups box_stores;
   std::vector<SharedRange> unfenced_stores;
+  AsyncGroups tensor_work;
+  bool owes_fence_before_sync = false;  // It has loaded tensor memory.
+  bool owes_fence_after_sync = false;   // It has waited at a barrier.
 
   int lane() const { return index % kLanes; }
   void store_shared(uint64_t address, const void* from, int bytes);
@@ -119,6 +124,12 @@ struct Thread {
 struct SharedPlace {
   Block& block;
   uint32_t address;
+};
+
+/// An allocation of tensor memory, or its end, that a warp of each block in a group asks for.
+struct GroupRequest {
+  Meeting warps;
+  std::array<uint64_t, 2> arguments;
 };
 
 struct Block {
@@ -135,13 +146,16 @@ struct Block {
   std::array<Meeting, 16> named_barriers;
   std::map<uint32_t, MBarrier> mbarriers;
   bool may_use_global_memory = false;
+  TensorMemory tensor;
+  GroupRequest tensor_request;
 
   /// Takes an address of the shared::cta space.
   uint32_t own(uint64_t address) const;
 
-  /// Takes one of shared::cluster. Both fail if that block has ended.
+  /// Takes one of shared::cluster. These three fail if a block has ended.
   SharedPlace locate(uint64_t address) const;
   Block& peer(int peer_rank) const;
+  std::vector<Block*> peers(uint64_t rank_mask) const;
 
   /// As `global_memory`, and under dependent launch only after the previous grid was waited for.
   uint8_t* global(uint64_t address, std::size_t bytes, int alignment) const;
