@@ -6,6 +6,7 @@
 #include <istream>
 #include <map>
 #include <nlohmann/json.hpp>
+#include <tuple>
 
 #include "report/columns.hpp"
 #include "report/json_reader.hpp"
@@ -27,9 +28,22 @@ Json parse_line(const std::string& line) {
   return Json::parse(line, check_depth, /*allow_exceptions=*/false);
 }
 
+/// Whether all that is wrong with a line is that it stops early. A power cut may leave zeros.
+bool is_cut_short(std::string_view line) {
+  line = trim(line.substr(0, line.find('\0')));
+  try {
+    std::ignore = Json::parse(line);
+    return false;
+  } catch (const Json::parse_error& error) {
+    return error.byte > line.size();
+  } catch (const Json::out_of_range&) {
+    return false;
+  }
+}
+
 bool is_start_of_header(std::string_view line) {
   const std::string start = fmt::format("{{\"{}\":", kVersionKey);
-  return line.starts_with(start) || start.starts_with(line);
+  return (line.starts_with(start) || start.starts_with(line)) && is_cut_short(line);
 }
 
 Journal read_header(const Json& header) {
@@ -61,24 +75,27 @@ Result read_result(const Json& line) {
   return result;
 }
 
+[[noreturn]] void throw_damaged(std::size_t line) {
+  throw UsageError(
+      fmt::format("line {} is damaged; delete it, and --resume will run its problem again", line));
+}
+
 class JournalReader {
  public:
   void add(const std::string& line, bool is_ended) {
     ++number_;
     bytes_ += std::ssize(line) + (is_ended ? 1 : 0);
     if (trim(line).empty()) return;
-    if (torn_line_ > 0) {
-      throw UsageError(fmt::format(
-          "line {} is damaged; delete it, and --resume will run its problem again", torn_line_));
+    if (torn_line_ > 0) throw_damaged(torn_line_);
+    const std::string place = fmt::format("line {}", number_);
+    const Json json = at_place(place, [&] { return parse_line(line); });
+    if (!json.is_discarded() || (!journal_ && (is_ended || !is_start_of_header(line)))) {
+      at_place(place, [&] { take(json); });
+    } else if (!is_ended || is_cut_short(line)) {
+      torn_line_ = number_;
+    } else {
+      throw_damaged(number_);
     }
-    at_place(fmt::format("line {}", number_), [&] {
-      const Json json = parse_line(line);
-      if (json.is_discarded() && (journal_ || (!is_ended && is_start_of_header(line)))) {
-        torn_line_ = number_;
-      } else {
-        take(json);
-      }
-    });
   }
 
   std::optional<Journal> finish() {

@@ -209,6 +209,8 @@ TEST_F(JournalTest, DamageIsNamedByItsLine) {
       {header + "{\"problem\": 3}\n", "line 2: "},
       {header + "[]\n", "line 2: "},
       {header + std::string(1000, '[') + '\n', "nested too deeply"},
+      {header + "{\"problem\": 3},\n", "line 2 is damaged"},
+      {header.substr(0, header.size() - 1) + "\r{}\r", "line 1: this is not the header"},
       {lines_[1], "line 1: this is not the header"},
       {"my notes", "line 1: this is not the header"},
       {"{\"gemmprof_journal\":2}\n", "version is 2"},
