@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <gmock/gmock.h>
+#include <malloc.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -48,6 +49,21 @@ TEST_F(CompilerTest, ACachedBinaryKeepsItsCodeAndItsReport) {
   EXPECT_EQ(second.cubin, first.cubin);
   EXPECT_EQ(second.log, first.log);
   EXPECT_GT(read_report(second.log).registers, 0);
+}
+
+TEST_F(CompilerTest, BinariesThatAreOnDiskDoNotStayInMemory) {
+  const auto heap_bytes = [] {
+    return static_cast<double>(mallinfo2().uordblks + mallinfo2().hblkhd);
+  };
+  Compiler compiler(cache_, 1);
+  const auto compile_megabyte = [&](int value) {
+    const Source source{fmt::format("__device__ char table[1 << 20] = {{{}}};", value)};
+    ASSERT_GT(compiler.compile(source, kTarget).get().cubin.size(), 1 << 20);
+  };
+  compile_megabyte(1);
+  const double before = heap_bytes();
+  for (int value = 2; value < 8; ++value) compile_megabyte(value);
+  EXPECT_LT(heap_bytes() - before, 4 << 20);  // The thread may still be letting go of the last.
 }
 
 TEST_F(CompilerTest, SourceHeadersAndTargetAreAllInTheKey) {

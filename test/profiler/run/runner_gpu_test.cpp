@@ -1,3 +1,8 @@
+#include <malloc.h>
+
+#include <iostream>
+
+#include "gemmprof/catalog.hpp"
 #include "gemmprof/module.hpp"
 #include "support/gpu_test.hpp"
 #include "support/varied_problems.hpp"
@@ -64,6 +69,42 @@ TEST_F(GpuRunnerTest, CatchesEveryBrokenKernelOnRaggedBatches) {
 TEST_F(GpuRunnerTest, CatchesEveryBrokenKernelAt4096Cubed) {
   expect_caught(make_problem(default_signature(NumericType::kF16), 4096, 4096, 4096));
   expect_caught(make_problem(default_signature(NumericType::kBF16), 4096, 4096, 4096));
+}
+
+double heap_megabytes() {
+  const struct mallinfo2 heap = mallinfo2();
+  return static_cast<double>(heap.uordblks + heap.hblkhd) / 1e6;
+}
+
+// Each job loads its modules afresh, and a module holds a copy of its binary on both sides. So a
+// leak of any kind grows with every pass.
+TEST_F(GpuRunnerTest, NeitherMemoryNorModulesPileUpOverASweep) {
+  std::vector<Job> jobs;
+  for (const std::int64_t m : {16, 200, 1024, 2048}) {
+    Job& job = jobs.emplace_back(make_problem(default_signature(NumericType::kBF16), m, 512, 2048));
+    job.kernels = rank_kernels(job.problem, device().info().architecture);
+    job.kernels.resize(3);
+  }
+  Runner runner(device(), {.timing = {.duration_ms = 0.5}});
+  const auto sweep = [&](int passes) {
+    for (int pass = 0; pass < passes; ++pass) {
+      for (Job& job : jobs) {
+        job.isolate = pass % 2 == 1;
+        for (const Record& record : runner.run(job).records) {
+          ASSERT_TRUE(record.timing) << record.kernel << ": " << record.reason;
+        }
+      }
+    }
+  };
+  sweep(4);
+  const double heap_before = heap_megabytes();
+  const std::int64_t free_before = device().free_bytes();
+  sweep(40);  // 480 modules, of over 20 kB each.
+  const double heap_growth = heap_megabytes() - heap_before;
+  const double gpu_growth = static_cast<double>(free_before - device().free_bytes()) / 1e6;
+  std::cout << "growth in MB: heap " << heap_growth << ", GPU " << gpu_growth << '\n';
+  EXPECT_LT(heap_growth, 4);
+  EXPECT_LT(gpu_growth, 5);
 }
 
 TEST_F(GpuRunnerTest, EachVerifierPassesTheRightKernelAndCatchesAWrongOne) {
