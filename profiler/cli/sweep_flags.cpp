@@ -29,9 +29,10 @@ std::vector<DeviceChoice> parse_devices(Text text) {
     }
   }
   if (devices.size() > kMaxDevices) throw UsageError(fmt::format("the limit is {}", kMaxDevices));
+  if (std::ranges::count(devices, devices[0].kind, &DeviceChoice::kind) < std::ssize(devices)) {
+    throw UsageError("a report holds GPUs or the CPU, not both");
+  }
   for (const DeviceChoice& device : devices) {
-    if (device.kind != devices[0].kind)
-      throw UsageError("a report holds GPUs or the CPU, not both");
     if (device.kind == DeviceChoice::Kind::kGpu &&
         std::ranges::count(devices, device.gpu_index, &DeviceChoice::gpu_index) > 1) {
       throw UsageError(fmt::format(

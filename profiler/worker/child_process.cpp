@@ -11,6 +11,7 @@
 #include <csignal>
 #include <cstdio>
 #include <cstring>
+#include <fstream>
 #include <thread>
 
 #include "gemmprof/status.hpp"
@@ -34,6 +35,7 @@ std::array<int, 2> socket_pair() {
                             pid_t parent) noexcept {
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) std::signal(signal, SIG_IGN);
   prctl(PR_SET_PDEATHSIG, SIGKILL);
+  std::ofstream("/proc/self/oom_score_adj") << 1000;  // The parent holds the results.
   dup2(STDERR_FILENO, STDOUT_FILENO);
   if (getppid() == parent) body(channel);
   _exit(0);

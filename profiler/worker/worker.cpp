@@ -187,8 +187,7 @@ struct Worker::State {
   }
 
   /// Until it returns an outcome, it leaves a child at work on the task.
-  std::optional<Outcome> advance(double waited_seconds) {
-    task->silent_seconds += waited_seconds;
+  std::optional<Outcome> advance() {
     while (true) {
       try {
         return guarded([&] {
@@ -232,17 +231,20 @@ void Worker::begin(const Job& job, StageListener listener) {
 }
 
 std::pair<std::size_t, Outcome> Worker::wait_for_any(std::span<Worker* const> workers) {
-  for (double waited_seconds = 0;;) {
+  while (true) {
     std::vector<const Channel*> channels;
     for (std::size_t i = 0; i < workers.size(); ++i) {
       State& state = *workers[i]->state_;
       if (!state.task) continue;
-      if (std::optional<Outcome> outcome = state.advance(waited_seconds)) {
+      if (std::optional<Outcome> outcome = state.advance()) {
         return {i, std::exchange(state.task, std::nullopt)->conclude(std::move(*outcome))};
       }
       channels.push_back(&state.child->channel());
     }
-    waited_seconds = Channel::wait_for_news(channels);
+    const double waited_seconds = Channel::wait_for_news(channels);
+    for (const Worker* worker : workers) {
+      if (worker->state_->task) worker->state_->task->silent_seconds += waited_seconds;
+    }
   }
 }
 

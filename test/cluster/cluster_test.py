@@ -21,7 +21,7 @@ SKIPPED = 77
 PATIENCE_SECONDS = 90
 SCRIPT = Path(__file__).resolve().parents[2] / "scripts" / "slurm_sweep.sh"
 SIZES = list(range(8, 104, 8))
-FLAGS = ["--m=8:96:8", "--n=8", "--k=8", "--A=f32", "--search=one", "--profiling-duration=0.1"]
+FLAGS = ["--m=8:96:8", "--n=8", "--k=8", "--A=f32", "--search=one", "--profiling-iterations=2"]
 
 SLURM_CONF = """\
 ClusterName=test

@@ -16,7 +16,8 @@ using testing::HasSubstr;
 using testing::Not;
 using testing::StartsWith;
 
-const std::string kSmall = "--n=8 --k=8 --A=f32 --search=one --profiling-duration=0.1 ";
+const std::string kSmall =
+    "--n=8 --k=8 --A=f32 --search=one --profiling-duration=0.1 --workspace-count=1 ";
 const std::string kJournalled = kSmall + "--m=1,2,2,3 --journal=j ";
 
 std::vector<int> sizes_in(const Json& report) {
@@ -147,7 +148,7 @@ TEST_F(Sweeps, NoFileIsOverwrittenUnasked) {
 }
 
 TEST_F(Sweeps, ASecondRunOnOneJournalIsRefusedAndAHangUpWritesTheReport) {
-  const std::string flags = kSmall + "--m=1:9999 --sleep-duration=10 --journal=j --resume ";
+  const std::string flags = kSmall + "--m=1:999 --sleep-duration=100 --journal=j --resume ";
   const Finished finished = while_running(flags + "--devices=cpu,cpu --output=r.json", 4,
                                           "gemmprof " + flags + "; echo $?; kill -HUP $!; wait $!");
   EXPECT_EQ(finished.out, "2\n");
@@ -157,8 +158,8 @@ TEST_F(Sweeps, ASecondRunOnOneJournalIsRefusedAndAHangUpWritesTheReport) {
 }
 
 TEST_F(Sweeps, SeveralWorkersReportInTheOrderOfTheList) {
-  const Json report = json_of(kSmall + "--m=20000,1:6 --devices=cpu,cpu,cpu");
-  EXPECT_THAT(sizes_in(report), ElementsAre(20000, 1, 2, 3, 4, 5, 6));
+  const Json report = json_of(kSmall + "--m=4000,1:6 --devices=cpu,cpu,cpu");
+  EXPECT_THAT(sizes_in(report), ElementsAre(4000, 1, 2, 3, 4, 5, 6));
   EXPECT_EQ(report["results"][6]["device_index"], -1);
   EXPECT_EQ(report["results"][6]["host"], report["environment"]["host"]);
   expect_refusal(kSmall + "--devices=0:3,2", "GPU 2 is named twice");

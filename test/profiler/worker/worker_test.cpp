@@ -8,6 +8,7 @@
 
 #include <atomic>
 #include <csignal>
+#include <fstream>
 #include <map>
 
 #include "gemmprof/catalog.hpp"
@@ -261,6 +262,13 @@ TEST(Worker, TheChildLeavesInterruptsToItsParent) {
                 kOursOnly);
   EXPECT_THAT(worker.run(three_kernels()).records,
               ElementsAre(passed(name(16)), passed(name(32)), passed(name(64))));
+}
+
+TEST(Worker, TheChildIsTheFirstToGoWhenMemoryRunsOut) {
+  Worker worker(scripted(), kOursOnly);
+  int adjustment = 0;
+  std::ifstream("/proc/" + std::to_string(child_of(worker)) + "/oom_score_adj") >> adjustment;
+  EXPECT_EQ(adjustment, 1000);
 }
 
 TEST(Worker, NoChildOutlivesIt) {
