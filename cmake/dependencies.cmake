@@ -44,6 +44,25 @@ FetchContent_MakeAvailable(fmt CLI11 nlohmann_json)
 gemmprof_c_library(xxhash xxhash.c Cyan4973/xxHash v0.8.2)
 gemmprof_c_library(csv libcsv.c rgamble/libcsv b1d5212831842ee5869d99bc208a21837e4037d5)
 
+gemmprof_declare(pugixml zeux/pugixml v1.14 FIND_PACKAGE_ARGS 1.11)
+FetchContent_MakeAvailable(pugixml)
+
+# The HTML report's charts. Other major versions of Chart.js take other options.
+function(gemmprof_has_chart_js_3 result folder)
+  file(READ ${folder}/chart.min.js banner LIMIT 100)
+  if(NOT banner MATCHES "Chart.js v3\\.")
+    set(${result} FALSE PARENT_SCOPE)
+  endif()
+endfunction()
+find_path(GEMMPROF_CHART_JS_DIR chart.min.js PATHS /usr/share/javascript/chart.js
+          VALIDATOR gemmprof_has_chart_js_3)
+if(NOT GEMMPROF_CHART_JS_DIR)
+  FetchContent_Declare(chart_js URL https://registry.npmjs.org/chart.js/-/chart.js-3.9.1.tgz
+                       TLS_VERIFY ON)
+  FetchContent_MakeAvailable(chart_js)
+  set(GEMMPROF_CHART_JS_DIR ${chart_js_SOURCE_DIR}/dist)
+endif()
+
 if(GEMMPROF_TESTS)
   option(INSTALL_GTEST "Install GoogleTest" OFF)
   gemmprof_declare(GTest google/googletest v1.15.2 FIND_PACKAGE_ARGS 1.12 CONFIG)

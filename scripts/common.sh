@@ -48,7 +48,8 @@ configure() {
   have "${CXX:-c++}" || apt_install g++
   have "${CXX:-c++}" || die "a C++20 compiler is needed, such as g++ 12"
   have ninja || apt_install ninja-build
-  apt_install libfmt-dev libcli11-dev nlohmann-json3-dev libxxhash-dev libcsv-dev
+  apt_install libfmt-dev libcli11-dev nlohmann-json3-dev libxxhash-dev libcsv-dev libpugixml-dev \
+    libjs-chart.js
   set_up_cmake
   # A build folder that exists keeps its generator.
   have ninja && export CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja}
@@ -62,7 +63,8 @@ configure() {
 }
 
 configure_with_tests() {
-  apt_install libgtest-dev libgmock-dev libboost-context-dev python3-jsonschema
+  apt_install libgtest-dev libgmock-dev libboost-context-dev python3-jsonschema cmark-gfm
+  have chromium || apt_install chromium-headless-shell
   configure -DGEMMPROF_TESTS=ON
 }
 

@@ -1,7 +1,7 @@
 target_sources(gemmprof_profiler PRIVATE
   compile.cpp device_info.cpp distribution.cpp enumerate.cpp flags.cpp ignored.cpp json_listings.cpp
   options.cpp outputs.cpp profile.cpp program.cpp rerun.cpp run_flags.cpp session.cpp)
-target_sources(gemmprof_profiler PRIVATE report_command.cpp)
+target_sources(gemmprof_profiler PRIVATE compare_command.cpp report_command.cpp)
 target_sources(gemmprof_profiler PRIVATE
   conditions.cpp ledger.cpp plan_queue.cpp shard_outputs.cpp sweep_flags.cpp)
 target_link_libraries(gemmprof_profiler PRIVATE CLI11::CLI11)
@@ -11,4 +11,5 @@ target_link_libraries(gemmprof_profiler PRIVATE CLI11::CLI11)
 set_source_files_properties(compile.cpp device_info.cpp enumerate.cpp flags.cpp json_listings.cpp
                             distribution.cpp options.cpp outputs.cpp run_flags.cpp
                             conditions.cpp ledger.cpp shard_outputs.cpp sweep_flags.cpp
+                            compare_command.cpp report_command.cpp
                             TARGET_DIRECTORY gemmprof_profiler PROPERTIES COMPILE_OPTIONS -O1)

@@ -76,7 +76,7 @@ ReportWriter appending_writer(const fs::path& path, ReportWriter write) {
 void check_outputs(const Options& options) {
   for (const fs::path& path : options.outputs) {
     if (const auto why = why_unwritable(path)) throw UsageError("--output: " + why->reason);
-    if (options.append && is_spelled_as(path.extension().string(), ".json")) {
+    if (options.append && is_spelled_as(path.extension().string(), ".json .html")) {
       throw UsageError("--append: only CSV can be added to, not " + path.string());
     }
     for (const GivenFlag& flag : options.flags.given) {
@@ -86,6 +86,17 @@ void check_outputs(const Options& options) {
         throw UsageError(
             fmt::format("--output: {} is the file that --{} reads", path.string(), flag.name));
       }
+    }
+  }
+}
+
+void check_inputs_are_spared(std::span<const fs::path> outputs,
+                             std::span<const std::string> inputs) {
+  for (const fs::path& output : outputs) {
+    for (const std::string& input : inputs) {
+      std::error_code absent;
+      if (!fs::equivalent(output, input, absent)) continue;
+      throw UsageError(fmt::format("--output: {} is one of the files to read", output.string()));
     }
   }
 }

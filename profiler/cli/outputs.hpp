@@ -14,6 +14,10 @@ namespace gemmprof::profiler {
 /// Throws UsageError if a file cannot be written, or is one that the run reads.
 void check_outputs(const Options& options);
 
+/// Throws UsageError if an output would replace an input.
+void check_inputs_are_spared(std::span<const std::filesystem::path> outputs,
+                             std::span<const std::string> inputs);
+
 /// Throws UsageError if --append would add to a file that has other columns.
 void check_appending(const Options& options, std::span<const Workload> workloads);
 

@@ -4,6 +4,7 @@
 
 #include <iostream>
 
+#include "cli/compare_command.hpp"
 #include "cli/compile.hpp"
 #include "cli/device_info.hpp"
 #include "cli/enumerate.hpp"
@@ -23,6 +24,7 @@ struct Command {
 };
 
 constexpr Command kCommands[] = {
+    {"compare", "Fail if a new run is slower than an old one, or wrong", compare_command},
     {"report", "Merge saved reports and journals, and convert them", report_command},
 };
 

@@ -1,5 +1,16 @@
 target_sources(gemmprof_profiler PRIVATE
   cell.cpp columns.cpp csv.cpp json.cpp output_file.cpp printer.cpp progress.cpp rates.cpp report.cpp
   junit.cpp order.cpp ranking.cpp table.cpp terminal.cpp verdict.cpp workload_summary.cpp)
-target_sources(gemmprof_profiler PRIVATE journal.cpp json_reader.cpp saved_report.cpp)
+target_sources(gemmprof_profiler PRIVATE
+  differences.cpp html.cpp journal.cpp json_reader.cpp merge.cpp saved_report.cpp)
 target_link_libraries(gemmprof_profiler PRIVATE gemmprof_csv)
+set_source_files_properties(differences.cpp html.cpp json_reader.cpp junit.cpp merge.cpp
+                            TARGET_DIRECTORY gemmprof_profiler PROPERTIES COMPILE_OPTIONS -O1)
+
+add_library(gemmprof_page STATIC)
+target_include_directories(gemmprof_page PRIVATE ${PROJECT_SOURCE_DIR}/library/include)
+gemmprof_embed(gemmprof_page page_files ${CMAKE_CURRENT_SOURCE_DIR}/page
+               page.html page.css model.js charts.js throughput.js roofline.js speedup.js
+               table.js main.js)
+gemmprof_embed(gemmprof_page chart_files ${GEMMPROF_CHART_JS_DIR} chart.min.js)
+target_link_libraries(gemmprof_profiler PRIVATE gemmprof_page pugixml::pugixml)

@@ -67,8 +67,10 @@ class CellReader {
   void operator()(std::string_view name, T& field) const {
     const Value value = lookup_(name);
     if (std::holds_alternative<Absent>(value) || assign(field, value)) return;
-    throw Error(Status::kInvalidProblem,
-                '"' + std::string(name) + "\" cannot be \"" + to_text(value) + '"');
+    const bool is_quoted = std::is_arithmetic_v<T> && std::holds_alternative<std::string>(value);
+    throw Error(Status::kInvalidProblem, '"' + std::string(name) + "\" cannot be " +
+                                             (is_quoted ? "the text \"" : "\"") + to_text(value) +
+                                             '"');
   }
 
   template <class Part, class T>
@@ -89,7 +91,7 @@ class CellReader {
 
   void interval(std::string_view name, std::optional<Speedup>& speedup) const {
     if (!speedup) return;
-    Pair ends{speedup->low, speedup->high};
+    Pair ends{speedup->ratio, speedup->ratio};
     (*this)(name, ends);
     speedup->low = ends[0];
     speedup->high = ends[1];

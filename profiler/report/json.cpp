@@ -1,5 +1,7 @@
 #include "report/json.hpp"
 
+#include <algorithm>
+#include <cmath>
 #include <limits>
 #include <nlohmann/json.hpp>
 #include <ostream>
@@ -33,7 +35,13 @@ Value to_value(const Json& json) {
   const bool is_huge = json.is_number_unsigned() &&
                        json.get<std::uint64_t>() > std::numeric_limits<std::int64_t>::max();
   if (json.is_number_integer() && !is_huge) return json.get<std::int64_t>();
-  if (json.is_number()) return json.get<double>();
+  if (json.is_number()) {
+    // Some tools write every number with a point.
+    const auto number = json.get<double>();
+    const bool is_whole = std::abs(number) < 0x1p53 && number == std::trunc(number) &&
+                          (number != 0 || !std::signbit(number));
+    return is_whole ? Value(static_cast<std::int64_t>(number)) : Value(number);
+  }
   if (json.is_string()) return json.get<std::string>();
   if (json.is_array() && json.size() == 2 && json[0].is_number() && json[1].is_number()) {
     return json.get<Pair>();
@@ -161,6 +169,19 @@ std::string dump(const Json& json, int indent) {
 
 std::string valid_utf8(const std::string& text) {
   return Json::parse(dump(text)).get<std::string>();
+}
+
+std::string printable(const std::string& text) {
+  std::string shown = valid_utf8(text);
+  std::ranges::replace_if(
+      shown, [](unsigned char letter) { return letter < ' ' || letter == 0x7f; }, ' ');
+  for (const std::string_view noncharacter : {"\uFFFE", "\uFFFF"}) {
+    for (auto at = shown.find(noncharacter); at != std::string::npos;
+         at = shown.find(noncharacter, at)) {
+      shown.replace(at, noncharacter.size(), " ");
+    }
+  }
+  return shown;
 }
 
 void write_json(const Report& report, std::ostream& out) {

@@ -34,6 +34,9 @@ std::string dump(const Json& json, int indent = -1);
 /// The text with those same bytes replaced.
 std::string valid_utf8(const std::string& text);
 
+/// Also with a space for each character that XML cannot hold or a terminal would obey.
+std::string printable(const std::string& text);
+
 /// Writes row by row, one on each line, so that a long sweep is never in memory twice.
 void write_json(const Report& report, std::ostream& out);
 

@@ -53,7 +53,7 @@ void check_version(const Json& document) {
   const Json& version = document["format_version"];
   if (version == kFormatVersion) return;
   if (!version.is_number() || version < kFormatVersion) {
-    throw UsageError("\"format_version\" cannot be " + dump(version));
+    throw UsageError("\"format_version\" must be a number from 1 up, not " + dump(version));
   }
   throw UsageError(
       fmt::format("its format_version is {}, and gemmprof {} reads only up to {}; "
@@ -176,7 +176,9 @@ Json parse_streaming(std::istream& in, const std::function<void(const Json&)>& t
     });
   } catch (const Json::exception& error) {
     const std::string_view message = error.what();
-    throw UsageError(fmt::format("it is not valid JSON:{}", message.substr(message.find(']') + 1)));
+    throw UsageError(
+        fmt::format("a JSON report or a journal is needed, and this is not valid JSON:{}",
+                    message.substr(message.find(']') + 1)));
   }
 }
 

@@ -2,8 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <map>
+#include <algorithm>
 #include <ostream>
+#include <pugixml.hpp>
 
 #include "report/json.hpp"
 #include "report/terminal.hpp"
@@ -11,60 +12,70 @@
 namespace gemmprof::profiler {
 namespace {
 
-/// Safe between double quotes. XML has no way to write a control character, so it becomes a space.
-std::string attribute(const std::string& text) {
-  std::string escaped;
-  for (const char letter : valid_utf8(text)) {
-    if (std::string_view("&<>\"").find(letter) != std::string_view::npos) {
-      escaped += fmt::format("&#{};", static_cast<int>(letter));
-    } else {
-      escaped += static_cast<unsigned char>(letter) < ' ' ? ' ' : letter;
-    }
-  }
-  return escaped;
+void set(pugi::xml_node node, const char* name, const std::string& text) {
+  node.append_attribute(name) = printable(text).c_str();
 }
 
-/// The element that says why a case did not pass; empty if it did.
-std::string_view verdict_element(Disposition disposition) {
-  if (disposition == Disposition::kPassed) return "";
-  if (disposition == Disposition::kIncorrect) return "failure";
-  return disposition == Disposition::kFailed ? "error" : "skipped";
+const char* element_name(TestVerdict verdict) {
+  if (verdict == TestVerdict::kFailure) return "failure";
+  return verdict == TestVerdict::kError ? "error" : "skipped";
 }
 
-void write_case(const Problem& problem, const Record& record, std::ostream& out) {
-  out << fmt::format(R"(  <testcase classname="{}" name="{} {}" time="{:.9f}">)",
-                     to_string(record.provider), attribute(record.kernel), size_text(problem),
-                     record.timing ? record.timing->runtime_us / 1e6 : 0);
-  if (const std::string_view element = verdict_element(record.disposition); !element.empty()) {
-    out << fmt::format(R"(<{} message="{}"/>)", element, attribute(record.reason));
-  }
-  out << "</testcase>\n";
+void add_case(pugi::xml_node suite, const TestCase& test) {
+  pugi::xml_node node = suite.append_child("testcase");
+  set(node, "classname", test.group);
+  set(node, "name", test.name);
+  set(node, "time", fmt::format("{:.9f}", test.runtime_us / 1e6));
+  if (test.verdict == TestVerdict::kPassed) return;
+  set(node.append_child(element_name(test.verdict)), "message", test.message);
+}
+
+TestVerdict verdict_of(Disposition disposition) {
+  if (disposition == Disposition::kPassed) return TestVerdict::kPassed;
+  if (disposition == Disposition::kIncorrect) return TestVerdict::kFailure;
+  return disposition == Disposition::kFailed ? TestVerdict::kError : TestVerdict::kSkipped;
 }
 
 }  // namespace
 
+void write_test_suite(const TestSuite& suite, std::ostream& out) {
+  const auto count = [&](TestVerdict verdict) {
+    return std::to_string(std::ranges::count(suite.cases, verdict, &TestCase::verdict));
+  };
+  pugi::xml_document document;
+  pugi::xml_node declaration = document.append_child(pugi::node_declaration);
+  set(declaration, "version", "1.0");
+  set(declaration, "encoding", "UTF-8");
+  pugi::xml_node root = document.append_child("testsuite");
+  set(root, "name", suite.name);
+  set(root, "tests", std::to_string(suite.cases.size()));
+  set(root, "failures", count(TestVerdict::kFailure));
+  set(root, "errors", count(TestVerdict::kError));
+  set(root, "skipped", count(TestVerdict::kSkipped));
+  pugi::xml_node properties = root.append_child("properties");
+  for (const auto& [name, text] : suite.properties) {
+    const pugi::xml_node property = properties.append_child("property");
+    set(property, "name", name);
+    set(property, "value", text);
+  }
+  for (const TestCase& test : suite.cases) add_case(root, test);
+  document.save(out, "  ");
+}
+
 void write_junit(const Report& report, std::ostream& out) {
-  std::map<std::string_view, std::int64_t> counts;
-  std::size_t tests = 0;
+  TestSuite suite{"gemm", report.tags};
+  suite.properties.emplace_back("device", report.environment.device.name);
   for (const Result& result : report.results) {
-    tests += result.rows.size();
-    for (const Row& row : result.rows) ++counts[verdict_element(row.record.disposition)];
+    for (const Row& row : result.rows) {
+      const Record& record = row.record;
+      suite.cases.push_back({.group = std::string(to_string(record.provider)),
+                             .name = record.kernel + ' ' + size_text(result.workload.problem),
+                             .runtime_us = record.timing ? record.timing->runtime_us : 0,
+                             .verdict = verdict_of(record.disposition),
+                             .message = record.reason});
+    }
   }
-  out << "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
-      << fmt::format(R"(<testsuite name="gemm" tests="{}" failures="{}" errors="{}" skipped="{}">)",
-                     tests, counts["failure"], counts["error"], counts["skipped"])
-      << "\n  <properties>\n";
-  NamedTexts properties = report.tags;
-  properties.emplace_back("device", report.environment.device.name);
-  for (const auto& [name, text] : properties) {
-    out << fmt::format("    <property name=\"{}\" value=\"{}\"/>\n", attribute(name),
-                       attribute(text));
-  }
-  out << "  </properties>\n";
-  for (const Result& result : report.results) {
-    for (const Row& row : result.rows) write_case(result.workload.problem, row.record, out);
-  }
-  out << "</testsuite>\n";
+  write_test_suite(suite, out);
 }
 
 }  // namespace gemmprof::profiler

@@ -1,4 +1,4 @@
-// Reports as JUnit XML, with a test case for each row.
+// JUnit XML.
 #pragma once
 
 #include <iosfwd>
@@ -7,6 +7,25 @@
 
 namespace gemmprof::profiler {
 
+enum class TestVerdict { kPassed, kFailure, kError, kSkipped };
+
+struct TestCase {
+  std::string group;
+  std::string name;
+  double runtime_us = 0;
+  TestVerdict verdict = TestVerdict::kPassed;
+  std::string message;  // Shown unless it passed.
+};
+
+struct TestSuite {
+  std::string name;
+  NamedTexts properties;
+  std::vector<TestCase> cases;
+};
+
+void write_test_suite(const TestSuite& suite, std::ostream& out);
+
+/// With a test case for each row.
 void write_junit(const Report& report, std::ostream& out);
 
 }  // namespace gemmprof::profiler

@@ -22,7 +22,7 @@ Format format_of(const fs::path& path) {
   const std::string extension = path.extension().string();
   const auto format = extension.empty() ? std::nullopt : from_string<Format>(extension.substr(1));
   if (!format || *format == Format::kTable) {
-    throw std::runtime_error("its name must end in .csv, .json or .xml");
+    throw std::runtime_error("its name must end in .csv, .json, .xml or .html");
   }
   return *format;
 }
@@ -81,47 +81,54 @@ class Draft {
   bool published_ = false;
 };
 
-void write_output(const Report& report, const fs::path& path, const ReportWriter& csv_writer) {
-  const Format format = format_of(path);
-  Draft draft(find_target(path));
-  std::ofstream out(draft.path(), std::ios::binary);
-  if (format == Format::kCsv) {
-    csv_writer(report, out);
-  } else {
-    make_printer(format, out)->finish(report);
+/// Why `action` on the file failed, if it did.
+Objection attempt(const fs::path& path, const std::function<void()>& action) {
+  try {
+    action();
+    return std::nullopt;
+  } catch (const std::exception& error) {
+    const auto* system = dynamic_cast<const std::system_error*>(&error);
+    return Refusal{Status::kNotSupported,
+                   fmt::format("cannot write {}: {}", path.string(),
+                               system ? system->code().message() : error.what())};
   }
-  out.close();
-  check(!out.fail());
-  draft.publish();
-}
-
-std::string describe_failure(const fs::path& path, const std::exception& error) {
-  const auto* system = dynamic_cast<const std::system_error*>(&error);
-  return fmt::format("cannot write {}: {}", path.string(),
-                     system ? system->code().message() : error.what());
 }
 
 }  // namespace
 
+Objection why_unreplaceable(const fs::path& path) {
+  return attempt(path, [&] { const Draft trial(find_target(path)); });
+}
+
+Objection replace_file(const fs::path& path, const std::function<void(std::ostream&)>& write) {
+  return attempt(path, [&] {
+    Draft draft(find_target(path));
+    std::ofstream out(draft.path(), std::ios::binary);
+    write(out);
+    out.close();
+    check(!out.fail());
+    draft.publish();
+  });
+}
+
 Objection why_unwritable(const fs::path& path) {
-  try {
-    format_of(path);
-    const Draft trial(find_target(path));
-    return std::nullopt;
-  } catch (const std::exception& error) {
-    return Refusal{Status::kNotSupported, describe_failure(path, error)};
-  }
+  if (Objection why = attempt(path, [&] { format_of(path); })) return why;
+  return why_unreplaceable(path);
 }
 
 std::vector<std::string> write_outputs(const Report& report, std::span<const fs::path> paths,
                                        const ReportWriter& csv_writer) {
   std::vector<std::string> failures;
   for (const fs::path& path : paths) {
-    try {
-      write_output(report, path, csv_writer);
-    } catch (const std::exception& error) {
-      failures.push_back(describe_failure(path, error));
-    }
+    const Objection failure = replace_file(path, [&](std::ostream& out) {
+      const Format format = format_of(path);
+      if (format == Format::kCsv) {
+        csv_writer(report, out);
+      } else {
+        make_printer(format, out)->finish(report);
+      }
+    });
+    if (failure) failures.push_back(failure->reason);
   }
   return failures;
 }

@@ -11,6 +11,13 @@
 
 namespace gemmprof::profiler {
 
+/// Why `replace_file` would fail. It changes nothing.
+Objection why_unreplaceable(const std::filesystem::path& path);
+
+/// Writes the file whole, or leaves it as it was and says why.
+Objection replace_file(const std::filesystem::path& path,
+                       const std::function<void(std::ostream&)>& write);
+
 /// Why no report can be written to `path`, whose extension gives the format. It changes nothing.
 Objection why_unwritable(const std::filesystem::path& path);
 

@@ -3,6 +3,7 @@
 #include <ostream>
 
 #include "report/csv.hpp"
+#include "report/html.hpp"
 #include "report/json.hpp"
 #include "report/junit.hpp"
 #include "report/table.hpp"
@@ -58,10 +59,9 @@ class TablePrinter final : public Printer {
 
 EnumTable<Format> enum_table(Format) {
   static constexpr EnumEntry<Format> kTable[] = {
-      {Format::kTable, "table", "Table"},
-      {Format::kCsv, "csv", "CSV"},
-      {Format::kJson, "json", "JSON"},
-      {Format::kJunit, "junit", "JUnit", "xml"},
+      {Format::kTable, "table", "Table"}, {Format::kCsv, "csv", "CSV"},
+      {Format::kJson, "json", "JSON"},    {Format::kJunit, "junit", "JUnit", "xml"},
+      {Format::kHtml, "html", "HTML"},
   };
   return kTable;
 }
@@ -73,6 +73,7 @@ std::unique_ptr<Printer> make_document_printer(ReportWriter write, std::ostream&
 std::unique_ptr<Printer> make_printer(Format format, std::ostream& out, bool colour) {
   if (format == Format::kTable) return std::make_unique<TablePrinter>(out, Palette{colour});
   if (format == Format::kJunit) return make_document_printer(write_junit, out);
+  if (format == Format::kHtml) return make_document_printer(write_html, out);
   return make_document_printer(format == Format::kCsv ? write_csv : write_json, out);
 }
 

@@ -9,7 +9,7 @@
 
 namespace gemmprof::profiler {
 
-enum class Format { kTable, kCsv, kJson, kJunit };
+enum class Format { kTable, kCsv, kJson, kJunit, kHtml };
 
 EnumTable<Format> enum_table(Format);
 

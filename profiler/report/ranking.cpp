@@ -145,6 +145,10 @@ bool is_wrong(Disposition disposition) {
   return disposition == Disposition::kIncorrect || disposition == Disposition::kFailed;
 }
 
+bool is_working(Disposition disposition) {
+  return disposition == Disposition::kPassed || disposition == Disposition::kNotVerified;
+}
+
 std::string in_words(Disposition disposition) {
   std::string words(to_string(disposition));
   std::ranges::replace(words, '_', ' ');

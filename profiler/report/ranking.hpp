@@ -26,6 +26,9 @@ struct Ranking {
 /// Incorrect or failed.
 bool is_wrong(Disposition disposition);
 
+/// Passed, or ran unverified.
+bool is_working(Disposition disposition);
+
 /// "not supported".
 std::string in_words(Disposition disposition);
 

@@ -15,12 +15,6 @@ void add_clause(std::string& text, std::string_view clause) {
   text.append(text.empty() ? "" : ", ").append(clause);
 }
 
-std::string assignments(const NamedTexts& texts) {
-  std::string line;
-  for (const auto& [name, text] : texts) line += fmt::format("{}={} ", name, text);
-  return line;
-}
-
 /// A line with its label in the margin, or nothing if there is nothing to say.
 std::string note(std::string_view label, std::string_view text, Palette palette) {
   if (text.empty()) return {};
@@ -43,24 +37,6 @@ Problem plain_form(const Problem& problem) {
   return plain;
 }
 
-/// The types, and whatever differs from the plain problem of these types and sizes.
-std::string definition(const Workload& workload) {
-  const Problem& problem = workload.problem;
-  const Cells cells = to_cells(problem);
-  const Cells plain = to_cells(plain_form(problem));
-  NamedTexts shown;
-  for (std::size_t i = 0; i < cells.size(); ++i) {
-    const std::string_view name = cells[i].name;
-    const bool is_type = name == "A" || name == "B" || name == "D" || name == "accum";
-    const bool is_unused = problem.batch_count == 1 && name.starts_with("batch_stride");
-    if (is_type || (cells[i] != plain[i] && !is_unused)) {
-      shown.emplace_back(name, to_text(cells[i].value));
-    }
-  }
-  if (workload.calls != 1) shown.emplace_back("calls", std::to_string(workload.calls));
-  return assignments(shown) + assignments(workload.labels);
-}
-
 std::string roofline_text(const Problem& problem, const Architecture& architecture) {
   const std::optional<Roofline> least = roofline(problem, architecture);
   if (!least) return {};
@@ -73,8 +49,8 @@ std::string problem_heading(const Result& result, const Architecture& architectu
                             Palette palette) {
   const Problem& problem = result.workload.problem;
   const std::string size = size_text(problem) + "   ";
-  std::string text =
-      palette.paint(Ink::kBold, size) + wrap(size, definition(result.workload)).substr(size.size());
+  std::string text = palette.paint(Ink::kBold, size) +
+                     wrap(size, assignments(definition(result.workload))).substr(size.size());
   const bool is_shortened = std::ranges::any_of(result.rows, [&](const Row& row) {
     return row_name(row.record, problem).size() < row.record.kernel.size();
   });
@@ -151,6 +127,32 @@ std::string remarks(const Result& result, Palette palette) {
 }
 
 }  // namespace
+
+std::string assignments(const NamedTexts& texts) {
+  std::string line;
+  for (const auto& [name, text] : texts) {
+    line += fmt::format("{}{}={}", line.empty() ? "" : " ", name, text);
+  }
+  return line;
+}
+
+NamedTexts definition(const Workload& workload) {
+  const Problem& problem = workload.problem;
+  const Cells cells = to_cells(problem);
+  const Cells plain = to_cells(plain_form(problem));
+  NamedTexts shown;
+  for (std::size_t i = 0; i < cells.size(); ++i) {
+    const std::string_view name = cells[i].name;
+    const bool is_type = name == "A" || name == "B" || name == "D" || name == "accum";
+    const bool is_unused = problem.batch_count == 1 && name.starts_with("batch_stride");
+    if (is_type || (cells[i] != plain[i] && !is_unused)) {
+      shown.emplace_back(name, to_text(cells[i].value));
+    }
+  }
+  if (workload.calls != 1) shown.emplace_back("calls", std::to_string(workload.calls));
+  shown.insert(shown.end(), workload.labels.begin(), workload.labels.end());
+  return shown;
+}
 
 std::string report_heading(const Report& report, Palette palette) {
   const Environment& environment = report.environment;

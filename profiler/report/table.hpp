@@ -8,6 +8,12 @@
 
 namespace gemmprof::profiler {
 
+/// "a=1 b=2".
+std::string assignments(const NamedTexts& texts);
+
+/// The types, whatever differs from the plain problem of these types and sizes, and the labels.
+NamedTexts definition(const Workload& workload);
+
 /// The device, and whatever else holds for every problem.
 std::string report_heading(const Report& report, Palette palette);
 

@@ -318,7 +318,7 @@ TEST_F(OutputFile, AnUnwritablePathIsRefusedWithItsCause) {
   fs::create_symlink("loop.csv", folder / "loop.csv");
   mkfifo((folder / "pipe.csv").c_str(), 0600);
   EXPECT_THAT(objection("absent/r.csv"), HasSubstr("there is no folder"));
-  EXPECT_THAT(objection("r.txt"), HasSubstr("must end in .csv, .json or .xml"));
+  EXPECT_THAT(objection("r.txt"), HasSubstr("must end in .csv, .json, .xml or .html"));
   EXPECT_THAT(objection("r"), HasSubstr("must end in"));
   EXPECT_THAT(objection("folder.csv"), HasSubstr("is a folder"));
   EXPECT_THAT(objection("loop.csv"), HasSubstr("symbolic links"));

@@ -1,0 +1,1 @@
+gemmprof_test(compare_test SOURCES comparison_test.cpp LIBRARIES gemmprof_profiler)
