@@ -3,6 +3,7 @@ target_link_libraries(gemmprof_runtime PUBLIC gemmprof_types Threads::Threads
                       PRIVATE fmt::fmt gemmprof_xxhash)
 if(CUDAToolkit_FOUND)
   target_sources(gemmprof_runtime PRIVATE gpu_device.cpp module.cpp nvrtc.cpp)
+  target_include_directories(gemmprof_runtime PRIVATE ../../kernels)  # For host/cuda_launch.hpp.
   target_link_libraries(gemmprof_runtime PUBLIC CUDA::cudart_static PRIVATE CUDA::nvrtc)
 else()
   target_sources(gemmprof_runtime PRIVATE no_toolkit.cpp)
