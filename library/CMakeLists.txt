@@ -9,12 +9,16 @@ target_link_libraries(gemmprof_library PUBLIC gemmprof_runtime PRIVATE fmt::fmt)
 
 file(GLOB_RECURSE kernel_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/kernels
      kernels/*.hpp)
-list(FILTER kernel_files EXCLUDE REGEX ^host/)
+# NVRTC is given only the device's headers; an exported file also takes the host's.
+set(host_files ${kernel_files})
+list(FILTER host_files INCLUDE REGEX "^(host|export)/")
+list(REMOVE_ITEM kernel_files ${host_files})
+gemmprof_embed(gemmprof_library host_headers ${CMAKE_CURRENT_SOURCE_DIR}/kernels ${host_files})
 gemmprof_embed(gemmprof_library kernel_headers ${CMAKE_CURRENT_SOURCE_DIR}/kernels ${kernel_files})
-list(FILTER kernel_files EXCLUDE REGEX ^host/)
 gemmprof_embed(gemmprof_library plugin_headers ${CMAKE_CURRENT_SOURCE_DIR}/include gemmprof/plugin.h)
 
 add_subdirectory(src/catalog)
+add_subdirectory(src/export)
 add_subdirectory(src/launch)
 add_subdirectory(src/providers)
 add_subdirectory(src/registry)

@@ -13,3 +13,7 @@ set_source_files_properties(compile.cpp device_info.cpp enumerate.cpp flags.cpp 
                             conditions.cpp ledger.cpp shard_outputs.cpp sweep_flags.cpp
                             compare_command.cpp report_command.cpp
                             TARGET_DIRECTORY gemmprof_profiler PROPERTIES COMPILE_OPTIONS -O1)
+
+target_sources(gemmprof_profiler PRIVATE export_command.cpp)
+set_source_files_properties(export_command.cpp TARGET_DIRECTORY gemmprof_profiler
+                            PROPERTIES COMPILE_OPTIONS -O1)

@@ -93,15 +93,6 @@ void add_kernels_file(std::vector<NamePattern>& patterns, Text path, bool compat
   });
 }
 
-Architecture parse_architecture(Text text) {
-  if (auto architecture = find_architecture(text)) return *architecture;
-  std::vector<std::string> names;
-  for (const Architecture& known : known_architectures()) {
-    names.push_back(fmt::format("{} (sm_{})", known.name, known.compute_capability));
-  }
-  throw UsageError(fmt::format("{} is not one of {}, cpu", quote(text), join(names)));
-}
-
 /// "80", "8.0" or "sm_80".
 int parse_capability(Text text) {
   std::string digits(text.starts_with("sm_") ? text.substr(3) : text);
@@ -311,6 +302,15 @@ Syntax test_syntax(Options& options) {
 }
 
 }  // namespace
+
+Architecture parse_architecture(std::string_view text) {
+  if (auto architecture = find_architecture(text)) return *architecture;
+  std::vector<std::string> names;
+  for (const Architecture& known : known_architectures()) {
+    names.push_back(fmt::format("{} (sm_{})", known.name, known.compute_capability));
+  }
+  throw UsageError(fmt::format("{} is not one of {}, cpu", quote(text), join(names)));
+}
 
 EnumTable<Mode> enum_table(Mode) {
   static constexpr EnumEntry<Mode> kTable[] = {{Mode::kProfile, "profile", "Profile"},

@@ -90,4 +90,7 @@ bool is_test_flag(std::string_view name);
 /// Sets those of `flags` that are test flags. Throws UsageError.
 void set_test_flags(Options& options, const NamedTexts& flags);
 
+/// The value of --arch.
+Architecture parse_architecture(std::string_view text);
+
 }  // namespace gemmprof::profiler

@@ -8,6 +8,7 @@
 #include "cli/compile.hpp"
 #include "cli/device_info.hpp"
 #include "cli/enumerate.hpp"
+#include "cli/export_command.hpp"
 #include "cli/ignored.hpp"
 #include "cli/outputs.hpp"
 #include "cli/profile.hpp"
@@ -26,6 +27,7 @@ struct Command {
 constexpr Command kCommands[] = {
     {"compare", "Fail if a new run is slower than an old one, or wrong", compare_command},
     {"report", "Merge saved reports and journals, and convert them", report_command},
+    {"export", "Write kernels as one source file for nvcc", export_command},
 };
 
 std::string commands_help() {

@@ -2,6 +2,7 @@ gemmprof_test(program_test SOURCES bad_input_test.cpp block_scale_test.cpp compa
                                    profile_test.cpp program.cpp refusals_test.cpp workloads_test.cpp
                                    sweeps_test.cpp
               LIBRARIES nlohmann_json::nlohmann_json)
+target_sources(program_test PRIVATE export_test.cpp)
 target_compile_definitions(program_test PRIVATE GEMMPROF_PROGRAM_DIR="$<TARGET_FILE_DIR:gemmprof>")
 target_sources(program_test PRIVATE blackwell_test.cpp)
 target_compile_definitions(program_test PRIVATE GEMMPROF_SCRIPTS_DIR="${PROJECT_SOURCE_DIR}/scripts")

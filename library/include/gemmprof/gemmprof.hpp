@@ -8,6 +8,7 @@
 #include "gemmprof/device.hpp"
 #include "gemmprof/enum_table.hpp"
 #include "gemmprof/enums.hpp"
+#include "gemmprof/export.hpp"
 #include "gemmprof/kernel_config.hpp"
 #include "gemmprof/kinds.hpp"
 #include "gemmprof/layout.hpp"

@@ -4,10 +4,15 @@
 #ifdef __CUDACC__
 #define GEMMPROF_HOST_DEVICE __host__ __device__ __forceinline__
 #define GEMMPROF_DEVICE __device__ __forceinline__
-#define GEMMPROF_PRAGMA(text) _Pragma(#text)
 #else
 #define GEMMPROF_HOST_DEVICE inline
 #define GEMMPROF_DEVICE inline
+#endif
+
+// nvcc also hands the source to a host compiler, which knows none of these pragmas.
+#ifdef __CUDA_ARCH__
+#define GEMMPROF_PRAGMA(text) _Pragma(#text)
+#else
 #define GEMMPROF_PRAGMA(text)
 #endif
 

@@ -17,12 +17,6 @@ namespace {
 
 char upper(char letter) { return static_cast<char>(std::toupper(letter)); }
 
-std::string type_name(NumericType type) {
-  std::string name(to_string(type));
-  if (type != NumericType::kVoid) std::ranges::transform(name, name.begin(), upper);
-  return name;
-}
-
 /// "leaky_relu" gives "kLeakyRelu".
 std::string enumerator(std::string_view text) {
   std::string name = "k";
@@ -35,7 +29,7 @@ std::string enumerator(std::string_view text) {
 }
 
 std::string operand_type(const KernelOperand& operand) {
-  return fmt::format("Operand<{}, Layout<{}, {}>, {}{}>", type_name(operand.type.element),
+  return fmt::format("Operand<{}, Layout<{}, {}>, {}{}>", source_text(operand.type.element),
                      operand.along_rows(), interleave(operand.type.layout), operand.alignment,
                      operand.conjugate ? ", true" : "");
 }
@@ -53,11 +47,11 @@ std::string common_members(const KernelConfig& config) {
       "  static constexpr Activation kActivation = Activation::{};\n"
       "  static constexpr bool kScalesInputs = {};\n",
       operand_type(geometry.a), operand_type(geometry.b), operand_type(geometry.c),
-      operand_type(geometry.d), type_name(signature.accum), type_name(signature.compute),
-      type_name(signature.bias ? bias_type(signature) : NumericType::kVoid), config.min_cc,
+      operand_type(geometry.d), source_text(signature.accum), source_text(signature.compute),
+      source_text(signature.bias ? bias_type(signature) : NumericType::kVoid), config.min_cc,
       source_text(geometry.cluster), source_text(addressing_of(signature.kind)),
       source_text(split_of(config)), enumerator(to_string(signature.activation)),
-      is_fp8_type(signature.a.element) || signature.a.element == NumericType::kE2M1);
+      takes_scales(signature));
 }
 
 std::string multistage_members(const KernelConfig& config) {

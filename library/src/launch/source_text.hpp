@@ -3,14 +3,35 @@
 
 #include <fmt/core.h>
 
+#include <cctype>
 #include <string>
 
 #include "core/options.hpp"
+#include "gemmprof/problem.hpp"
 
 namespace gemmprof {
 
+/// Whether the kernel is written to read per-tensor scales.
+inline bool takes_scales(const Signature& signature) {
+  return is_fp8_type(signature.a.element) || signature.a.element == NumericType::kE2M1;
+}
+
+inline std::string source_text(NumericType type) {
+  std::string name(to_string(type));
+  if (type == NumericType::kVoid) return name;
+  for (char& letter : name) letter = static_cast<char>(std::toupper(letter));
+  return name;
+}
+
 inline std::string source_text(kernel::Shape shape) {
   return fmt::format("{{{}, {}, {}}}", shape.m, shape.n, shape.k);
+}
+
+inline std::string source_text(kernel::Atom atom) {
+  if (atom == kernel::Atom::kFma) return "Atom::kFma";
+  if (atom == kernel::Atom::kWmma) return "Atom::kWmma";
+  if (atom == kernel::Atom::kMma) return "Atom::kMma";
+  return atom == kernel::Atom::kWgmma ? "Atom::kWgmma" : "Atom::kTcgen05";
 }
 
 inline std::string source_text(kernel::Split split) {

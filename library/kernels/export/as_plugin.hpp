@@ -1,0 +1,93 @@
+// Lets gemmprof profile this very file: gemmprof --plugin=FILE.
+#pragma once
+
+#include <cstring>
+#include <memory>
+
+#include "export/functions.hpp"
+#include "gemmprof/plugin.h"
+
+namespace detail {
+
+/// The reason lasts until the next call.
+template <class Call>
+const char* text_of_objection_to(const Call& call) {
+  thread_local Objection why;
+  why = objection_to(call);
+  return why ? why->c_str() : nullptr;
+}
+
+/// One of the plug-in's kernels: the routes from `kFirst` up to `kLast`, all of one signature.
+template <int kFirst, int kLast>
+class PluginKernel {
+ public:
+  static gemmprof_kernel describe(const char* name, const char* signature) {
+    constexpr uint32 kFeatures = GEMMPROF_ALPHA_BETA | GEMMPROF_STRIDES | GEMMPROF_BATCHES |
+                                 GEMMPROF_TENSOR_SCALES | GEMMPROF_DEVICE_SCALARS;
+    return {name,    GEMMPROF_GPU, signature, launch, kFeatures, why_unsupported, workspace_bytes,
+            prepare, release};
+  }
+
+ private:
+  static Chosen choose_for(const gemmprof_problem& given) {
+    const auto strides = [](const gemmprof_matrix& matrix) {
+      return Strides{matrix.ld, matrix.batch_stride, matrix.imaginary_stride};
+    };
+    Problem problem{given.m,          given.n,          given.k, given.batch_count,
+                    strides(given.a), strides(given.b), {},      strides(given.d)};
+    const bool has_c = std::strcmp(given.c.type, "void") != 0;
+    // A C that is not read need not be of the kernel's type.
+    if (has_c && (given.features & (GEMMPROF_ALPHA_BETA | GEMMPROF_DEVICE_SCALARS)) != 0) {
+      problem.c = strides(given.c);
+    }
+    problem.reads_c = has_c && (given.features & GEMMPROF_ALPHA_BETA) != 0;
+    return choose({kRoutes + kFirst, kRoutes + kLast}, problem);
+  }
+
+  static const char* why_unsupported(const gemmprof_problem* problem) {
+    return text_of_objection_to([&] { choose_for(*problem); });
+  }
+
+  static const char* prepare(const gemmprof_problem* problem, void** state) {
+    return text_of_objection_to([&] {
+      auto plan = std::make_unique<GpuPlan>(choose_for(*problem));
+      plan->allocate_flags();
+      *state = plan.release();
+    });
+  }
+
+  static void release(void* state) { delete static_cast<GpuPlan*>(state); }
+
+  static std::int64_t workspace_bytes(const gemmprof_problem*, void* state) {
+    return static_cast<const GpuPlan*>(state)->workspace_bytes();
+  }
+
+  static const char* launch(const gemmprof_problem*, const gemmprof_arguments* given) {
+    const Signature& signature = kRoutes[kFirst].signature;
+    const auto& plan = *static_cast<const GpuPlan*>(given->state);
+    // C is null only where beta is 0, which the host cannot see of a beta on the device.
+    Arguments arguments{given->a,
+                        given->b,
+                        given->c != nullptr ? given->c : given->d,
+                        given->d,
+                        given->alpha,
+                        given->beta,
+                        given->alpha_imaginary,
+                        given->beta_imaginary,
+                        given->device_alpha,
+                        given->device_beta};
+    if (signature.has_bias) arguments.bias = given->bias;
+    if (signature.has_scales) {
+      arguments.scale_a = given->scale_a;
+      arguments.scale_b = given->scale_b;
+    }
+    arguments.block_scales_a = given->block_scales_a;
+    arguments.block_scales_b = given->block_scales_b;
+    arguments.workspace = given->workspace;
+    arguments.workspace_bytes = plan.workspace_bytes();
+    return text_of_objection_to(
+        [&] { plan.launch(arguments, static_cast<cudaStream_t>(given->stream)); });
+  }
+};
+
+}  // namespace detail

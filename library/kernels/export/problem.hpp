@@ -1,0 +1,83 @@
+// Fills in a problem's strides, and refuses one that means nothing.
+#pragma once
+
+#include <cstdint>
+
+#include "export/tables.hpp"
+
+namespace detail {
+
+__extension__ using Wide = __int128;  // Holds any size times any stride.
+
+/// One direction in which an operand repeats.
+struct Axis {
+  Wide stride;
+  Wide count;
+};
+
+/// Whether each axis steps over all that those with shorter strides cover.
+template <int kCount>
+bool nests(const Axis (&axes)[kCount]) {
+  for (const Axis& axis : axes) {
+    Wide covered = 1;
+    for (const Axis& other : axes) {
+      if (&other != &axis && other.stride <= axis.stride)
+        covered += (other.count - 1) * other.stride;
+    }
+    if (axis.count > 1 && axis.stride < covered) return false;
+  }
+  return true;
+}
+
+inline host::Strides resolve(char name, const OperandType& type, int64 rows, int64 columns,
+                             int64 batches, Addressing addressing, const Strides& given) {
+  if (type.bits == 0) return {};
+  const auto refuse = [&](const std::string& fault) { throw Refused{name + (" " + fault)}; };
+  // A matrix is made of lines, a leading dimension apart.
+  const int64 near = type.along_rows ? columns : rows;
+  const int64 far = type.along_rows ? rows : columns;
+  const int64 lines = type.interleave == 1 ? far : ceil_div<int64>(near, type.interleave);
+  const int64 length = type.interleave == 1 ? near : far * type.interleave;
+  const int planes = addressing == Addressing::kPlanar ? 2 : 1;
+  if (addressing == Addressing::kPointerArray) batches = 1;
+
+  const Wide leading = given.leading == kPacked ? length : given.leading;
+  const Wide plane = lines * leading;
+  const Wide imaginary = planes == 1 ? 0 : given.imaginary == kPacked ? plane : given.imaginary;
+  const Wide batch = batches == 1 ? 0 : given.batch == kPacked ? planes * plane : given.batch;
+  if (leading < length) refuse("needs a leading dimension of at least " + std::to_string(length));
+  if (batch < 0 || imaginary < 0) refuse("has a negative stride");
+  if (rows > 0 && columns > 0) {
+    const Wide span = (lines - 1) * leading + length + imaginary + (batches - 1) * batch;
+    if (span >= INT64_MAX / type.bits) refuse("is too large: it spans over 2^60 bytes");
+    if (!nests({{1, length}, {leading, lines}, {imaginary, planes}}))
+      refuse("has planes that overlap");
+    if (name == 'D' &&
+        !nests({{1, length}, {leading, lines}, {imaginary, planes}, {batch, batches}})) {
+      refuse("has batches that overlap");
+    }
+  }
+  return {static_cast<int64>(leading), static_cast<int64>(batch), static_cast<int64>(imaginary)};
+}
+
+/// Strides that play no part come out as 0.
+inline host::Sizes resolve(const Signature& signature, const Problem& problem) {
+  const int64 m = problem.m;
+  const int64 n = problem.n;
+  const int64 k = problem.k;
+  const int64 batches = problem.batch_count;
+  require(min(min(m, n), k) >= 0 && max(max(m, n), k) <= INT32_MAX,
+          "m, n and k must be from 0 to 2^31 - 1");
+  require(batches >= 1 && batches <= INT32_MAX, "batch_count must be from 1 to 2^31 - 1");
+  const Addressing addressing = signature.addressing;
+  return {m,
+          n,
+          k,
+          batches,
+          resolve('A', signature.a, m, k, batches, addressing, problem.a),
+          resolve('B', signature.b, k, n, batches, addressing, problem.b),
+          resolve('C', signature.c, m, n, batches, addressing, problem.c),
+          resolve('D', signature.d, m, n, batches, addressing, problem.d)};
+}
+
+}  // namespace detail

@@ -1,0 +1,63 @@
+// The types of the tables that say which kernel runs which problem.
+#pragma once
+
+#include "core/params.hpp"
+#include "export/interface.hpp"
+#include "host/spec.hpp"
+
+namespace detail {
+
+using namespace gemmprof::kernel;
+
+/// Stops a call. The public functions turn it into an Objection.
+struct Refused {
+  std::string reason;
+};
+
+inline void require(bool condition, const char* reason) {
+  if (!condition) throw Refused{reason};
+}
+
+inline void require(const host::Objection& why) {
+  if (why) throw Refused{why->reason};
+}
+
+struct OperandType {
+  int bits;  // Of what strides count; 0 for a void C.
+  bool along_rows;
+  int interleave;
+};
+
+struct Signature {
+  const char* name;
+  Addressing addressing;
+  OperandType a;
+  OperandType b;
+  OperandType c;
+  OperandType d;
+  bool has_bias;
+  bool has_scales;
+  ScalarParams (*encode_scalar)(const char* name, double real, double imaginary);
+};
+
+struct Kernel {
+  const char* name;
+  int min_cc;
+  int max_cc;
+  const host::KernelSpec& spec;
+  const void* gemm;
+  const void* repack;  // Null where there is none.
+  const void* reduce;
+};
+
+/// A way from problems to a kernel.
+struct Route {
+  const Signature& signature;
+  const Kernel* kernel;  // Null where the winner is not in this file.
+  const char* why_none;
+  bool takes_any_size;
+  bool reads_c;
+  host::Sizes sizes;
+};
+
+}  // namespace detail

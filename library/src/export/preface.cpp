@@ -1,0 +1,182 @@
+// What an exported file says of itself.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "export/contents.hpp"
+#include "host/suitability.hpp"
+#include "launch/launch_plan.hpp"
+#include "launch/source_text.hpp"
+
+namespace gemmprof {
+namespace {
+
+/// Control characters would end the comment that the word stands in.
+std::string shell_word(std::string_view word) {
+  const auto is_plain = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 || letter == '.' || letter == '_' || letter == '-';
+  };
+  std::string text = word.starts_with('-') ? "./" : "";
+  for (const unsigned char letter : word) {
+    text += letter == '\''
+                ? R"('\'')"
+                : std::string(1, std::iscntrl(letter) != 0 ? '_' : static_cast<char>(letter));
+  }
+  return std::ranges::all_of(word, is_plain) ? text : "'" + text + "'";
+}
+
+std::string formula(const Signature& signature) {
+  const auto input = [](std::string_view name, ComplexTransform transform) {
+    return transform == ComplexTransform::kNone ? std::string(name) : fmt::format("conj({})", name);
+  };
+  const std::string sum =
+      fmt::format("alpha * {}{} * {}{}{}", takes_scales(signature) ? "scale_a * scale_b * " : "",
+                  input("A", signature.transform_a), input("B", signature.transform_b),
+                  signature.c.element == NumericType::kVoid ? "" : " + beta * C",
+                  signature.bias ? " + bias" : "");
+  if (signature.activation == Activation::kIdentity) return "D = " + sum;
+  return fmt::format("D = {}({})", to_string(signature.activation), sum);
+}
+
+std::string describe(const Signature& signature) {
+  std::string text = fmt::format("// {}\n//   {}\n//   {}\n", signature_name(signature),
+                                 formula(signature), signature_flags(signature));
+  if (signature.bias)
+    text += fmt::format("//   The bias is {}.\n", to_string(bias_type(signature)));
+  return text;
+}
+
+std::string describe(const ExportRoute& route) {
+  const Problem& problem = *route.problem;
+  std::string text = fmt::format("//   {} x {} x {}", problem.m, problem.n, problem.k);
+  if (problem.batch_count > 1) text += fmt::format(", batch {}", problem.batch_count);
+  for (const Operand operand : {Operand::kA, Operand::kB, Operand::kD}) {
+    const std::int64_t leading = matrix(problem, operand).strides.leading;
+    if (leading == packed_strides(problem, operand).leading) continue;
+    text += fmt::format(", ld{} {}", "abcd"[static_cast<int>(operand)], leading);
+  }
+  if (problem.beta != 0.0) text += ", with C";
+  text += ": " + (route.kernel ? tuning_name(*route.kernel) : "none");
+  return route.note.empty() ? text + "\n" : fmt::format("{} ({})\n", text, harmless(route.note));
+}
+
+std::string alignment_rule(const host::KernelSpec& spec, const host::OperandSpec& operand) {
+  if (operand.bits == 0 || host::needed_alignment(spec, operand) == 1) return {};
+  const bool is_input = operand.name == 'A' || operand.name == 'B';
+  const char extent = is_input                                    ? (operand.along_rows    ? 'k'
+                                                                     : operand.name == 'A' ? 'm'
+                                                                                           : 'n')
+                      : operand.along_rows == spec.swaps_operands ? 'm'
+                                                                  : 'n';
+  return fmt::format("//   - {}'s strides{} are multiples of {}\n", operand.name,
+                     host::takes_any_length(operand) ? "" : fmt::format(" and {}", extent),
+                     host::needed_alignment(spec, operand));
+}
+
+std::string constraints(const KernelConfig& config) {
+  const host::KernelSpec spec = kernel_spec(config);
+  std::string text = fmt::format("// {}\n//   - the GPU is sm_{}{}\n", kernel_name(config),
+                                 config.min_cc, max_cc(config) == config.min_cc ? "" : " or newer");
+  for (const auto& operand : {spec.swaps_operands ? spec.b : spec.a,
+                              spec.swaps_operands ? spec.a : spec.b, spec.c, spec.d}) {
+    text += alignment_rule(spec, operand);
+  }
+  if (const int slices = std::max(spec.slices, spec.cluster.k); slices > 1) {
+    text +=
+        fmt::format("//   - k is over {}, to make {} slices\n", (slices - 1) * spec.tile.k, slices);
+  }
+  if (spec.uses_tma() && spec.a.bits == 4) text += "//   - k is even\n";
+  if (spec.split == kernel::Split::kStreamK) {
+    text +=
+        fmt::format("//   - k is at most {}\n", std::int64_t{host::kMaxStreamKTiles} * spec.tile.k);
+  }
+  if (spec.split != kernel::Split::kNone || spec.a.repacked || spec.b.repacked) {
+    text += "//   - there is a workspace\n";
+  }
+  if (!caveat(config).empty()) text += fmt::format("//   Beware: {}.\n", caveat(config));
+  return text;
+}
+
+/// The problem in the example of use.
+std::string sample_problem(const Contents& contents) {
+  const std::string text =
+      fmt::format("//   {}::Problem problem{{m, n, k}};\n", contents.name_space);
+  if (contents.signatures.size() == 1) return text;
+  return fmt::format("{}//   problem.signature = \"{}\";\n", text,
+                     signature_name(contents.signatures.front()));
+}
+
+}  // namespace
+
+std::string harmless(std::string_view text) {
+  std::string result(text);
+  std::ranges::replace_if(
+      result,
+      [](char letter) {
+        return letter < ' ' || letter > '~' || letter == '"' || letter == '\\' || letter == '?';
+      },
+      '_');
+  return result;
+}
+
+std::string signature_flags(const Signature& signature) {
+  std::string text =
+      fmt::format("A={} B={} C={} D={} accum={} compute={}", to_string(signature.a),
+                  to_string(signature.b), to_string(signature.c), to_string(signature.d),
+                  to_string(signature.accum), to_string(signature.compute));
+  const Signature usual;
+  const auto add = [&](std::string_view flag, auto member) {
+    if (signature.*member != usual.*member)
+      text += fmt::format(" {}={}", flag, to_string(signature.*member));
+  };
+  add("gemm_kind", &Signature::kind);
+  add("transform_a", &Signature::transform_a);
+  add("transform_b", &Signature::transform_b);
+  add("math_op", &Signature::math_op);
+  add("activation", &Signature::activation);
+  add("block_scale", &Signature::block_scale);
+  if (signature.fast_accum) text += " fast_accum=true";
+  if (signature.bias) text += " bias=true";
+  return text;
+}
+
+std::string preface(const Contents& contents) {
+  const std::string target = compile_target(contents.architecture);
+  std::string text = fmt::format(
+      R"(// Exported by gemmprof for {0}. It needs only the CUDA runtime. Compile it with
+//
+//   nvcc -std=c++17 -O3 -gencode arch=compute_{1},code={0} -c {2}
+//
+// and call it from C++17 like this, where A is m x k, B is k x n, and C and D are m x n:
+//
+//   #define GEMMPROF_DECLARATIONS_ONLY  // Or leave this out in a .cu file, and link nothing.
+//   #include "{3}"
+//
+{4}//   {5}::Arguments arguments{{a, b, c, d, alpha, beta}};
+//   arguments.workspace_bytes = {5}::workspace_bytes(problem);
+//   cudaMalloc(&arguments.workspace, arguments.workspace_bytes);
+//   if (auto why = {5}::launch(problem, arguments, stream)) puts(why->c_str());
+//
+// `dispatch` says which kernel would run or why none can, and `Plan` sets a problem up once for
+// many launches. Both are declared below. To profile this file: gemmprof --plugin={2}
+//
+// WHAT IT COMPUTES
+)",
+      target, target.substr(3), shell_word(contents.file_name), harmless(contents.file_name),
+      sample_problem(contents), contents.name_space);
+  for (const Signature& signature : contents.signatures) {
+    text += "//\n" + describe(signature);
+    for (const ExportRoute& route : contents.routes) {
+      if (route.problem && signature_of(route) == signature) text += describe(route);
+    }
+  }
+  text += fmt::format(
+      "//\n// CONSTRAINTS, which `launch` checks\n//\n"
+      "// Matrices start on 16 bytes. m, n and k are at most {}, and make at most 2^30 tiles.\n",
+      host::kMaxSize);
+  for (const KernelConfig& config : contents.kernels) text += "//\n" + constraints(config);
+  return text;
+}
+
+}  // namespace gemmprof

@@ -1,0 +1,168 @@
+// The generated code of an exported file.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "export/amalgam.hpp"
+#include "export/contents.hpp"
+#include "gemmprof/providers.hpp"
+#include "launch/launch_plan.hpp"
+#include "launch/source_text.hpp"
+
+namespace gemmprof {
+namespace {
+
+void replace_all(std::string& text, std::string_view from, std::string_view to) {
+  for (auto at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
+    text.replace(at, from.size(), to);
+  }
+}
+
+std::string source_text(const host::OperandSpec& operand) {
+  const auto& [name, bits, along_rows, interleave, alignment, repacked, read_along_rows, box,
+               unit_bytes] = operand;
+  return fmt::format("{{'{}', {}, {}, {}, {}, {}, {}, {{{}, {}}}, {}}}", name, bits, along_rows,
+                     interleave, alignment, repacked, read_along_rows, box.row, box.column,
+                     unit_bytes);
+}
+
+std::string_view source_text(host::Raster raster) {
+  if (raster == host::Raster::kHeuristic) return "host::Raster::kHeuristic";
+  return raster == host::Raster::kAlongM ? "host::Raster::kAlongM" : "host::Raster::kAlongN";
+}
+
+std::string spec_source(const host::KernelSpec& spec) {
+  // Naming every member makes a new one stop the build here.
+  const auto& [atom, swaps_operands, addressing, a, b, c, d, scale_elements, tile, cluster, threads,
+               shared_bytes, tile_threads, sum_bits, split, slices, chain_length, raster, group,
+               persistent, dependent] = spec;
+  std::string text = "constexpr host::KernelSpec kSpec{\n";
+  const auto add = [&](std::string_view name, const auto& value) {
+    text += fmt::format("    /*{}=*/{},\n", name, value);
+  };
+  add("atom", gemmprof::source_text(atom));
+  add("swaps_operands", swaps_operands);
+  add("addressing", gemmprof::source_text(addressing));
+  add("a", source_text(a));
+  add("b", source_text(b));
+  add("c", source_text(c));
+  add("d", source_text(d));
+  add("scale_elements", scale_elements);
+  add("tile", gemmprof::source_text(tile));
+  add("cluster", gemmprof::source_text(cluster));
+  add("threads", threads);
+  add("shared_bytes", shared_bytes);
+  add("tile_threads", tile_threads);
+  add("sum_bits", sum_bits);
+  add("split", gemmprof::source_text(split));
+  add("slices", slices);
+  add("chain_length", chain_length);
+  add("raster", source_text(raster));
+  add("group", group);
+  add("persistent", persistent);
+  add("dependent", dependent);
+  return text + "};\n";
+}
+
+std::string signature_row(const Signature& signature) {
+  const Problem problem{.signature = signature};
+  const auto type = [&](Operand operand) {
+    const Layout layout = matrix(problem, operand).type.layout;
+    return fmt::format("{{{}, {}, {}}}", stride_unit_bits(problem, operand),
+                       runs_along_rows(layout), interleave(layout));
+  };
+  return fmt::format(
+      "    {{\"{}\", {},\n     {}, {}, {}, {},\n     /*has_bias=*/{}, /*has_scales=*/{}, "
+      "encode_scalar<{}>}},\n",
+      signature_name(signature), gemmprof::source_text(addressing_of(signature.kind)),
+      type(Operand::kA), type(Operand::kB), type(Operand::kC), type(Operand::kD), signature.bias,
+      takes_scales(signature), gemmprof::source_text(signature.compute));
+}
+
+std::string kernel_row(const KernelConfig& config) {
+  const std::string name = kernel_name(config);
+  const host::KernelSpec spec = kernel_spec(config);
+  const auto entry = [&](std::string_view function, bool exists) {
+    return exists ? fmt::format("reinterpret_cast<const void*>({}::{})", name, function)
+                  : "nullptr";
+  };
+  return fmt::format(
+      "    {{\"{0}\", {1}, {2},\n     {0}::kSpec,\n     {3},\n     {4},\n     {5}}},\n", name,
+      config.min_cc, max_cc(config), entry("gemm", true),
+      entry("repack", spec.a.repacked || spec.b.repacked),
+      entry("reduce", spec.split == kernel::Split::kParallel));
+}
+
+/// As an exported file resolves a problem: strides that play no part are 0.
+std::string sizes_source(const Problem& problem) {
+  const GemmKind kind = problem.signature.kind;
+  const bool has_batch_stride = problem.batch_count > 1 && kind != GemmKind::kArray;
+  std::string text =
+      fmt::format("{}, {}, {}, {}", problem.m, problem.n, problem.k, problem.batch_count);
+  for (const Strides& strides : {problem.a, problem.b, problem.c, problem.d}) {
+    text += fmt::format(", {{{}, {}, {}}}", strides.leading, has_batch_stride ? strides.batch : 0,
+                        is_planar(kind) ? strides.imaginary : 0);
+  }
+  return text;
+}
+
+template <class T>
+auto index_of(const T& item, const std::vector<T>& items) {
+  return std::ranges::find(items, item) - items.begin();
+}
+
+std::string route_row(const ExportRoute& route, const Contents& contents) {
+  const std::string target = route.kernel ? fmt::format("&kKernels[{}], nullptr",
+                                                        index_of(*route.kernel, contents.kernels))
+                                          : fmt::format("nullptr, \"{}\"", harmless(route.note));
+  const std::string problems =
+      route.problem ? fmt::format("false, /*reads_c=*/{},\n     {{{}}}", route.problem->beta != 0.0,
+                                  sizes_source(*route.problem))
+                    : "/*takes_any_size=*/true, false, {}";
+  return fmt::format("    {{kSignatures[{}], {}, {}}},\n",
+                     index_of(signature_of(route), contents.signatures), target, problems);
+}
+
+}  // namespace
+
+std::string kernel_section(const KernelConfig& config) {
+  const std::string name = kernel_name(config);
+  const std::string name_space = "namespace gemmprof::kernel::" + name;
+  std::string text = without_includes(kernel_source(config).text);
+  // A namespace of its own lets the kernel stand beside others, and names it in a trace.
+  text.erase(text.rfind("}  // namespace"));
+  replace_all(text, "namespace gemmprof::kernel", name_space);
+  replace_all(text, " kernel::Instruction", fmt::format(" {}::Instruction", name));
+  replace_all(text, "extern \"C\" ", "");
+  return fmt::format("\n// ---- {}\n{}{}\n}}  // {}\n", name, text,
+                     spec_source(kernel_spec(config)), name_space);
+}
+
+std::string tables(const Contents& contents) {
+  std::string text = "\nnamespace detail {\n\nconst Signature kSignatures[] = {\n";
+  for (const Signature& signature : contents.signatures) text += signature_row(signature);
+  text += "};\n\nconst Kernel kKernels[] = {\n";
+  for (const KernelConfig& config : contents.kernels) text += kernel_row(config);
+  text += "};\n\nconst Route kRoutes[] = {\n";
+  for (const ExportRoute& route : contents.routes) text += route_row(route, contents);
+  return text + "};\n\n}  // namespace detail\n";
+}
+
+std::string plugin_kernels(const Contents& contents, std::string_view name_space) {
+  std::string text;
+  const std::vector<ExportRoute>& routes = contents.routes;
+  for (std::size_t first = 0, last = 1; first < routes.size(); first = last++) {
+    // A kernel for any size stands alone, and the winners of a signature are dispatched as one.
+    const Signature signature = signature_of(routes[first]);
+    const bool dispatches = routes[first].problem.has_value();
+    while (dispatches && last < routes.size() && signature_of(routes[last]) == signature) ++last;
+    const std::string name = dispatches ? contents.name_space + "." + signature_name(signature)
+                                        : kernel_name(*routes[first].kernel);
+    text += fmt::format(
+        "{}\n    {}::detail::PluginKernel<{}, {}>::describe(\n        \"{}\",\n        \"{}\")",
+        first == 0 ? "" : ",", name_space, first, last, name, signature_flags(signature));
+  }
+  return text;
+}
+
+}  // namespace gemmprof
