@@ -57,7 +57,7 @@ function showRoofline() {
       ? `${Math.round(report.environment.bandwidth_gbs)} GB/s, and the peak at the rated clock`
       : 'The peak rates of this device are unknown';
   const legend = { labels: { filter: (item) => item.text, usePointStyle: true, boxHeight: 6 } };
-  const right = 7 * Math.max(0, ...allRoofs.map((roof) => roofText(roof).length + 1));
+  const right = 7 * Math.max(0, ...allRoofs.map((roof) => roofText(roof).length + 3));
   draw(
     'roofline',
     'scatter',
