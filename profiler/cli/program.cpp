@@ -31,9 +31,9 @@ constexpr Command kCommands[] = {
 };
 
 std::string commands_help() {
-  std::string text = "\nCommands, each with its own --help:\n";
+  std::string text = "\nCommands, as in gemmprof COMMAND --help:\n";
   for (const Command& command : kCommands) {
-    text += fmt::format("  gemmprof {:<10}{}\n", command.name, command.summary);
+    text += fmt::format("  {:<10}{}\n", command.name, command.summary);
   }
   return text;
 }

@@ -16,7 +16,7 @@ VERSION_1 = Path(__file__).resolve().parent / "version_1"
 class Commands(ProgramTest):
     def test_each_is_listed_and_has_its_own_help(self):
         for command in ("compare", "report"):
-            self.assertIn(f"  gemmprof {command} ", self.gemmprof("--help"))
+            self.assertIn(f"\n  {command} ", self.gemmprof("--help"))
             self.assertIn(f"Usage: gemmprof {command}", self.gemmprof(command, "--help"))
 
     def test_mistakes_are_named(self):
