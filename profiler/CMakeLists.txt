@@ -6,7 +6,7 @@ target_link_libraries(gemmprof_profiler PUBLIC gemmprof_library gemmprof_referen
                                                nlohmann_json::nlohmann_json)
 target_compile_definitions(gemmprof_profiler PRIVATE GEMMPROF_VERSION="${PROJECT_VERSION}")
 
-foreach(part cli compat workloads plan sweep worker run measure report compare)
+foreach(part cli compat workloads plan plugin sweep worker run measure report compare)
   add_subdirectory(${part})
 endforeach()
 

@@ -4,6 +4,7 @@ target_sources(gemmprof_profiler PRIVATE
 target_sources(gemmprof_profiler PRIVATE compare_command.cpp report_command.cpp)
 target_sources(gemmprof_profiler PRIVATE
   conditions.cpp ledger.cpp plan_queue.cpp shard_outputs.cpp sweep_flags.cpp)
+target_sources(gemmprof_profiler PRIVATE plugins.cpp)
 target_link_libraries(gemmprof_profiler PRIVATE CLI11::CLI11)
 
 # These run once, and optimising them fully would only slow the build. At -O0 the linker would

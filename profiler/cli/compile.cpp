@@ -88,6 +88,11 @@ std::vector<Compilation> compile_all(const Units& units, Compiler& compiler,
 
 int compile(Session& session, std::ostream& out) {
   const Target& target = session.target();
+  // The session has compiled the plug-ins.
+  if (target.has(Provider::kPlugin) && (target.is_cpu() || !target.has(Provider::kGemmprof))) {
+    tell(fmt::format("Ready to run: {}.", counted(std::ssize(target.settings.plugins), "plug-in")));
+    return kExitSuccess;
+  }
   if (target.is_cpu()) throw UsageError("CPU kernels are built in; name a GPU with --arch");
   if (!target.has(Provider::kGemmprof)) throw UsageError("only the gemmprof provider compiles");
   session.require_something_to_run();

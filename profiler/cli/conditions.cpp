@@ -33,6 +33,10 @@ void add_settings(NamedTexts& conditions, const Settings& settings) {
   conditions.emplace_back("--mode", settings.mode);
   conditions.emplace_back("--search", settings.search);
   conditions.emplace_back("--providers", providers_text(settings.run.providers));
+  for (std::size_t i = 0; i < settings.run.plugins.size(); ++i) {
+    conditions.emplace_back(fmt::format("the content of --plugin {}", i + 1),
+                            settings.run.plugins[i].digest);
+  }
   for (const auto flags : {verification_flags(), timing_flags()}) {
     for (const RunFlag& flag : flags) {
       conditions.emplace_back(fmt::format("--{}", flag.name), flag.field.show(settings.run));

@@ -23,13 +23,22 @@ auto browsing_order(const KernelConfig& config) {
 std::vector<SignatureKernels> list_kernels(const Session& session) {
   std::vector<SignatureKernels> listing;
   std::set<Signature> seen;
+  std::set<std::string> listed;
   for (const Workload& workload : session.workloads()) {
     const Signature signature = unbatched(workload.problem.signature);
     if (why_invalid(workload.problem) || !seen.insert(signature).second) continue;
-    std::vector<KernelConfig> kernels = session.planner().list(workload.problem);
-    if (kernels.empty()) continue;
+    std::vector<KernelConfig> kernels;
+    if (session.target().has(Provider::kGemmprof))
+      kernels = session.planner().list(workload.problem);
+    SignatureKernels entry{signature};
+    for (const PluginKernel& kernel : session.planner().selection().plugins) {
+      if (has_signature_of(kernel, workload.problem) && listed.insert(kernel.name).second) {
+        entry.plugin_kernels.push_back(kernel.name);
+      }
+    }
+    if (kernels.empty() && entry.plugin_kernels.empty()) continue;
     std::ranges::stable_sort(kernels, std::greater{}, browsing_order);
-    auto& classes = listing.emplace_back(SignatureKernels{signature}).classes;
+    auto& classes = listing.emplace_back(std::move(entry)).classes;
     for (const KernelConfig& config : kernels) classes[opcode_class(config.atom)].push_back(config);
   }
   return listing;
@@ -47,10 +56,12 @@ void print_registry(std::string_view title, std::ostream& out) {
 /// Kernels for each set of types, over all its layouts. It comes last, so it stays on the screen.
 void print_index(const std::vector<SignatureKernels>& listing, std::ostream& out) {
   std::map<std::array<NumericType, 3>, std::map<OpcodeClass, std::size_t>> index;
-  for (const auto& [signature, classes] : listing) {
+  for (const auto& [signature, classes, plugin_kernels] : listing) {
+    if (classes.empty()) continue;
     auto& counts = index[{signature.a.element, signature.accum, signature.d.element}];
     for (const auto& [op_class, kernels] : classes) counts[op_class] += kernels.size();
   }
+  if (index.empty()) return;
   out << fmt::format("{:<6}{:<6}{:<6}", "A", "accum", "D");
   for (const auto& entry : enum_table(OpcodeClass{})) out << fmt::format("{:>14}", entry.text);
   for (auto& [types, counts] : index) {
@@ -66,7 +77,7 @@ void print_index(const std::vector<SignatureKernels>& listing, std::ostream& out
 void print_table(const std::vector<SignatureKernels>& listing, const Architecture& architecture,
                  std::ostream& out) {
   std::size_t count = 0;
-  for (const auto& [signature, classes] : listing) {
+  for (const auto& [signature, classes, plugin_kernels] : listing) {
     out << fmt::format("{}   A={} B={} C={} D={} accum={}\n", signature_name(signature),
                        to_string(signature.a), to_string(signature.b), to_string(signature.c),
                        to_string(signature.d), to_string(signature.accum));
@@ -77,6 +88,11 @@ void print_table(const std::vector<SignatureKernels>& listing, const Architectur
         out << (caveat(config).empty() ? "\n" : fmt::format("  ({})\n", caveat(config)));
       }
       count += kernels.size();
+    }
+    if (!plugin_kernels.empty()) {
+      out << fmt::format("  plugin, {}\n", counted(std::ssize(plugin_kernels), "kernel"));
+      for (const std::string& name : plugin_kernels) out << "    " << name << '\n';
+      count += plugin_kernels.size();
     }
     out << '\n';
   }
@@ -98,14 +114,15 @@ void print_cutlass_names(const std::vector<SignatureKernels>& listing, std::ostr
         }
       }
     }
+    for (const std::string& name : entry.plugin_kernels) out << name << '\n';
   }
 }
 
 }  // namespace
 
 int enumerate(Session& session, std::ostream& out) {
-  if (!session.target().has(Provider::kGemmprof)) {
-    throw UsageError("only the gemmprof provider has kernels to list");
+  if (!session.target().has(Provider::kGemmprof) && !session.target().has(Provider::kPlugin)) {
+    throw UsageError("only the gemmprof provider and plug-ins have kernels to list");
   }
   const std::vector<SignatureKernels> listing = list_kernels(session);
   if (listing.empty()) {

@@ -13,6 +13,7 @@ struct SignatureKernels {
   Signature signature;
   /// The fastest class first; within it, the widest alignment and then the largest tile.
   std::map<OpcodeClass, std::vector<KernelConfig>, std::greater<>> classes;
+  std::vector<std::string> plugin_kernels;
 };
 
 /// Returns the exit status.

@@ -91,7 +91,9 @@ void apply(const Flag& flag, std::string_view group, std::vector<std::string> va
     values.erase(values.begin(), values.end() - 1);
   }
   for (const std::string& text : values) {
-    if (text.empty() || text.starts_with("--")) throw UsageError(name + " needs a value");
+    if (text.empty() || (text.starts_with("--") && flag.hint != kFlagsHint)) {
+      throw UsageError(name + " needs a value");
+    }
     at_place(name, [&] { flag.set(text); });
     parsed.given.push_back({flag.name, group, text});
   }

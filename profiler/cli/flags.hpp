@@ -12,6 +12,9 @@ namespace gemmprof::profiler {
 /// The hint of a flag that may stand bare, meaning true.
 inline constexpr std::string_view kBooleanHint = "[BOOL]";
 
+/// The hint of a flag whose value may itself start with dashes.
+inline constexpr std::string_view kFlagsHint = "FLAGS";
+
 struct Flag {
   std::string_view name;     // Case is ignored; `-` and `_` are alike.
   std::string_view aliases;  // Separated by spaces.

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "compat/old_flags.hpp"
+#include "plugin/build.hpp"
 #include "workloads/spelling.hpp"
 
 namespace gemmprof::profiler {
@@ -53,8 +54,14 @@ std::string_view why_mode_ignores(const Options& options, const GivenFlag& flag)
 std::string_view why_overruled(const Options& options, const GivenFlag& flag) {
   const RunSettings& run = options.run;
   const Selection& selection = options.selection;
-  if (chooses_kernels(flag) && std::ranges::count(run.providers, Provider::kGemmprof) == 0) {
+  const bool has_plugins = std::ranges::count(run.providers, Provider::kPlugin) > 0;
+  if (chooses_kernels(flag) && std::ranges::count(run.providers, Provider::kGemmprof) == 0 &&
+      !(has_plugins && is_one_of(flag, "kernels kernels-file ignore-kernels"))) {
     return "gemmprof is not among --providers";
+  }
+  if (flag.name == "plugin" && !has_plugins) return "plugin is not among --providers";
+  if (flag.name == "plugin-flags" && std::ranges::all_of(options.plugins, is_shared_object)) {
+    return "no --plugin is a source file";
   }
   if (flag.group == kTimingGroup && !is_one_of(flag, "profiling-enabled dist") &&
       !run.timing.enabled) {
@@ -80,7 +87,7 @@ std::string_view why_overruled(const Options& options, const GivenFlag& flag) {
   if (flag.name == "verbose" && !options.verbose && !options.compat && options.outputs.empty()) {
     return "without --output the results would be lost";
   }
-  if (flag.name == "library-algo-mode" && run.providers.back() == Provider::kGemmprof) {
+  if (flag.name == "library-algo-mode" && std::ranges::none_of(run.providers, is_baseline)) {
     return "cuBLAS is not among --providers";
   }
   if (flag.name == "device" && options.was_given("devices")) return "--devices is given";

@@ -15,6 +15,7 @@ Json shape_json(Shape shape) { return {shape.m, shape.n, shape.k}; }
 Json kernel_json(const KernelConfig& config) {
   Json entry = {
       {"name", kernel_name(config)},
+      {"provider", to_string(Provider::kGemmprof)},
       {"op_class", to_string(opcode_class(config.atom))},
       {"atom", to_string(config.atom)},
       {"cta", shape_json(config.tile)},
@@ -34,6 +35,9 @@ Json signature_json(const SignatureKernels& entry) {
   Json kernels = Json::array();
   for (const auto& [op_class, configs] : entry.classes) {
     for (const KernelConfig& config : configs) kernels.push_back(kernel_json(config));
+  }
+  for (const std::string& name : entry.plugin_kernels) {
+    kernels.push_back({{"name", name}, {"provider", to_string(Provider::kPlugin)}});
   }
   return {{"name", signature_name(signature)},
           {"A", to_string(signature.a)},

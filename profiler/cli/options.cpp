@@ -9,6 +9,7 @@
 #include "cli/sweep_flags.hpp"
 #include "compat/old_flags.hpp"
 #include "gemmprof/compiler.hpp"
+#include "plugin/command.hpp"
 #include "workloads/spelling.hpp"
 #include "workloads/text_file.hpp"
 
@@ -229,6 +230,16 @@ FlagGroup run_group(Options& options) {
        store(options.compute_capability, parse_capability)},
       {"providers", "", "NAMES", list_values<Provider>() + " [gemmprof,cublas]",
        store(options.run.providers, parse_providers)},
+      {"plugin", "", "FILE",
+       "Your own kernels, as a .cu, .c, .cpp or .so file; adds the provider plugin; may be "
+       "repeated",
+       [&](Text text) { options.plugins.emplace_back(text); }, true},
+      {"plugin-flags", "", kFlagsHint,
+       "For the compiler of plug-ins, such as '-Iinclude -DTILE=64'",
+       [&](Text text) {
+         std::ranges::move(split_words(text), std::back_inserter(options.plugin_flags));
+       },
+       true},
       {"operation", "function", "NAME", "gemm", check_operation},
       {"cache-dir", "", "FOLDER",
        "For compiled kernels [$GEMMPROF_CACHE_DIR, else ~/.cache/gemmprof]",
@@ -349,6 +360,9 @@ Options parse_options(std::span<const std::string> arguments) {
   options.flags = parse_flags(syntax, arguments);
   settle_sweep_flags(options);
   options.selection.settings = combinations(options.settings);
+  if (!options.plugins.empty() && !options.was_given("providers")) {
+    options.run.providers.push_back(Provider::kPlugin);
+  }
   options.run.trace = options.mode == Mode::kTrace;
   options.command = "gemmprof" + shell_words(arguments);
   return options;

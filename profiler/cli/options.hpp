@@ -57,6 +57,8 @@ struct Options {
   bool device_info = false;
   bool version = false;
   RunSettings run;
+  std::vector<std::string> plugins;
+  std::vector<std::string> plugin_flags;
   std::optional<double> timeout_seconds;
 
   Format format = Format::kTable;

@@ -14,6 +14,7 @@ constexpr std::size_t kDryRunBatch = 1024;
 /// Kernels are chosen by whether C is read, and not by the values of the scalars.
 bool differ_only_in_scalars(Problem problem, const Problem& other) {
   if ((problem.beta == 0.0) != (other.beta == 0.0)) return false;
+  if ((problem.alpha == 1.0) != (other.alpha == 1.0)) return false;  // A plug-in may need 1.
   const Problem original = problem;
   problem.alpha = other.alpha;
   problem.beta = other.beta;

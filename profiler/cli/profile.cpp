@@ -35,8 +35,9 @@ Outcome dry_outcome(const Job& job, const std::vector<Provider>& providers) {
     outcome.records.push_back({provider, std::move(kernel), Disposition::kNotRun, "dry run"});
   };
   for (const KernelConfig& config : job.kernels) add(Provider::kGemmprof, kernel_name(config));
+  for (const PluginChoice& plugin : job.plugins) add(Provider::kPlugin, plugin.kernel);
   for (const Provider provider : providers) {
-    if (provider != Provider::kGemmprof) add(provider, "chosen at run time");
+    if (is_baseline(provider)) add(provider, "chosen at run time");
   }
   return outcome;
 }
@@ -132,8 +133,8 @@ class Profiling {
     session_.account_for(candidates);
     const Job& job = candidates.job;
     const std::vector<Provider>& providers = session_.target().settings.providers;
-    const bool has_baseline = providers.back() != Provider::kGemmprof;
-    if (job.kernels.empty() && (!has_baseline || why_invalid(job.problem))) {
+    const bool has_baseline = std::ranges::any_of(providers, is_baseline);
+    if (job.kernels.empty() && job.plugins.empty() && (!has_baseline || why_invalid(job.problem))) {
       conclude(index, candidates, {}, std::nullopt);
     } else if (workers_ == nullptr) {
       conclude(index, candidates, dry_outcome(job, providers), std::nullopt);
@@ -145,8 +146,9 @@ class Profiling {
   }
 
   StageListener listener_for(const Problem& problem) {
-    return [this, size = size_text(problem), announced = std::set<std::string>()](
-               Stage stage, std::string_view kernel) mutable {
+    return [this, size = size_text(problem),
+            announced = std::set<std::string>()](const Step& step) mutable {
+      const auto& [stage, kernel, provider] = step;
       if (options_.announces_kernels && stage != Stage::kCompiling && !kernel.empty() &&
           announced.emplace(kernel).second) {
         progress_.clear();
@@ -182,6 +184,7 @@ class Profiling {
 
   void add_unsupported(const Workload& workload, const Candidates& candidates,
                        Outcome& outcome) const {
+    std::ranges::copy(candidates.refused_plugins, std::back_inserter(outcome.records));
     if (options_.report_not_run) {
       for (const auto& [config, refusal] : candidates.passed_over) {
         outcome.records.push_back(

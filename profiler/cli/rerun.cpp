@@ -40,11 +40,17 @@ Rerun::Rerun(const Options& options, const RunSettings& settings, const DeviceIn
         flag.name == "compute-capability") {
       selection_ += flag_word(flag.name, flag.text);
     }
+    if (flag.name.starts_with("plugin")) plugins_ += flag_word(flag.name, flag.text);
   }
+  std::vector<Provider> providers = settings.providers;
+  std::erase(providers, Provider::kPlugin);
   const bool is_cpu = family(device.architecture) == Family::kCpu;
-  if (!is_cpu && settings.providers != RunSettings{}.providers) {
-    providers_ = flag_word("providers", providers_text(settings.providers));
+  if (!is_cpu && providers != RunSettings{}.providers) {
+    providers_ = flag_word("providers", providers_text(providers));
   }
+  std::erase(providers, Provider::kGemmprof);
+  providers.push_back(Provider::kPlugin);
+  plugins_ += flag_word("providers", providers_text(providers));
   if (is_cpu) settings_ += flag_word("device", "cpu");
   if (device.index > 0) settings_ += flag_word("device", std::to_string(device.index));
   if (settings.trace) settings_ += flag_word("mode", to_string(Mode::kTrace));
@@ -61,6 +67,10 @@ std::string Rerun::problem_part(const Problem& problem) {
 }
 
 std::string Rerun::record_part(const Record& record) const {
+  if (record.provider == Provider::kPlugin) {
+    return plugins_ + (record.kernel.empty() ? "" : flag_word("kernels", record.kernel)) +
+           settings_;
+  }
   if (record.provider != Provider::kGemmprof) {
     return flag_word("providers", to_string(record.provider)) + settings_;
   }

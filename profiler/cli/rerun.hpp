@@ -26,6 +26,7 @@ class Rerun {
  private:
   std::string selection_;  // For a row that has no kernel to name.
   std::string providers_;
+  std::string plugins_;  // For a plug-in's row, in place of `providers_`.
   std::string settings_;
 };
 

@@ -10,6 +10,7 @@
 #include "cli/ignored.hpp"
 #include "compat/test_list.hpp"
 #include "plan/no_match.hpp"
+#include "plan/plugin_choice.hpp"
 #include "plan/signatures.hpp"
 #include "report/terminal.hpp"
 #include "sweep/share.hpp"
@@ -26,8 +27,9 @@ bool runs_kernels(const Options& options) {
 
 Target start_workers(std::span<const DeviceChoice> choices, const Options& options) {
   Target target{.settings = options.run, .workers = std::make_unique<WorkerPool>(tell)};
-  if (choices[0].kind == DeviceChoice::Kind::kCpu)
-    target.settings.providers = {Provider::kGemmprof};
+  if (choices[0].kind == DeviceChoice::Kind::kCpu) {
+    std::erase_if(target.settings.providers, is_baseline);
+  }
   for (const DeviceChoice& choice : choices) {
     auto worker =
         std::make_unique<Worker>(runner_backend(choice), target.settings, options.timeout_seconds);
@@ -83,9 +85,9 @@ Target open_device(const Options& options, Notices& notices) {
 
 void keep_to_cpu_providers(Target& target, const Options& options, Notices& notices) {
   const std::vector<Provider>& asked = options.run.providers;
-  target.settings.providers = {Provider::kGemmprof};
+  std::erase_if(target.settings.providers, is_baseline);
   if (asked == target.settings.providers || options.device_info) return;
-  if (std::ranges::count(asked, Provider::kGemmprof) == 0) {
+  if (target.settings.providers.empty()) {
     throw UsageError("--providers: cuBLAS needs a GPU, and the device is the CPU");
   }
   if (options.mode != Mode::kEnumerate) notices.say("cuBLAS is left out: it needs a GPU.");
@@ -109,9 +111,9 @@ std::vector<ProblemRequest> read_requests(const Options& options, Notices& notic
 }
 
 /// A command that was written for a GPU still runs, without the settings that the CPU lacks.
-Planner make_cpu_planner(const Options& options, const Architecture& cpu, Notices& notices) {
+Planner make_cpu_planner(const Options& options, Selection selection, const Architecture& cpu,
+                         Notices& notices) {
   if (options.compute_capability) throw UsageError("--compute-capability needs a GPU or --arch");
-  Selection selection = options.selection;
   selection.settings = {KernelSettings{}};
   selection.filters.erase(Trait::kMinCc);
   selection.filters.erase(Trait::kMaxCc);
@@ -138,10 +140,11 @@ Selection without_old_wgmma_warps(Selection selection, Notices& notices) {
   return selection;
 }
 
-Planner make_planner(const Options& options, const Target& target, Notices& notices) {
+Planner make_planner(const Options& options, const Selection& selection, const Target& target,
+                     Notices& notices) {
   Architecture architecture = target.device.architecture;
-  if (target.is_cpu()) return make_cpu_planner(options, architecture, notices);
-  if (!target.has(Provider::kGemmprof)) return {options.selection, architecture};
+  if (target.is_cpu()) return make_cpu_planner(options, selection, architecture, notices);
+  if (!target.has(Provider::kGemmprof)) return {selection, architecture};
   if (const auto why = why_cannot_compile(architecture)) throw UsageError(why->reason);
   if (const auto cc = options.compute_capability) {
     const std::vector<int> runnable = runnable_capabilities(architecture);
@@ -154,8 +157,8 @@ Planner make_planner(const Options& options, const Target& target, Notices& noti
     }
     architecture = as_capability(architecture, *cc);
   }
-  if (options.compat) return {without_old_wgmma_warps(options.selection, notices), architecture};
-  return {options.selection, architecture};
+  if (options.compat) return {without_old_wgmma_warps(selection, notices), architecture};
+  return {selection, architecture};
 }
 
 }  // namespace
@@ -188,6 +191,7 @@ Session::Session(const Options& options, Notices& notices)
 Session::Session(const Options& options, Notices& notices,
                  const std::vector<ProblemRequest>& requests)
     : options_(options), notices_(notices), target_(open_target(options, notices)) {
+  target_.settings.plugins = plugins_.files;
   if (options.test_list) {
     add_test_list(options.test_list->string());
   } else {
@@ -198,7 +202,15 @@ Session::Session(const Options& options, Notices& notices,
 }
 
 void Session::add(const Options& options, const std::vector<ProblemRequest>& requests) {
-  const Planner& planner = planners_.emplace_back(make_planner(options, target_, notices_));
+  const Selection selection = with_plugins(options.selection, plugins_.kernels);
+  if (selection.plugins.empty() && !plugins_.kernels.empty()) {
+    const std::string message = fmt::format("the names select no plug-in's kernel, such as {}",
+                                            plugins_.kernels.front().name);
+    if (target_.settings.providers.size() == 1) throw UsageError(message);
+    notices_.say(fmt::format("--plugin is ignored: {}.", message));
+  }
+  const Planner& planner =
+      planners_.emplace_back(make_planner(options, selection, target_, notices_));
   const LeftOut own = options.mode == Mode::kEnumerate ? LeftOut::kAny : LeftOut::kDefault;
   std::ranges::move(make_workloads(requests, planner, options.compat ? LeftOut::kAnyUnscaled : own),
                     std::back_inserter(workloads_));
@@ -216,19 +228,31 @@ void Session::add_test_list(const std::string& path) {
 }
 
 Candidates Session::plan(const Workload& workload) const {
-  if (!target_.has(Provider::kGemmprof)) return {.job = {.problem = workload.problem}};
-  return planner_of_[&workload - workloads_.data()]->plan(workload.problem);
+  const Planner& planner = *planner_of_[&workload - workloads_.data()];
+  Candidates candidates{.job = {.problem = workload.problem}};
+  if (target_.has(Provider::kGemmprof)) candidates = planner.plan(workload.problem);
+  choose_plugins(planner.selection(), planner.architecture(), candidates);
+  return candidates;
 }
 
 bool Session::is_planned(const Candidates& candidates) const {
+  if (!candidates.job.plugins.empty()) return true;
   if (target_.has(Provider::kGemmprof)) return !candidates.job.kernels.empty();
-  return !why_invalid(candidates.job.problem);
+  return std::ranges::any_of(target_.settings.providers, is_baseline) &&
+         !why_invalid(candidates.job.problem);
 }
 
 std::string Session::why_unplanned(const Workload& workload, const Candidates& candidates) const {
   if (!workload.obstacle.empty()) return workload.obstacle;
   if (is_planned(candidates)) return "";
   if (const auto why = why_invalid(candidates.job.problem)) return why->reason;
+  const bool wants_ours =
+      candidates.planner != nullptr &&
+      (uses_catalog(candidates.planner->selection()) || !candidates.passed_over.empty());
+  if (!wants_ours && !candidates.refused_plugins.empty()) {
+    const Record& first = candidates.refused_plugins.front();
+    return first.kernel + " cannot run: " + first.reason;
+  }
   return why_nothing_runs(*candidates.planner, candidates);
 }
 

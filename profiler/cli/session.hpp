@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "cli/options.hpp"
+#include "cli/plugins.hpp"
 #include "plan/planner.hpp"
 #include "worker/pool.hpp"
 
@@ -91,6 +92,7 @@ class Session {
   const Options& options_;
   Notices& notices_;
   Target target_;
+  Plugins plugins_ = open_plugins(options_, target_.device.architecture);
   std::deque<Planner> planners_;  // One, or one for each row of a test list.
   std::vector<Workload> workloads_;
   std::vector<const Planner*> planner_of_;  // For each workload.

@@ -113,7 +113,7 @@ std::vector<size_t> Bench::screen(Contenders contenders, size_t places) {
 std::vector<Measurement> Bench::measure(Contenders contenders, const Announcer& announce) {
   const ForgetOnExit forget(timer_);
   if (settings_.sustain_seconds > 0) return sustain(contenders, announce);
-  announce(contenders.size() == 1 ? std::string_view(contenders[0]->name) : "");
+  announce(contenders.size() == 1 ? *contenders[0] : Contender{});
   return interleave(contenders);
 }
 
@@ -181,7 +181,7 @@ std::vector<Measurement> Bench::sustain(Contenders contenders, const Announcer& 
   std::vector<Readings> readings(count);
   for (size_t stint = 0; stint < 2 * count; ++stint) {
     const size_t index = stint < count ? stint : 2 * count - 1 - stint;
-    announce(contenders[index]->name);
+    announce(*contenders[index]);
     run_stint(*contenders[index], measurements[index], readings[index]);
   }
   for (size_t i = 0; i < count; ++i) {

@@ -26,8 +26,8 @@ class Bench {
  public:
   using Contenders = std::span<const Contender* const>;
 
-  /// Hears who is about to run alone, or an empty name before several run.
-  using Announcer = std::function<void(std::string_view name)>;
+  /// Hears who is about to run alone, or a contender with no name before several run.
+  using Announcer = std::function<void(const Contender& alone)>;
 
   Bench(Timer& timer, const Monitor& monitor, const TimingSettings& settings, int buffer_sets);
 

@@ -8,7 +8,7 @@ namespace {
 
 class IsolatingTimer final : public Timer {
  public:
-  IsolatingTimer(Timer& timer, std::function<void(std::string_view)> announce)
+  IsolatingTimer(Timer& timer, std::function<void(const Contender&)> announce)
       : timer_(timer), announce_(std::move(announce)) {}
 
   void prepare(std::span<const Turn> turns) override {
@@ -31,20 +31,20 @@ class IsolatingTimer final : public Timer {
     for (auto start = turns.begin(); start != turns.end();) {
       const auto end = std::find_if(
           start, turns.end(), [&](const Turn& turn) { return turn.contender != start->contender; });
-      announce_(start->contender->name);
+      announce_(*start->contender);
       run({start, end});
       start = end;
     }
   }
 
   Timer& timer_;
-  std::function<void(std::string_view)> announce_;
+  std::function<void(const Contender&)> announce_;
 };
 
 }  // namespace
 
 std::unique_ptr<Timer> make_isolating_timer(Timer& timer,
-                                            std::function<void(std::string_view)> announce) {
+                                            std::function<void(const Contender&)> announce) {
   return std::make_unique<IsolatingTimer>(timer, std::move(announce));
 }
 

@@ -3,7 +3,6 @@
 
 #include <functional>
 #include <memory>
-#include <string_view>
 
 #include "measure/timer.hpp"
 
@@ -12,6 +11,6 @@ namespace gemmprof::profiler {
 /// Runs the same turns on `timer`, but lets each contender's end before the next one's begin, and
 /// names it first. The pauses add a few microseconds to a turn on a GPU.
 std::unique_ptr<Timer> make_isolating_timer(Timer& timer,
-                                            std::function<void(std::string_view name)> announce);
+                                            std::function<void(const Contender&)> announce);
 
 }  // namespace gemmprof::profiler

@@ -16,6 +16,7 @@ struct Contender {
   std::string name;
   std::function<void(int buffer_set)> launch;
   double launch_us = 0;  // A rough figure, from `Bench::calibrate`.
+  Provider provider = Provider::kGemmprof;
 };
 
 /// Launches of one contender, back to back, each on the next buffer set.

@@ -8,7 +8,7 @@
 
 #include "plan/selection.hpp"
 #include "plan/tiles.hpp"
-#include "run/job.hpp"
+#include "run/record.hpp"
 
 namespace gemmprof::profiler {
 
@@ -31,6 +31,7 @@ struct Candidates {
   std::size_t beyond_shortlist = 0;     // Selected kernels that the search did not reach.
   std::set<std::size_t> names_used;     // Indices into `Selection::names`.
   const Planner* planner = nullptr;     // The one that chose them.
+  std::vector<Record> refused_plugins;
 };
 
 class Planner {

@@ -30,6 +30,8 @@ void multiply(std::vector<KernelSettings>& all, std::optional<Value> KernelSetti
   all = std::move(product);
 }
 
+bool is_full(const NamePattern& name) { return name.exact || name.is_plugin_name; }
+
 }  // namespace
 
 EnumTable<Search> enum_table(Search) {
@@ -51,7 +53,7 @@ NamePattern::NamePattern(std::string_view typed, bool compat)
 }
 
 bool NamePattern::matches(const KernelConfig& config, std::string_view name) const {
-  if (exact) return *exact == config;
+  if (exact || is_plugin_name) return exact == config;
   return cutlass ? cutlass->match(config).has_value() : holds_pattern(name, text);
 }
 
@@ -105,11 +107,12 @@ std::optional<Search> effective_search(const Selection& selection) {
 
 bool uses_catalog(const Selection& selection) {
   return selection.names.empty() ||
-         std::ranges::any_of(selection.names, [](const NamePattern& name) { return !name.exact; });
+         std::ranges::any_of(selection.names,
+                             [](const NamePattern& name) { return !is_full(name); });
 }
 
 bool takes_own_names(const Selection& selection) {
-  const auto is_own = [](const NamePattern& name) { return !name.exact && !name.cutlass; };
+  const auto is_own = [](const NamePattern& name) { return !is_full(name) && !name.cutlass; };
   return selection.names.empty() || std::ranges::any_of(selection.names, is_own);
 }
 

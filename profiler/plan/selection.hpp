@@ -11,6 +11,7 @@
 
 #include "compat/cutlass_pattern.hpp"
 #include "plan/traits.hpp"
+#include "plugin/kernel.hpp"
 
 namespace gemmprof::profiler {
 
@@ -34,6 +35,7 @@ struct NamePattern {
   std::string text;
   std::optional<KernelConfig> exact;
   std::optional<CutlassPattern> cutlass;
+  bool is_plugin_name = false;  // The full name of a plug-in's kernel.
 };
 
 bool any_matches(std::span<const NamePattern> patterns, const KernelConfig& config);
@@ -78,6 +80,7 @@ struct Selection {
   std::optional<Search> search;
   Search default_search = Search::kQuick;  // Where neither a name nor a tile flag is given.
   bool explain = false;                    // Every kernel that is left out is to be accounted for.
+  std::vector<PluginKernel> plugins;       // Only the names select among them.
 };
 
 /// Empty where every kernel that matches gets a row.

@@ -97,7 +97,12 @@ class Expander {
  private:
   Specs work_out(const ProblemSpec& spec) const {
     const Selection& selection = planner_.selection();
-    Specs specs = uses_catalog(selection) ? from_catalog(spec) : Specs{};
+    const Specs supplied = from_plugins(spec.signature);
+    // Someone who brings a plug-in and names no type means the plug-in's types, and not f16.
+    const bool has_only_plugins = !supplied.empty() && left_out_ == LeftOut::kDefault &&
+                                  selection.names.empty() && !has_input_type(spec.signature);
+    Specs specs = uses_catalog(selection) && !has_only_plugins ? from_catalog(spec) : Specs{};
+    specs.insert(specs.end(), supplied.begin(), supplied.end());
     for (const NamePattern& name : selection.names) {
       if (!name.exact) continue;
       const SignatureSpec filled = fill_from_kernel(spec.signature, name.exact->signature);
@@ -106,6 +111,24 @@ class Expander {
     std::set<Signature> seen;
     std::erase_if(specs, [&](const auto& each) { return !seen.insert(resolve(each)).second; });
     if (specs.empty()) specs.push_back(spec.signature);
+    return specs;
+  }
+
+  /// Given a type and no name, the usual defaults hold, so that a plug-in never changes a list.
+  Specs from_plugins(const SignatureSpec& asked) const {
+    const Selection& selection = planner_.selection();
+    const bool is_open = left_out_ != LeftOut::kDefault || has_wildcard(asked);
+    if (!is_open && has_input_type(asked) && selection.names.empty()) return {};
+    const auto takes = [](const PluginKernel& kernel, const SignatureSpec& signature) {
+      return has_signature_of(kernel, {.signature = resolve(signature)});
+    };
+    Specs specs;
+    for (const PluginKernel& kernel : selection.plugins) {
+      const bool suits_as_asked = !is_open && has_input_type(asked) && takes(kernel, asked);
+      const SignatureSpec filled =
+          suits_as_asked ? asked : fill_from_kernel(asked, kernel.signature);
+      if (takes(kernel, filled)) specs.push_back(filled);
+    }
     return specs;
   }
 

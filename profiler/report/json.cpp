@@ -128,6 +128,9 @@ Json settings_object(const Settings& settings) {
   if (run.data) object["dist"] = run.data->text;
   if (run.verification.epsilon > 0) object["epsilon"] = run.verification.epsilon;
   if (run.time_budget_seconds) object["time_budget_seconds"] = *run.time_budget_seconds;
+  for (const PluginFile& plugin : run.plugins) {
+    object["plugins"].push_back({{"path", plugin.path}, {"digest", plugin.digest}});
+  }
   if (settings.shard) object["shard"] = to_object(to_cells(*settings.shard));
   return object;
 }

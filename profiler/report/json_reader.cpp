@@ -98,6 +98,14 @@ Settings read_settings(const Json& object) {
     read("dist", run.data, &TimedData::text);
     read("epsilon", run.verification.epsilon);
     read("time_budget_seconds", run.time_budget_seconds);
+    for (const Json& plugin : object.value("plugins", Json::array())) {
+      run.plugins.push_back(read_fields(plugin, [](const Lookup& fields) {
+        PluginFile file;
+        CellReader{fields}("path", file.path);
+        CellReader{fields}("digest", file.digest);
+        return file;
+      }));
+    }
     if (object.contains("shard")) {
       settings.shard = at_place("shard", [&] { return read_fields(object["shard"], read_shard); });
     }

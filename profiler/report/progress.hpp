@@ -21,7 +21,7 @@ class Progress {
   /// Moves on to the next item. For a problem, `title` is its `size_text`.
   void begin(std::string title);
 
-  /// Shows the step within the item; a StageListener can pass its arguments on.
+  /// Shows the step within the item.
   void step(Stage stage, std::string_view kernel);
 
   /// Call before printing anything else. The bar returns with the next `begin` or `step`.

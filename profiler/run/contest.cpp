@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "measure/schedule.hpp"
+#include "run/rehearsal.hpp"
 #include "run/saved_matrices.hpp"
 
 namespace gemmprof::profiler {
@@ -102,7 +103,7 @@ Contest::Contest(const Venue& venue, const Problem& problem, StageListener liste
                  Outcome& outcome)
     : venue_(venue),
       problem_(problem),
-      listener_(listener ? std::move(listener) : [](Stage, std::string_view) {}),
+      listener_(listener ? std::move(listener) : [](const Step&) {}),
       outcome_(outcome),
       verifiers_(chosen_verifiers(venue.settings, venue.device)),
       sets_(reserve_memory(venue, problem, verifiers_)),
@@ -120,10 +121,10 @@ Contest::Contest(const Venue& venue, const Problem& problem, StageListener liste
 }
 
 void Contest::prepare() {
-  listener_(Stage::kCompiling, "");  // The first fill on a GPU waits for the reference to compile.
+  listener_({Stage::kCompiling});  // The first fill on a GPU waits for the reference to compile.
   operands_.fill(venue_.reference, timed_recipe(problem_, venue_.settings), venue_.settings.seed);
   if (!verification_) return;
-  listener_(Stage::kVerifying, "");
+  listener_({Stage::kVerifying});
   for (std::string& sentence : verification_->prepare(venue_.settings.seed)) {
     notice(std::move(sentence));
   }
@@ -134,19 +135,23 @@ void Contest::prepare() {
 std::unique_ptr<Entrant> Contest::admit(const Operation& operation, Stage timing_stage) {
   const Description& description = operation.description();
   Record record{.provider = description.provider, .kernel = description.name};
+  const bool is_foreign = record.provider == Provider::kPlugin;
   try {
-    listener_(Stage::kCompiling, record.kernel);
+    listener_({is_foreign ? Stage::kSettingUp : Stage::kCompiling, record.kernel, record.provider});
     if (const Objection objection = operation.why_unsupported(problem_)) {
       record.disposition = Disposition::kNotSupported;
       record.reason = objection->reason;
     } else {
       if (record.provider == Provider::kGemmprof) ++outcome_.kernels_tried;
       auto entrant = set_up(operation, record);
+      if (is_foreign && is_gpu(venue_.device)) {
+        rehearse(*entrant, problem_, operands_.sets().front(), venue_);
+      }
       check(*entrant);
       save_workspace(*entrant);
       record = entrant->record;
       if (is_timed() && record.disposition != Disposition::kIncorrect) {
-        listener_(timing_stage, record.kernel);
+        listener_({timing_stage, record.kernel, record.provider});
         bench_.calibrate(entrant->contender);
         return entrant;
       }
@@ -162,7 +167,7 @@ std::unique_ptr<Entrant> Contest::admit(const Operation& operation, Stage timing
 
 void Contest::screen(Entrants& entrants, size_t places) {
   if (entrants.size() <= places) return;
-  listener_(Stage::kSearching, "");
+  listener_({Stage::kSearching});
   Entrants fastest;
   const auto order = among_several([&] { return bench_.screen(contenders_of(entrants), places); });
   for (const size_t index : order) fastest.push_back(std::move(entrants[index]));
@@ -176,7 +181,9 @@ void Contest::run_heat(Entrants kernels, Entrants& baselines) {
   if (kernels.empty() && std::ranges::none_of(baselines, lacks_timing)) return;
   std::this_thread::sleep_for(
       std::chrono::duration<double, std::milli>(venue_.settings.timing.sleep_ms));
-  const auto announce = [&](std::string_view name) { listener_(Stage::kTiming, name); };
+  const auto announce = [&](const Contender& alone) {
+    listener_({Stage::kTiming, alone.name, alone.provider});
+  };
   const std::vector<Measurement> measurements =
       among_several([&] { return bench_.measure(contenders, announce); });
   const std::map<Provider, size_t> fastest = fastest_baselines(baselines, measurements);
@@ -226,6 +233,7 @@ std::unique_ptr<Entrant> Contest::set_up(const Operation& operation, const Recor
   entrant->record.plan = entrant->plan->summary();
   entrant->workspace = venue_.arena.workspace(entrant->plan->workspace_bytes());
   entrant->contender.name = record.kernel;
+  entrant->contender.provider = record.provider;
   entrant->contender.launch = [self = entrant.get(), sets = operands_.sets(),
                                stream = venue_.device.stream()](int set) {
     Arguments arguments = sets[set].arguments;
@@ -238,13 +246,13 @@ std::unique_ptr<Entrant> Contest::set_up(const Operation& operation, const Recor
 void Contest::check(Entrant& entrant) {
   Record& record = entrant.record;
   if (verification_ && verification_->has_verifier()) {
-    listener_(Stage::kVerifying, record.kernel);
+    listener_({Stage::kVerifying, record.kernel, record.provider});
     const auto fault = verification_->find_fault(*entrant.plan, entrant.workspace);
     record.disposition = fault ? Disposition::kIncorrect : Disposition::kPassed;
     record.reason = fault.value_or("");
     return;
   }
-  listener_(Stage::kTiming, record.kernel);
+  listener_({Stage::kTiming, record.kernel, record.provider});
   entrant.contender.launch(0);
   venue_.device.synchronize();
   record.disposition = Disposition::kNotVerified;

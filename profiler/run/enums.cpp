@@ -35,6 +35,7 @@ EnumTable<Disposition> enum_table(Disposition) {
 EnumTable<Stage> enum_table(Stage) {
   static constexpr EnumEntry<Stage> kTable[] = {
       {Stage::kCompiling, "compiling", "Compiling"},
+      {Stage::kSettingUp, "setting up", "Setting up"},
       {Stage::kVerifying, "verifying", "Verifying"},
       {Stage::kSearching, "searching", "Searching"},
       {Stage::kTiming, "timing", "Timing"},

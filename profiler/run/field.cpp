@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <chrono>
 #include <iterator>
+#include <utility>
 
 namespace gemmprof::profiler {
 namespace {
@@ -81,18 +82,18 @@ void run_field(Field& field, Contest& contest) {
     std::ranges::move(find_finalists(lineup, contest, kBaselineFinalists, std::nullopt),
                       std::back_inserter(baselines));
   }
+  Entrants heat;
   if (field.search) {
-    contest.run_heat(find_finalists(field.kernels, contest, kFinalists, field.time_budget_seconds),
-                     baselines);
-    return;
+    heat = find_finalists(field.kernels, contest, kFinalists, field.time_budget_seconds);
+    field.kernels = {};
   }
-  do {
-    Entrants heat;
-    while (field.kernels.remaining() > 0 && heat.size() < kHeatSize) {
-      admit_next(field.kernels, contest, Stage::kTiming, heat);
+  for (Lineup* lineup : {&field.kernels, &field.guests}) {
+    while (lineup->remaining() > 0) {
+      if (heat.size() == kHeatSize) contest.run_heat(std::exchange(heat, {}), baselines);
+      admit_next(*lineup, contest, Stage::kTiming, heat);
     }
-    contest.run_heat(std::move(heat), baselines);
-  } while (field.kernels.remaining() > 0);
+  }
+  contest.run_heat(std::move(heat), baselines);
 }
 
 }  // namespace gemmprof::profiler

@@ -44,6 +44,7 @@ class Lineup {
 
 struct Field {
   Lineup kernels;
+  Lineup guests;                         // Each gets a row, whatever the search.
   std::map<Provider, Lineup> baselines;  // Each gets one timed row: that of its fastest.
   bool search = false;                   // Only the fastest kernels get timed rows.
   bool isolate = false;                  // As in Job.

@@ -48,6 +48,15 @@ struct TimedData {
   std::string text;  // As it was typed.
 };
 
+struct PluginFile {
+  std::string path;    // As it was typed.
+  std::string digest;  // Changes with its content, its headers' and the flags it is compiled with.
+};
+
+inline bool is_baseline(Provider provider) {
+  return provider == Provider::kCublas || provider == Provider::kCublasTuned;
+}
+
 struct RunSettings {
   std::vector<Provider> providers{Provider::kGemmprof, Provider::kCublas};
   VerificationSettings verification;
@@ -57,6 +66,12 @@ struct RunSettings {
   bool trace = false;             // Launch each kernel once, and neither verify nor time it.
   std::optional<double> time_budget_seconds;  // For the search of one problem.
   std::filesystem::path cache_directory;
+  std::vector<PluginFile> plugins;  // For the record: a job says what to load.
+};
+
+struct PluginChoice {
+  std::string library;
+  std::string kernel;
 };
 
 struct Job {
@@ -66,6 +81,7 @@ struct Job {
   bool search = false;
   /// Name each kernel before each of its turns, to find one that goes wrong only among others.
   bool isolate = false;
+  std::vector<PluginChoice> plugins;  // Each gets a row, whatever the search.
 };
 
 }  // namespace gemmprof::profiler

@@ -4,18 +4,16 @@
 #include <limits>
 
 #include "measure/isolating_timer.hpp"
+#include "plugin/operation.hpp"
 #include "run/field.hpp"
 
 namespace gemmprof::profiler {
 namespace {
 
-bool is_baseline(Provider provider) {
-  return provider == Provider::kCublas || provider == Provider::kCublasTuned;
-}
-
 /// Whose row it is when something is to be said of the whole problem.
 Record spokesman(const Field& field) {
   if (field.kernels.size() > 0) return field.kernels.next_identity();
+  if (field.guests.size() > 0) return field.guests.next_identity();
   return field.baselines.empty() ? Record{} : field.baselines.begin()->second.next_identity();
 }
 
@@ -64,8 +62,8 @@ struct Runner::State {
       whole.reason = "the product is empty, so there is nothing to check or to time";
       return {{whole}};
     }
-    const auto isolating = make_isolating_timer(*timer, [&](std::string_view kernel) {
-      if (listener) listener(Stage::kTiming, kernel);
+    const auto isolating = make_isolating_timer(*timer, [&](const Contender& alone) {
+      if (listener) listener({Stage::kTiming, alone.name, alone.provider});
     });
     Timer& clock = field.isolate ? *isolating : *timer;
     Outcome outcome;
@@ -103,17 +101,25 @@ void Runner::compile_ahead(std::span<const KernelConfig> kernels) {
 Outcome Runner::run(const Job& job, const StageListener& listener) {
   State& state = *state_;
   // cuBLAS may have to load itself to say what it offers.
-  if (listener) listener(Stage::kCompiling, "");
+  if (listener) listener({Stage::kCompiling});
   Field field{.search = job.search, .isolate = job.isolate};
   for (const Provider provider : state.settings.providers) {
     if (is_baseline(provider)) {
       field.baselines[provider] = cublas_lineup(state.cublas, job.problem, provider);
-      continue;
-    }
-    for (const KernelConfig& config : job.kernels) {
-      field.kernels.add({.provider = provider, .kernel = kernel_name(config)}, Lineup::Maker([&] {
-                          return make_operation(config, state.device, state.compiler);
-                        }));
+    } else if (provider == Provider::kPlugin) {
+      for (const PluginChoice& choice : job.plugins) {
+        field.guests.add({.provider = provider, .kernel = choice.kernel}, Lineup::Maker([&] {
+                           if (listener)
+                             listener({Stage::kSettingUp, choice.kernel, Provider::kPlugin});
+                           return make_plugin_operation(choice, state.device);
+                         }));
+      }
+    } else {
+      for (const KernelConfig& config : job.kernels) {
+        field.kernels.add({.provider = provider, .kernel = kernel_name(config)}, Lineup::Maker([&] {
+                            return make_operation(config, state.device, state.compiler);
+                          }));
+      }
     }
   }
   return state.run(job.problem, field, listener);

@@ -4,7 +4,7 @@
 #include <functional>
 #include <memory>
 #include <span>
-#include <string_view>
+#include <string>
 #include <vector>
 
 #include "gemmprof/operation.hpp"
@@ -13,13 +13,20 @@
 
 namespace gemmprof::profiler {
 
-enum class Stage { kCompiling, kVerifying, kSearching, kTiming };
+enum class Stage { kCompiling, kSettingUp, kVerifying, kSearching, kTiming };
 
 EnumTable<Stage> enum_table(Stage);
 
-/// Called before each step. `kernel` names the one that is about to run alone, so that a fault
-/// which ends the process can be laid at its door; it is empty while several run or none does.
-using StageListener = std::function<void(Stage stage, std::string_view kernel)>;
+/// `kernel` names the one that is about to run alone, so that a fault which ends the process can be
+/// laid at its door; it is empty while several run or none does.
+struct Step {
+  Stage stage = Stage::kCompiling;
+  std::string kernel;
+  Provider provider = Provider::kGemmprof;
+};
+
+/// Called before each step.
+using StageListener = std::function<void(const Step& step)>;
 
 class Timer;
 

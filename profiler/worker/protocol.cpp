@@ -41,6 +41,9 @@ Json to_message(const CompileAhead& request) {
 Json to_message(const Job& job) {
   Json json = message("job");
   json["problem"] = to_object(to_cells(job.problem));
+  Json& plugins = json["plugins"] = Json::array();
+  for (const auto& [library, kernel] : job.plugins)
+    plugins.push_back(Json::array({library, kernel}));
   json["kernels"] = kernel_names(job.kernels);
   json["search"] = job.search;
   json["isolate"] = job.isolate;
@@ -58,6 +61,7 @@ Json to_message(const Step& step) {
   Json json = message("step");
   json["stage"] = step.stage;
   json["kernel"] = step.kernel;
+  json["provider"] = step.provider;
   return json;
 }
 
@@ -103,15 +107,20 @@ Request decode_request(const std::string& line) {
   const Json json = Json::parse(line);
   std::vector<KernelConfig> kernels = parse_kernels(json.at("kernels"));
   if (json.at("type") == "compile") return CompileAhead{std::move(kernels)};
-  return Job{read_problem(lookup_in(json.at("problem"))), std::move(kernels),
-             json.at("search").get<bool>(), json.at("isolate").get<bool>()};
+  Job job{read_problem(lookup_in(json.at("problem"))), std::move(kernels),
+          json.at("search").get<bool>(), json.at("isolate").get<bool>()};
+  for (const Json& plugin : json.at("plugins")) {
+    job.plugins.push_back({plugin.at(0).get<std::string>(), plugin.at(1).get<std::string>()});
+  }
+  return job;
 }
 
 Reply decode_reply(const std::string& line) {
   const Json json = Json::parse(line);
   const auto type = json.at("type").get<std::string>();
   if (type == "step") {
-    return Step{json.at("stage").get<Stage>(), json.at("kernel").get<std::string>()};
+    return Step{json.at("stage").get<Stage>(), json.at("kernel").get<std::string>(),
+                json.at("provider").get<Provider>()};
   }
   if (type == "outcome") return read_outcome(json);
   if (type == "greeting") {

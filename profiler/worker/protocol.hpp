@@ -21,11 +21,6 @@ struct Greeting {
   CudaVersions versions;
 };
 
-struct Step {
-  Stage stage = Stage::kCompiling;
-  std::string kernel;
-};
-
 /// From the child: a Greeting, then for each Job some Steps and an Outcome. A Refusal may come
 /// in place of any of them, and is its last word.
 using Reply = std::variant<Greeting, Step, Outcome, Refusal>;

@@ -24,9 +24,7 @@ void serve(const BackendFactory& factory, const RunSettings& settings, Channel& 
     while (const std::optional<std::string> line = channel.receive()) {
       const Request request = decode_request(*line);
       if (const Job* job = std::get_if<Job>(&request)) {
-        reply(backend->run(*job, [&](Stage stage, std::string_view kernel) {
-          reply(Step{stage, std::string(kernel)});
-        }));
+        reply(backend->run(*job, [&](const Step& step) { reply(step); }));
       } else {
         backend->compile_ahead(std::get<CompileAhead>(request).kernels);
       }
@@ -38,22 +36,20 @@ void serve(const BackendFactory& factory, const RunSettings& settings, Channel& 
   }
 }
 
-std::optional<Provider> cublas_provider(std::string_view kernel) {
-  if (kernel == "cublaslt") return Provider::kCublas;
-  if (kernel.starts_with("cublaslt_heuristic")) return Provider::kCublasTuned;
-  return std::nullopt;
-}
-
-/// Takes the named kernel out of the job, or its provider if it is not ours. Returns whose it was.
-std::optional<Provider> withdraw(std::string_view kernel, Job& job,
-                                 std::vector<Provider>& providers) {
-  const auto is_named = [&](const KernelConfig& config) { return kernel_name(config) == kernel; };
-  if (std::erase_if(job.kernels, is_named) > 0) {
-    if (job.kernels.empty()) std::erase(providers, Provider::kGemmprof);
-    return Provider::kGemmprof;
-  }
-  const std::optional<Provider> provider = cublas_provider(kernel);
-  return provider && std::erase(providers, *provider) > 0 ? provider : std::nullopt;
+/// Takes the step's kernel out of the job, and its provider too if that leaves it nothing to run.
+/// Returns whether there was one to take.
+bool withdraw(const Step& step, Job& job, std::vector<Provider>& providers) {
+  if (step.kernel.empty()) return false;
+  if (is_baseline(step.provider)) return std::erase(providers, step.provider) > 0;
+  const auto take_from = [&](auto& kernels, const auto& name_of) {
+    const auto is_named = [&](const auto& kernel) { return name_of(kernel) == step.kernel; };
+    if (std::erase_if(kernels, is_named) == 0) return false;
+    if (kernels.empty()) std::erase(providers, step.provider);
+    return true;
+  };
+  return step.provider == Provider::kPlugin
+             ? take_from(job.plugins, std::mem_fn(&PluginChoice::kernel))
+             : take_from(job.kernels, kernel_name);
 }
 
 bool is_timing(Stage stage) { return stage == Stage::kSearching || stage == Stage::kTiming; }
@@ -76,20 +72,20 @@ struct Task {
     is_sent = false;
     Record failure{.disposition = Disposition::kFailed, .reason = error.what()};
     if (last) failure.reason = fmt::format("while {}: {}", to_string(last->stage), error.what());
-    const auto culprit = last ? withdraw(last->kernel, rest, providers) : std::nullopt;
-    if (!culprit && last && is_timing(last->stage) && !rest.isolate) {
+    const bool has_culprit = last && withdraw(*last, rest, providers);
+    if (!has_culprit && last && is_timing(last->stage) && !rest.isolate) {
       rest.isolate = true;
       unexplained = std::move(failure);
       return true;
     }
-    if (culprit) {
-      failure.provider = *culprit;
+    if (has_culprit) {
+      failure.provider = last->provider;
       failure.kernel = last->kernel;
     }
     failures.push_back(std::move(failure));
     unexplained.reset();
     rest.isolate = false;
-    return culprit && !providers.empty();
+    return has_culprit && !providers.empty();
   }
 
   Outcome conclude(Outcome outcome) {
@@ -156,7 +152,8 @@ struct Worker::State {
   }
 
   double seconds_for(const Step& step, const Job& job) const {
-    const std::size_t contenders = job.kernels.size() + childs_providers.size();
+    const std::size_t contenders =
+        job.kernels.size() + job.plugins.size() + childs_providers.size();
     const double running =
         settings.timing.sleep_ms / 1e3 +
         timeout_seconds.value_or(running_seconds(job.problem, step.kernel.empty() ? contenders : 1,
@@ -182,7 +179,7 @@ struct Worker::State {
     if (auto* outcome = std::get_if<Outcome>(&reply)) return std::move(*outcome);
     task->step = std::get<Step>(reply);
     task->silent_seconds = 0;
-    if (task->listener) task->listener(task->step->stage, task->step->kernel);
+    if (task->listener) task->listener(*task->step);
     return std::nullopt;
   }
 

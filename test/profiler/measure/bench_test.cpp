@@ -30,7 +30,7 @@ struct Race {
   }
 
   std::vector<Measurement> measure() {
-    return bench.measure(field, [&](std::string_view name) { announced.emplace_back(name); });
+    return bench.measure(field, [&](const Contender& alone) { announced.push_back(alone.name); });
   }
 
   ScriptedTimer timer;

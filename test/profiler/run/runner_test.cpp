@@ -173,8 +173,8 @@ TEST_F(RunnerTest, ASearchReportsItsFinalistsAndTheWrongKernelsWithFewPlansAlive
 
 TEST_F(RunnerTest, ASearchReportsTheSecondTimingAndNotTheOneThatPickedTheWinner) {
   for (int i = 0; i < 8; ++i) add(std::to_string(100 + i));
-  const Outcome outcome = run(/*search=*/true, [&](Stage stage, std::string_view) {
-    if (stage == Stage::kTiming) slowdown_ = [](double) { return 2; };
+  const Outcome outcome = run(/*search=*/true, [&](const Step& step) {
+    if (step.stage == Stage::kTiming) slowdown_ = [](double) { return 2; };
   });
   EXPECT_NEAR(outcome.records.at(0).timing->runtime_us, 200, 1e-9);
 }
@@ -230,7 +230,7 @@ TEST_F(RunnerTest, AFailureIsARowButADeviceFaultEndsTheRunAtTheKernelsDoor) {
   add("2");
   add("3", Provider::kGemmprof, throws(Status::kDeviceFault));
   std::string last;
-  EXPECT_THROW(run(false, [&](Stage, std::string_view name) { last = name; }), Error);
+  EXPECT_THROW(run(false, [&](const Step& step) { last = step.kernel; }), Error);
   EXPECT_EQ(last, "3");
 }
 

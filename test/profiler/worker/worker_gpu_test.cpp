@@ -19,7 +19,7 @@ class TrappingBackend final : public Backend {
 
   Outcome run(const Job& job, const StageListener& listener) override {
     if (job.kernels.size() > 1) {
-      listener(Stage::kVerifying, kernel_name(job.kernels.back()));
+      listener({Stage::kVerifying, kernel_name(job.kernels.back())});
       const auto gpu = open_gpu(0);
       const Source source{R"(extern "C" __global__ void fall(int) { asm volatile("trap;"); })"};
       const Module module(Compiler().compile(source, compile_target(device().architecture)).get());

@@ -73,12 +73,13 @@ class ScriptedBackend final : public Backend {
   Outcome run(const Job& job, const StageListener& listener) override {
     Outcome outcome{.kernels_tried = static_cast<int>(job.kernels.size()),
                     .notices = {std::to_string(getpid()), std::to_string(ahead_)}};
-    const auto step = [&](Stage stage, const std::string& name) {
-      listener(stage, name);
+    const auto step = [&](Stage stage, const std::string& name,
+                          Provider provider = Provider::kGemmprof) {
+      listener({stage, name, provider});
       if (mishaps_.contains(name)) mishaps_.at(name)();
     };
     const auto verify = [&](Provider provider, const std::string& name) {
-      step(Stage::kVerifying, name);
+      step(Stage::kVerifying, name, provider);
       outcome.records.push_back({provider, name, Disposition::kPassed});
     };
     for (const KernelConfig& config : job.kernels) verify(Provider::kGemmprof, kernel_name(config));
@@ -87,7 +88,7 @@ class ScriptedBackend final : public Backend {
     }
     step(Stage::kTiming, "");
     for (const Record& record : outcome.records) {
-      if (job.isolate) listener(Stage::kTiming, record.kernel);
+      if (job.isolate) listener({Stage::kTiming, record.kernel, record.provider});
       if (mishaps_.contains(timed(record.kernel))) mishaps_.at(timed(record.kernel))();
     }
     return outcome;
@@ -128,8 +129,8 @@ TEST(Worker, RunsJobsInOneOtherProcessAndPassesOnItsSteps) {
   EXPECT_EQ(worker.versions().cublas, "13.1");
 
   std::vector<std::string> steps;
-  const Outcome outcome = worker.run(
-      three_kernels(), [&](Stage, std::string_view kernel) { steps.emplace_back(kernel); });
+  const Outcome outcome =
+      worker.run(three_kernels(), [&](const Step& step) { steps.push_back(step.kernel); });
   EXPECT_THAT(outcome.records, ElementsAre(passed(name(16)), passed(name(32)), passed(name(64))));
   EXPECT_THAT(steps, ElementsAre(name(16), name(32), name(64), ""));
   EXPECT_NE(child_of(worker), getpid());
@@ -203,7 +204,7 @@ TEST(Worker, TheLastAttemptIsTimedWithoutPauses) {
   Worker worker(scripted({{timed(name(16)), fault}, {timed(name(64)), crash}}), kOursOnly);
   std::string last_named = "none";
   const Outcome outcome =
-      worker.run(three_kernels(), [&](Stage, std::string_view kernel) { last_named = kernel; });
+      worker.run(three_kernels(), [&](const Step& step) { last_named = step.kernel; });
   EXPECT_THAT(outcome.records, ElementsAre(passed(name(32)), failed(name(16), "illegal"),
                                            failed(name(64), "signal")));
   EXPECT_EQ(last_named, "");

@@ -1,0 +1,99 @@
+#include "plugin/loader.hpp"
+
+#include <dlfcn.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+#include <cstdio>
+#include <cstring>
+#include <sstream>
+
+#include "workloads/values.hpp"
+
+namespace gemmprof::profiler {
+namespace {
+
+constexpr std::size_t kMaxNameBytes = 400;
+
+const gemmprof_plugin& find_table(const std::string& library) {
+  // A child process ends without flushing, which would lose what a plug-in prints.
+  std::setvbuf(stdout, nullptr, _IONBF, 0);
+  void* const handle = dlopen(library.c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (handle == nullptr) throw UsageError(fmt::format("it cannot be loaded: {}", dlerror()));
+  const auto get_plugin =
+      reinterpret_cast<const gemmprof_plugin* (*)()>(dlsym(handle, "gemmprof_get_plugin"));
+  if (get_plugin == nullptr) {
+    throw UsageError("it lacks the symbol gemmprof_get_plugin, which GEMMPROF_PLUGIN(...) defines");
+  }
+  const gemmprof_plugin* const table = get_plugin();
+  if (table == nullptr) throw UsageError("gemmprof_get_plugin returned null");
+  return *table;
+}
+
+void check_table(const gemmprof_plugin& table) {
+  if (table.version != GEMMPROF_PLUGIN_VERSION) {
+    throw UsageError(
+        fmt::format("it was built for version {} of the plug-in contract, and this gemmprof takes "
+                    "version {}; build it again with this release's gemmprof/plugin.h",
+                    table.version, GEMMPROF_PLUGIN_VERSION));
+  }
+  if (table.problem_bytes > sizeof(gemmprof_problem) ||
+      table.arguments_bytes > sizeof(gemmprof_arguments) ||
+      table.kernel_bytes > sizeof(gemmprof_kernel)) {
+    throw UsageError("it was built with the gemmprof/plugin.h of a later release than this one");
+  }
+  if (table.kernel_count == 0 || table.kernels == nullptr) throw UsageError("it has no kernels");
+}
+
+void check_name(const char* text) {
+  const std::string_view name = text != nullptr ? text : "";
+  const auto is_allowed = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 || letter == '_' || letter == '-' || letter == '.';
+  };
+  if (name.empty() || name.size() > kMaxNameBytes || !std::ranges::all_of(name, is_allowed)) {
+    throw UsageError(fmt::format("the kernel name {} is not 1 to {} letters, digits, _, - and .",
+                                 quote(name), kMaxNameBytes));
+  }
+}
+
+std::string on_one_line(const char* text) {
+  std::istringstream words(text);
+  std::string line;
+  for (std::string word; words >> word;) line.append(line.empty() ? "" : " ").append(word);
+  return line;
+}
+
+PluginKernel describe(const gemmprof_kernel& entry, const std::string& library) {
+  if (entry.device != GEMMPROF_GPU && entry.device != GEMMPROF_CPU) {
+    throw UsageError("its device is neither GEMMPROF_GPU nor GEMMPROF_CPU");
+  }
+  if (entry.launch == nullptr) throw UsageError("it has no launch function");
+  const std::string text = on_one_line(entry.signature != nullptr ? entry.signature : "");
+  if (text.empty()) throw UsageError("it has no signature, such as \"A=f32:row B=f32:column\"");
+  return {.library = library,
+          .name = entry.name,
+          .is_for_gpu = entry.device == GEMMPROF_GPU,
+          .features = entry.features,
+          .signature_text = text,
+          .signature = at_place("its signature", [&] { return parse_plugin_signature(text); })};
+}
+
+}  // namespace
+
+std::vector<LoadedKernel> load_plugin(const std::string& library) {
+  const gemmprof_plugin& table = find_table(library);
+  check_table(table);
+  std::vector<LoadedKernel> kernels;
+  const auto* next = reinterpret_cast<const std::byte*>(table.kernels);
+  for (std::uint32_t i = 0; i < table.kernel_count; ++i, next += table.kernel_bytes) {
+    gemmprof_kernel entry{};
+    std::memcpy(&entry, next, table.kernel_bytes);
+    check_name(entry.name);
+    const std::string place = fmt::format("kernel {}", entry.name);
+    kernels.push_back({at_place(place, [&] { return describe(entry, library); }), entry});
+  }
+  return kernels;
+}
+
+}  // namespace gemmprof::profiler
