@@ -26,22 +26,31 @@ function(gemmprof_c_library name source repository revision)
   find_library(GEMMPROF_${name}_LIBRARY ${name})
   if(GEMMPROF_${name}_INCLUDE_DIR AND GEMMPROF_${name}_LIBRARY)
     add_library(gemmprof_${name} INTERFACE)
-    target_include_directories(gemmprof_${name} SYSTEM INTERFACE ${GEMMPROF_${name}_INCLUDE_DIR})
+    target_include_directories(gemmprof_${name} SYSTEM
+                               INTERFACE $<BUILD_INTERFACE:${GEMMPROF_${name}_INCLUDE_DIR}>)
     target_link_libraries(gemmprof_${name} INTERFACE ${GEMMPROF_${name}_LIBRARY})
   else()
     gemmprof_declare(${name} ${repository} ${revision} SOURCE_SUBDIR not-built-by-cmake)
     FetchContent_MakeAvailable(${name})
     add_library(gemmprof_${name} STATIC ${${name}_SOURCE_DIR}/${source})
-    target_include_directories(gemmprof_${name} SYSTEM PUBLIC ${${name}_SOURCE_DIR})
+    target_include_directories(gemmprof_${name} SYSTEM
+                               PUBLIC $<BUILD_INTERFACE:${${name}_SOURCE_DIR}>)
   endif()
 endfunction()
 
+option(FMT_INSTALL "Install fmt" OFF)
 gemmprof_declare(fmt fmtlib/fmt 10.2.1 FIND_PACKAGE_ARGS 9)
+FetchContent_MakeAvailable(fmt)
+gemmprof_c_library(xxhash xxhash.c Cyan4973/xxHash v0.8.2)
+
+# The library needs no more.
+if(NOT GEMMPROF_PROGRAM)
+  return()
+endif()
+
 gemmprof_declare(CLI11 CLIUtils/CLI11 v2.4.2 FIND_PACKAGE_ARGS 2.1)
 gemmprof_declare(nlohmann_json nlohmann/json v3.11.3 FIND_PACKAGE_ARGS 3.11)
-FetchContent_MakeAvailable(fmt CLI11 nlohmann_json)
-
-gemmprof_c_library(xxhash xxhash.c Cyan4973/xxHash v0.8.2)
+FetchContent_MakeAvailable(CLI11 nlohmann_json)
 gemmprof_c_library(csv libcsv.c rgamble/libcsv b1d5212831842ee5869d99bc208a21837e4037d5)
 
 gemmprof_declare(pugixml zeux/pugixml v1.14 FIND_PACKAGE_ARGS 1.11)

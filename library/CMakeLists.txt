@@ -7,6 +7,10 @@ add_library(gemmprof::gemmprof ALIAS gemmprof_library)
 target_include_directories(gemmprof_library PRIVATE src kernels)
 target_link_libraries(gemmprof_library PUBLIC gemmprof_runtime PRIVATE fmt::fmt)
 
+add_library(gemmprof_plugin INTERFACE)
+add_library(gemmprof::plugin ALIAS gemmprof_plugin)
+target_include_directories(gemmprof_plugin INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+
 file(GLOB_RECURSE kernel_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/kernels
      kernels/*.hpp)
 # NVRTC is given only the device's headers; an exported file also takes the host's.

@@ -45,8 +45,8 @@ lint() {
   say "$name took $((SECONDS - start)) s"
 }
 
-cpp='\.(cpp|hpp|h|cu|cuh)$'
-shell='\.sh$|^\.ci/run$'
+cpp='\.(c|cpp|hpp|h|cu|cuh)$'
+shell='\.(ba)?sh$|^\.ci/run$'
 if any "$cpp"; then need "$clang_format"; fi
 if any "$shell"; then need shellcheck; fi
 if any '\.py$'; then need_python_tools; fi
