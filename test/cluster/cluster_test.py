@@ -25,7 +25,7 @@ FLAGS = ["--m=8:96:8", "--n=8", "--k=8", "--A=f32", "--search=one", "--profiling
 
 SLURM_CONF = """\
 ClusterName=test
-SlurmctldHost={host}(127.0.0.1)
+SlurmctldHost={host}({address})
 SlurmctldPort={controller_port}
 SlurmdPort={node_port}
 CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
@@ -44,16 +44,29 @@ SelectTypeParameters=CR_CPU
 SlurmdParameters=config_overrides
 SchedulerParameters=batch_sched_delay=0,sched_min_interval=0
 ReturnToService=2
-NodeName=node NodeHostname={host} NodeAddr=127.0.0.1 CPUs=4
+NodeName=node NodeHostname={host} NodeAddr={address} CPUs=4
 PartitionName=all Nodes=node Default=YES State=UP
 """
+
+
+def skip(reason):
+    print(f"skipped: {reason}")
+    sys.exit(SKIPPED)
 
 
 def require(*programs):
     for program in programs:
         if not shutil.which(program):
-            print(f"skipped: {program} is not installed")
-            sys.exit(SKIPPED)
+            skip(f"{program} is not installed")
+
+
+def loopback_address():
+    """Slurm's daemons listen either everywhere or on the address of the host's name."""
+    with contextlib.suppress(socket.gaierror):
+        address = socket.gethostbyname(socket.gethostname())
+        if address.startswith("127."):
+            return address
+    return skip("this host's name is not a loopback address")
 
 
 def run(*command):
@@ -113,6 +126,7 @@ def slurm_cluster():
     Path("slurm.conf").write_text(
         SLURM_CONF.format(
             host=socket.gethostname().split(".")[0],
+            address=loopback_address(),
             user=pwd.getpwuid(os.getuid()).pw_name,
             folder=folder,
             controller_port=controller_port,
