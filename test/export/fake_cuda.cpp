@@ -26,7 +26,8 @@ std::string bytes(const void* data, std::size_t size) {
 /// For members that have no padding.
 template <class... Members>
 std::string members(const Members&... values) {
-  return (bytes(&values, sizeof(values)) + ...);  // NOLINT(bugprone-sizeof-expression)
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): a pointer's own bytes are meant.
+  return (bytes(static_cast<const void*>(&values), sizeof(values)) + ...);
 }
 
 std::string describe(const kernel::TileOrder& order, int tiles) {
@@ -72,10 +73,10 @@ kernel::host::Grid grid_of(const cudaLaunchConfig_t& config) {
 
 /// The mangled name has the kernel's namespace after its length, and then the entry point.
 std::pair<std::string, Entry> identify(const void* function) {
-  const std::string_view before = "8gemmprof6kernel";
+  const char* const before = "8gemmprof6kernel";
   char* name = nullptr;
-  const long length = std::strtol(
-      std::strstr(mangled_names.at(function), before.data()) + before.size(), &name, 10);
+  const long length =
+      std::strtol(std::strstr(mangled_names.at(function), before) + std::strlen(before), &name, 10);
   const std::string_view entry = name + length;
   return {std::string(name, length), entry.starts_with("4gemm")     ? Entry::kGemm
                                      : entry.starts_with("6repack") ? Entry::kRepack

@@ -100,8 +100,7 @@ std::string constraints(const KernelConfig& config) {
 
 /// The problem in the example of use.
 std::string sample_problem(const Contents& contents) {
-  const std::string text =
-      fmt::format("//   {}::Problem problem{{m, n, k}};\n", contents.name_space);
+  std::string text = fmt::format("//   {}::Problem problem{{m, n, k}};\n", contents.name_space);
   if (contents.signatures.size() == 1) return text;
   return fmt::format("{}//   problem.signature = \"{}\";\n", text,
                      signature_name(contents.signatures.front()));
