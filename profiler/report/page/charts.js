@@ -77,7 +77,7 @@ function providerSeries(provider, someProblems, pointOf, colour = PROVIDER_COLOU
     data: best.map((row) => ({ ...pointOf(row), row })),
     backgroundColor: colour,
     borderColor: colour,
-    pointRadius: best.length > 100 ? 1.2 : 3,
+    ...(best.length > 100 ? { pointRadius: 1.7, pointBorderWidth: 0 } : { pointRadius: 3 }),
     clip: 6,
   };
 }

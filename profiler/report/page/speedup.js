@@ -101,12 +101,19 @@ function drawMap([down, across], slice) {
   );
 }
 
+/** Evenly spaced items, with the first and the last. More bars than pixels only cost time. */
+function thinned(items, most) {
+  if (items.length <= most) return items;
+  const step = (items.length - 1) / (most - 1);
+  return Array.from({ length: most }, (_, index) => items[Math.round(index * step)]);
+}
+
 /** Bars that rise or fall from 1, the best first. */
 function drawSpeedupBars(someRows) {
-  const data = someRows
+  const ranked = someRows
     .map((row) => ({ row, y: speedupOf(row).ratio }))
-    .sort((one, other) => other.y - one.y)
-    .map((point, index) => ({ ...point, x: index }));
+    .sort((one, other) => other.y - one.y);
+  const data = thinned(ranked, 500).map((point, index) => ({ ...point, x: index }));
   const tones = { good: style('good'), bad: style('bad'), faint: PROVIDER_COLOURS.cublas };
   const backgroundColor = data.map(({ row }) => tones[speedupOf(row).tone]);
   const [min, max] = [Math.min(0.95, data.at(-1).y / 1.02), Math.max(1.05, data[0].y * 1.02)];
