@@ -66,10 +66,6 @@ void add_wrong_records(const Match& match, std::vector<Finding>& findings) {
   }
 }
 
-bool is_yardstick(Provider provider) {
-  return provider == Provider::kCublas || provider == Provider::kCublasTuned;
-}
-
 bool has_row(const Report& report, bool (*test)(const Record&)) {
   return std::ranges::any_of(report.results, [&](const Result& result) {
     return std::ranges::any_of(result.rows, test, &Row::record);
@@ -80,7 +76,7 @@ std::vector<Finding> pair_up(const Match& match, Pairing pairing, bool judges_ba
   std::map<std::pair<Provider, std::string_view>, Finding> pairs;
   const auto add = [&](const Records& records, const Record* Finding::*side) {
     for (const Record* record : records) {
-      if (is_yardstick(record->provider) && !judges_baselines) continue;
+      if (is_baseline(record->provider) && !judges_baselines) continue;
       const std::string_view name =
           pairing == Pairing::kKernel ? std::string_view(record->kernel) : std::string_view();
       const Record*& best = pairs[{record->provider, name}].*side;
@@ -208,7 +204,7 @@ Comparison compare(const SavedRun& before, const SavedRun& after, const Criteria
   Comparison comparison{before, after, criteria};
   // They are the yardstick, unless the old run is of nothing else.
   const bool judges_baselines =
-      !has_row(before.report, [](const Record& one) { return !is_yardstick(one.provider); });
+      !has_row(before.report, [](const Record& one) { return !is_baseline(one.provider); });
   for (const Match& match : match_problems(before.report, after.report)) {
     add_findings(match, criteria, judges_baselines, comparison.findings);
   }
