@@ -45,7 +45,7 @@ installed() { quietly env -i PATH=/usr/bin:/bin HOME="$work" "$@"; }
 # profile PREFIX PLUGIN
 profile() {
   installed "$1/bin/gemmprof" --device=cpu --m=64 --n=48 --k=32 --plugin="$2" --format=csv
-  if ! grep -q 'gemmprof,.*,passed,' log || ! grep -q 'plugin,row_updates,.*passed,' log; then
+  if ! grep -q '"gemmprof",.*,"passed"' log || ! grep -q '"row_updates","passed"' log; then
     die "$1/bin/gemmprof did not pass its own kernel and the plug-in's: $(<log)"
   fi
 }

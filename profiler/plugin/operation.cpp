@@ -66,9 +66,9 @@ gemmprof_arguments contract_arguments(const Arguments& arguments) {
                             .workspace = arguments.workspace};
   std::visit(
       [&](const auto& operands) {
-        result.a = operands.a;
-        result.b = operands.b;
-        result.c = operands.c;
+        result.a = static_cast<const void*>(operands.a);
+        result.b = static_cast<const void*>(operands.b);
+        result.c = static_cast<const void*>(operands.c);
         result.d = const_cast<void*>(static_cast<const void*>(operands.d));
       },
       arguments.operands);
