@@ -23,7 +23,7 @@ _gemmprof() {
     choices="--help $("$program" "${command[@]}" --help 2>/dev/null |
       sed -nE 's/^  (--[[:alnum:]_-]+) .*/\1/p')"
   elif ((COMP_CWORD == 1)); then
-    choices=$("$program" --help | sed -nE 's/^  gemmprof ([a-z]+) .*/\1/p')
+    choices=$("$program" --help | sed -nE '/^Commands/,$ s/^  ([a-z]+)  .*/\1/p')
   elif [[ $previous == --* && ${#command[@]} == 0 ]]; then
     choices=$(_gemmprof_values "$program" "$previous")
   fi
