@@ -17,7 +17,7 @@ using Scalar = std::complex<double>;
 
 // Each of these sizes `bytes` for one element of `type` and returns false when the value does not
 // fit: it is out of range, or has a fraction or an imaginary part that the type cannot hold.
-// Floats round to nearest even.
+// Floats round to nearest even, but a ue8m0 rounds up.
 bool lexical_cast(std::vector<std::uint8_t>& bytes, NumericType type, std::string_view text);
 bool cast_from_int64(std::vector<std::uint8_t>& bytes, NumericType type, std::int64_t value);
 bool cast_from_uint64(std::vector<std::uint8_t>& bytes, NumericType type, std::uint64_t value);

@@ -104,7 +104,7 @@ struct Problem {
   Strides a, b, c, d;
   Scalar alpha = 1;
   Scalar beta = 0;     // Where it is 0, C is not read.
-  double scale_a = 1;  // Per-tensor scales, for fp8 inputs only.
+  double scale_a = 1;  // Per-tensor scales, for fp8 and e2m1 inputs only.
   double scale_b = 1;
   ScalarPointerMode scalar_pointer_mode = ScalarPointerMode::kHost;
 
@@ -154,7 +154,7 @@ Objection why_invalid(const Problem& problem);
 std::int64_t flops(const Problem& problem);
 
 /// The least memory traffic: A, B and D, and C where beta is not 0. An input that batches share
-/// counts once.
+/// counts once. Block scales count without their padding.
 std::int64_t bytes(const Problem& problem);
 
 }  // namespace gemmprof
