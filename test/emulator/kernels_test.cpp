@@ -57,7 +57,7 @@ constexpr Case kScaled{"gemm_e4m3_f32_bf16_tnt_mxf8_sm100_tcgen05_128x128x128_w8
                        384};
 
 constexpr Plant kPlants[] = {
-    {"FlippedPhase", kWgmma, "gemm/wgmma_producer.hpp", "cursor_.parity ^ 1", "cursor_.parity",
+    {"FlippedPhase", kWgmma, "gemm/tma_producer.hpp", "cursor_.parity ^ 1", "cursor_.parity",
      kDeadlock, "for phase 0 of the barrier at 0x"},
     {"WrongByteCount", kWgmma, "ptx/barrier.hpp", "\"r\"(bytes)", "\"r\"(bytes + 16)", kDeadlock,
      "lacks 0 of 1 arrivals and 16 bytes"},
@@ -69,8 +69,8 @@ constexpr Plant kPlants[] = {
      "no fence.proxy.async"},
     {"NoWaitForThePreviousKernel", kWgmma, "ptx/thread.hpp", "griddepcontrol.wait;", "", kRace,
      "before griddepcontrol.wait"},
-    {"ExitBeforePeersHaveSignalled", kMulticast, "gemm/wgmma_producer.hpp", "i < kStages;",
-     "i < 0;", kEarlyExit, "ended"},
+    {"ExitBeforePeersHaveSignalled", kMulticast, "gemm/tma_producer.hpp", "i < kStages;", "i < 0;",
+     kEarlyExit, "ended"},
     {"WrapperTransposesAnInput", kWgmma, kMainFile, "1, 1, 0, 0;", "1, 1, 0, 1;", kWrongResult,
      "exact pass"},
     {"CopiesNotWaitedFor", kMma, "gemm/tile_copy.hpp", "wait_for_copies<kPending>",

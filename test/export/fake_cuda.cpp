@@ -97,7 +97,7 @@ std::string describe_launch(const std::string& kernel_name, Entry entry,
   const auto* gemm = static_cast<const kernel::GemmParams*>(params);
   const Atom atom = parse_kernel_name(kernel_name).value().atom;
   if (entry == Entry::kGemm && uses_tma(atom)) {
-    const auto& tma = *static_cast<const kernel::WgmmaParams*>(params);
+    const auto& tma = *static_cast<const kernel::TmaParams*>(params);
     text += members(tma.a, tma.b, tma.c, tma.d, tma.prefetch_k_tiles, tma.prefetch_grid);
     if (atom == Atom::kTcgen05) {
       const auto& scaled = *static_cast<const kernel::Tcgen05Params*>(params);

@@ -28,7 +28,7 @@ struct KernelConfig {
   /// tcgen05: the two blocks of a cluster multiply their tiles with one instruction.
   bool block_pairs = false;
 
-  // Elements in one access. A wgmma kernel repacks an input whose access is under 16 bytes.
+  // Elements in one access. A TMA kernel repacks an input whose access is under 16 bytes.
   int align_a = 1;
   int align_b = 1;
   int align_d = 1;  // The epilogue's access width, for C too.

@@ -46,7 +46,7 @@ struct InputMaps {
   TensorMap edge;  // For a K-major input: a box of just the rows that whole boxes leave over.
 };
 
-struct WgmmaParams {
+struct TmaParams {
   InputMaps a;
   InputMaps b;
   TensorMap c;
@@ -56,7 +56,7 @@ struct WgmmaParams {
   Coord prefetch_grid;   // The tiles of one batch.
 };
 
-struct Tcgen05Params : WgmmaParams {
+struct Tcgen05Params : TmaParams {
   TensorMap scales_a;
   TensorMap scales_b;
 };

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "gemm/partials.hpp"
-#include "gemm/wgmma_pipeline.hpp"
+#include "gemm/tma_pipeline.hpp"
 #include "ptx/copy.hpp"
 
 namespace gemmprof::kernel {
@@ -12,7 +12,7 @@ namespace gemmprof::kernel {
 /// `leave_cluster_reduction`. Returns the consumer's pieces, as bits.
 template <class Config, class Pieces, class Sum, int kValues>
 GEMMPROF_DEVICE uint32 reduce_in_cluster(Fragment<Sum, kValues>& sums, int consumer) {
-  using Traits = WgmmaTraits<Config>;
+  using Traits = TmaTraits<Config>;
   constexpr int kSlices = Config::kCluster.k;
   constexpr int kThreads = Traits::Tiling::kThreads;
   constexpr int kRuns = kValues / kPartialRun;

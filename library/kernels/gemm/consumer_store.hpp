@@ -7,14 +7,14 @@
 namespace gemmprof::kernel {
 
 template <class Config>
-using ConsumerPieces = Pieces<typename WgmmaTraits<Config>::Map, kWgmmaRows,
-                              WgmmaTraits<Config>::kLayout.piece_columns>;
+using ConsumerPieces = Pieces<typename TmaTraits<Config>::Map, kWarpgroupRows,
+                              TmaTraits<Config>::kLayout.piece_columns>;
 
 /// StagedStore, with TmaStore's interface.
-template <class Config, class Traits = WgmmaTraits<Config>>
+template <class Config, class Traits = TmaTraits<Config>>
 struct ThreadStore : StagedStore<Config, typename Traits::Map, ConsumerPieces<Config>,
                                  Traits::kLayout.staging.pitch_bytes> {
-  GEMMPROF_DEVICE ThreadStore(const WgmmaParams& /*params*/, SharedAddresses<Config> /*shared*/,
+  GEMMPROF_DEVICE ThreadStore(const TmaParams& /*params*/, SharedAddresses<Config> /*shared*/,
                               int consumer)
       : ThreadStore::StagedStore(ptx::shared_memory() + Traits::kLayout.output_offset +
                                      consumer * Traits::kLayout.output_bytes,

@@ -2,14 +2,14 @@
 // warpgroup in the order of its accumulators.
 #pragma once
 
-#include "gemm/wgmma_producer.hpp"
+#include "gemm/tma_producer.hpp"
 #include "ptx/copy.hpp"
 
 namespace gemmprof::kernel {
 
 template <class Config>
 struct PieceBuffer {
-  using Traits = WgmmaTraits<Config>;
+  using Traits = TmaTraits<Config>;
   static constexpr bool kAlongRows = Config::kGeometry.d_along_rows;
 
   uint32 address;
@@ -17,7 +17,7 @@ struct PieceBuffer {
   /// A thread's share of `kColumns` columns: 16-bit values go in pairs, others one to a word.
   template <bool kWrites, int kColumns>
   GEMMPROF_DEVICE void transfer(uint32* words) const {
-    using Map = MmaMap<kWgmmaRows, kWgmmaRows, kColumns>;
+    using Map = MmaMap<kWarpgroupRows, kWarpgroupRows, kColumns>;
     const uint32 thread = Traits::consumer_thread() % kWarpgroupThreads;
     if constexpr (Config::kGeometry.output_bytes == 2) {
       constexpr int kCount = kColumns % 16 == 0 ? 4 : 2;
@@ -55,7 +55,7 @@ struct PieceBuffer {
     for (int column = 0; column < Traits::kLayout.piece_columns; column += kBox.column) {
       if (column >= columns) break;
       GEMMPROF_UNROLL
-      for (int row = 0; row < kWgmmaRows; row += kBox.row) {
+      for (int row = 0; row < kWarpgroupRows; row += kBox.row) {
         function(box_origin(kAlongRows, place.origin + Coord{row, column}, matrix, place.batch),
                  at({row, column}));
       }

@@ -1,4 +1,5 @@
-// Copies inputs that TMA or wgmma cannot read into an aligned workspace, transposing if need be.
+// Copies inputs that TMA or the tensor cores cannot read into an aligned workspace, transposing if
+// need be.
 #pragma once
 
 #include "core/multistage_layout.hpp"

@@ -1,7 +1,7 @@
 // The producer's part in block scaling: each stage also gets the scales of its k-tile.
 #pragma once
 
-#include "gemm/wgmma_producer.hpp"
+#include "gemm/tma_producer.hpp"
 
 namespace gemmprof::kernel {
 
@@ -9,7 +9,7 @@ namespace gemmprof::kernel {
 /// rows. Both blocks of a pair need all of B's scales. Past the end of k, TMA gives zeros.
 template <class Config>
 class ScaleLoader {
-  static constexpr WgmmaLayout kLayout = WgmmaTraits<Config>::kLayout;
+  static constexpr TmaLayout kLayout = TmaTraits<Config>::kLayout;
   static constexpr int kBandBytes = kLayout.scale_tiles * kScaleTileBytes;
 
  public:

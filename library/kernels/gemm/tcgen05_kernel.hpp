@@ -12,8 +12,8 @@ namespace gemmprof::kernel {
 
 template <class Config>
 class Tcgen05Kernel {
-  using Traits = WgmmaTraits<Config>;
-  static constexpr WgmmaLayout kLayout = Traits::kLayout;
+  using Traits = TmaTraits<Config>;
+  static constexpr TmaLayout kLayout = Traits::kLayout;
 
  public:
   using Tiling = typename Traits::Tiling;
@@ -34,7 +34,7 @@ class Tcgen05Kernel {
         ptx::shrink_registers<producer_registers(kLayout.consumers)>();
       }
       if (warp == kProducerWarp && ptx::elect_one()) {
-        WgmmaProducer<Config>(params, shared).run(ScaleLoader<Config>(params));
+        TmaProducer<Config>(params, shared).run(ScaleLoader<Config>(params));
       }
       if (warp == kIssuerWarp && Tiling::rank() % kGroup == 0 && ptx::elect_one()) {
         Tcgen05Issuer<Config>(shared, tensor_memory).run(params.gemm.work);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "gemm/arithmetic.hpp"
-#include "gemm/wgmma_pipeline.hpp"
+#include "gemm/tma_pipeline.hpp"
 #include "ptx/tcgen05.hpp"
 
 namespace gemmprof::kernel {
@@ -11,7 +11,7 @@ namespace gemmprof::kernel {
 /// Arrives at the barrier of one block of this block's pair, or at its own where it has no pair.
 template <class Config>
 GEMMPROF_DEVICE void arrive_in_group(uint32 barrier, int block) {
-  if constexpr (WgmmaTraits<Config>::kBlockGroup == 1) {
+  if constexpr (TmaTraits<Config>::kBlockGroup == 1) {
     ptx::barrier_arrive(barrier);
   } else {
     ptx::barrier_arrive_in_cluster(ptx::in_block(barrier, block));
@@ -21,9 +21,9 @@ GEMMPROF_DEVICE void arrive_in_group(uint32 barrier, int block) {
 /// One thread of a block, or of the first block of a pair.
 template <class Config>
 class Tcgen05Issuer {
-  using Traits = WgmmaTraits<Config>;
+  using Traits = TmaTraits<Config>;
   using Instruction = typename Config::Instruction;
-  static constexpr WgmmaLayout kLayout = Traits::kLayout;
+  static constexpr TmaLayout kLayout = Traits::kLayout;
   static constexpr TensorMemoryLayout kTensor = kLayout.tensor;
   static constexpr int kGroup = Traits::kBlockGroup;
 
@@ -116,7 +116,7 @@ class Tcgen05Issuer {
 /// wgmma holds its sums, so one epilogue serves both.
 template <class Config>
 class Tcgen05Reader {
-  using Traits = WgmmaTraits<Config>;
+  using Traits = TmaTraits<Config>;
   using Instruction = typename Config::Instruction;
   static constexpr TensorMemoryLayout kTensor = Traits::kLayout.tensor;
   static constexpr int kValues = Traits::Map::kValues;

@@ -9,7 +9,7 @@ namespace gemmprof::kernel {
 
 template <class Config, class Pieces>
 class TmaStore {
-  using Traits = WgmmaTraits<Config>;
+  using Traits = TmaTraits<Config>;
   using Map = typename Traits::Map;
   using Compute = typename Config::Compute;
   using Element = typename Config::D::Element;
@@ -18,7 +18,7 @@ class TmaStore {
   static constexpr bool kDefers = Config::kGeometry.schedule == Schedule::kOverlapped;
 
  public:
-  GEMMPROF_DEVICE TmaStore(const WgmmaParams& params, SharedAddresses<Config> shared, int consumer)
+  GEMMPROF_DEVICE TmaStore(const TmaParams& params, SharedAddresses<Config> shared, int consumer)
       : params_(params),
         shared_(shared),
         consumer_(consumer),
@@ -169,7 +169,7 @@ class TmaStore {
   GEMMPROF_DEVICE void load_source(Place place, int piece) const {
     if (!is_leader_ || piece >= Pieces::kCount) return;
     ptx::barrier_arrive_expecting(source_barrier(piece),
-                                  kWgmmaRows * columns(piece) * sizeof(Element));
+                                  kWarpgroupRows * columns(piece) * sizeof(Element));
     for_each_box(params_.gemm.c, place, piece, piece % 2, [&](ptx::BoxOrigin origin, uint32 box) {
       ptx::load_box(box, params_.c, origin, source_barrier(piece));
     });
@@ -196,7 +196,7 @@ class TmaStore {
     if constexpr (kPiece + 1 < Pieces::kCount) add_source_from<kPiece + 1>(epilogue, values, place);
   }
 
-  const WgmmaParams& params_;
+  const TmaParams& params_;
   SharedAddresses<Config> shared_;
   int consumer_;
   bool is_leader_;

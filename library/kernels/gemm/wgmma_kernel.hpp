@@ -4,21 +4,21 @@
 
 #include "gemm/cluster_reduction.hpp"
 #include "gemm/consumer_store.hpp"
+#include "gemm/tma_producer.hpp"
 #include "gemm/wgmma_mainloop.hpp"
-#include "gemm/wgmma_producer.hpp"
 
 namespace gemmprof::kernel {
 
 template <class Config>
 class WgmmaKernel {
-  using Traits = WgmmaTraits<Config>;
-  static constexpr WgmmaGeometry kGeometry = Config::kGeometry;
-  static constexpr WgmmaLayout kLayout = Traits::kLayout;
+  using Traits = TmaTraits<Config>;
+  static constexpr TmaGeometry kGeometry = Config::kGeometry;
+  static constexpr TmaLayout kLayout = Traits::kLayout;
 
  public:
   using Tiling = typename Traits::Tiling;
 
-  GEMMPROF_DEVICE static void run(const WgmmaParams& params) {
+  GEMMPROF_DEVICE static void run(const TmaParams& params) {
     const int warp = ptx::warp_uniform(ptx::thread_index() / 32);
     const SharedAddresses<Config> shared;
     if (warp == kProducerWarp) prepare(params, shared.barriers());
@@ -31,7 +31,7 @@ class WgmmaKernel {
       if constexpr (kLayout.reallocates_registers) {
         ptx::shrink_registers<producer_registers(kLayout.consumers)>();
       }
-      if (warp == kProducerWarp && ptx::elect_one()) WgmmaProducer<Config>(params, shared).run();
+      if (warp == kProducerWarp && ptx::elect_one()) TmaProducer<Config>(params, shared).run();
       if constexpr (kReducesInCluster) {
         ptx::sync_warp();
         stand_by_cluster_reduction();
@@ -50,7 +50,7 @@ class WgmmaKernel {
   static constexpr bool kPingPong = kGeometry.schedule == Schedule::kPingPong;
   static constexpr bool kReducesInCluster = Config::kCluster.k > 1;
 
-  GEMMPROF_DEVICE static void prepare(const WgmmaParams& params, WgmmaBarriers barriers) {
+  GEMMPROF_DEVICE static void prepare(const TmaParams& params, TmaBarriers barriers) {
     const int lane = ptx::lane_index();
     if (lane == 0) prefetch_tensor_maps<Config>(params);
     if (lane < kGeometry.stages) {
@@ -62,7 +62,7 @@ class WgmmaKernel {
     ptx::fence_barrier_init();
   }
 
-  GEMMPROF_DEVICE static void consume(const WgmmaParams& params, SharedAddresses<Config> shared,
+  GEMMPROF_DEVICE static void consume(const TmaParams& params, SharedAddresses<Config> shared,
                                       int consumer) {
     const Coord team_origin = Tiling::team_origin(kPingPong ? 0 : consumer);
     WgmmaMainloop<Config> mainloop(shared, team_origin.row);

@@ -2,18 +2,18 @@
 #pragma once
 
 #include "gemm/arithmetic.hpp"
-#include "gemm/wgmma_pipeline.hpp"
+#include "gemm/tma_pipeline.hpp"
 #include "ptx/wgmma.hpp"
 
 namespace gemmprof::kernel {
 
 template <class Config>
 class WgmmaMainloop {
-  using Traits = WgmmaTraits<Config>;
+  using Traits = TmaTraits<Config>;
   using Map = typename Traits::Map;
   using Instruction = typename Config::Instruction;
   using Register = typename Instruction::Register;
-  static constexpr int kSlabs = Map::kRows / kWgmmaRows;  // Of 64 rows: one instruction each.
+  static constexpr int kSlabs = Map::kRows / kWarpgroupRows;  // Of 64 rows: one instruction each.
   static constexpr int kSlabRegisters = Map::kColumns * kBitsOf<typename Config::Accumulator> / 64;
 
  public:
@@ -110,7 +110,7 @@ class WgmmaMainloop {
     const uint64 b = advanced(b_, cursor_.stage * Traits::kLayout.stage_bytes);
     GEMMPROF_UNROLL
     for (int k = 0; k < Traits::kTile.k; k += Instruction::kShape.k) {
-      Instruction::mma(d, advanced(a, kA.offset(slab * kWgmmaRows, k)),
+      Instruction::mma(d, advanced(a, kA.offset(slab * kWarpgroupRows, k)),
                        advanced(b, kB.offset(0, k)), accumulate || k > 0);
     }
   }
@@ -127,8 +127,8 @@ class WgmmaMainloop {
   RingCursor<Config::kGeometry.stages> cursor_;
   uint64 a_;
   uint64 b_;
-  WgmmaBarriers barriers_;
-  WgmmaBarriers peer_barriers_;
+  TmaBarriers barriers_;
+  TmaBarriers peer_barriers_;
 };
 
 }  // namespace gemmprof::kernel

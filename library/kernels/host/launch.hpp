@@ -109,7 +109,7 @@ inline RepackJob repack_job(const OperandSpec& input, const std::optional<Repack
 }
 
 template <class Driver>
-WgmmaParams with_tensor_maps(const LaunchPlan& plan, const GemmParams& gemm, Driver& driver) {
+TmaParams with_tensor_maps(const LaunchPlan& plan, const GemmParams& gemm, Driver& driver) {
   // `extent` and `box` are in rows and columns.
   const auto encode = [&](const OperandSpec& operand, const MatrixParams& matrix, Coord extent,
                           Coord box) {
@@ -128,7 +128,7 @@ WgmmaParams with_tensor_maps(const LaunchPlan& plan, const GemmParams& gemm, Dri
     return InputMaps{whole, edge.row > 0 ? encode(input, matrix, extent, edge) : whole};
   };
   const KernelSpec& spec = plan.spec;
-  WgmmaParams params{};
+  TmaParams params{};
   params.a = input_maps(spec.a, gemm.a, gemm.m);
   params.b = input_maps(spec.b, gemm.b, gemm.n);
   if (spec.d.by_tma()) {
@@ -144,7 +144,7 @@ WgmmaParams with_tensor_maps(const LaunchPlan& plan, const GemmParams& gemm, Dri
 /// A line is one tile of scales, and a batch is one band of 128 rows.
 template <class Driver>
 Tcgen05Params with_scale_maps(const LaunchPlan& plan, const Arguments& arguments,
-                              const WgmmaParams& common, Driver& driver) {
+                              const TmaParams& common, Driver& driver) {
   const KernelSpec& spec = plan.spec;
   Tcgen05Params params{common, {}, {}};
   if (spec.scale_elements == 0) return params;
@@ -178,7 +178,7 @@ void launch(const LaunchPlan& plan, const Arguments& arguments, Driver& driver) 
     if (plan.repack_b) params.b = repack.b.to;
   }
   if (plan.spec.atom == Atom::kTcgen05) {
-    const WgmmaParams common = with_tensor_maps(plan, params, driver);
+    const TmaParams common = with_tensor_maps(plan, params, driver);
     driver.launch(Entry::kGemm, plan.gemm, with_scale_maps(plan, arguments, common, driver));
   } else if (plan.spec.uses_tma()) {
     driver.launch(Entry::kGemm, plan.gemm, with_tensor_maps(plan, params, driver));

@@ -156,7 +156,7 @@ Objection why_invalid_multicast(const KernelConfig& config, const Geometry& geom
   if (geometry.cluster.volume() > kMaxClusterBlocks) {
     return invalid("a cluster has at most {} blocks", kMaxClusterBlocks);
   }
-  const kernel::WgmmaLayout layout = kernel::wgmma_layout(wgmma_geometry(config));
+  const kernel::TmaLayout layout = kernel::tma_layout(tma_geometry(config));
   // TMA swizzles lines of 32 bytes or more, and tf32 in whole lines of 128.
   if (const int least = layout.b.unit_bytes == 32 ? 128 : 32; layout.b.line_bytes < least) {
     return invalid("an N-major B needs a tile whose n divides by {}",
@@ -192,7 +192,7 @@ Objection why_invalid_wgmma(const KernelConfig& config) {
   if (geometry.warps.volume() != 4 * warpgroups || warpgroups > most_warpgroups) {
     return invalid("a tile has 4, 8 or 12 warps (4 in ping-pong), all along the instruction's M");
   }
-  if (tile_m % (kernel::kWgmmaRows * warpgroups) != 0 || tile_m > 256) {
+  if (tile_m % (kernel::kWarpgroupRows * warpgroups) != 0 || tile_m > 256) {
     return invalid("{} rows cannot give each of {} warpgroups a multiple of 64, up to 256 in all",
                    tile_m, warpgroups);
   }
@@ -223,7 +223,7 @@ Objection why_invalid_scaling(const KernelConfig& config, const Geometry& geomet
     return refuse(Status::kMisalignedOperand,
                   "on a GPU, e2m1 needs plain layouts whose strides are multiples of 32");
   }
-  if (kernel::wgmma_layout(wgmma_geometry(config)).tensor.columns > kernel::kTensorMemoryColumns) {
+  if (kernel::tma_layout(tma_geometry(config)).tensor.columns > kernel::kTensorMemoryColumns) {
     return invalid("the sums and the scales of {} stages need over {} columns of tensor memory",
                    config.stages, kernel::kTensorMemoryColumns);
   }
@@ -256,8 +256,8 @@ Objection why_invalid_with_tma(const KernelConfig& config) {
   if (k_bits != 512 && k_bits != 1024 && k_bits != 2048 && k_bits != 4096) {
     return invalid("a tile's k spans 64, 128, 256 or 512 bytes, not {}", k_bits / 8.0);
   }
-  if (config.stages < 2 || config.stages > kernel::kMaxWgmmaStages) {
-    return invalid("there are from 2 to {} stages", kernel::kMaxWgmmaStages);
+  if (config.stages < 2 || config.stages > kernel::kMaxTmaStages) {
+    return invalid("there are from 2 to {} stages", kernel::kMaxTmaStages);
   }
   const bool wgmma = config.atom == Atom::kWgmma;
   if (auto why = wgmma ? why_invalid_wgmma(config) : why_invalid_tcgen05(config)) return why;

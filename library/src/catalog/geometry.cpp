@@ -116,10 +116,10 @@ std::optional<Shape> find_instruction(Atom atom, const Signature& signature, int
     case Atom::kWgmma:
       if (min_cc != 90 || (!is_half && bits != 8 && input != kTF32)) return std::nullopt;
       if (bits == 8 && signature.accum == kF16) return std::nullopt;
-      return Shape{kernel::kWgmmaRows, 8, 256 / bits};
+      return Shape{kernel::kWarpgroupRows, 8, 256 / bits};
     case Atom::kTcgen05:
       if (const auto kind = tcgen05_kind(signature); kind && min_cc == 100) {
-        return Shape{kernel::kWgmmaRows, 8, mma_k(*kind)};
+        return Shape{kernel::kWarpgroupRows, 8, mma_k(*kind)};
       }
       return std::nullopt;
   }
@@ -193,7 +193,7 @@ kernel::MultistageGeometry multistage_geometry(const KernelConfig& config) {
           .d_along_rows = geometry.d.along_rows()};
 }
 
-kernel::WgmmaGeometry wgmma_geometry(const KernelConfig& config) {
+kernel::TmaGeometry tma_geometry(const KernelConfig& config) {
   const Geometry geometry = geometry_of(config);
   const auto schedule = config.schedule == Schedule::kPingPong     ? kernel::Schedule::kPingPong
                         : config.schedule == Schedule::kOverlapped ? kernel::Schedule::kOverlapped
@@ -241,10 +241,10 @@ int Footprint::registers() const {
 Footprint footprint(const KernelConfig& config) {
   const int tile_threads = 32 * config.warps.m * config.warps.n;
   if (uses_tma(config.atom)) {
-    const kernel::WgmmaLayout layout = kernel::wgmma_layout(wgmma_geometry(config));
+    const kernel::TmaLayout layout = kernel::tma_layout(tma_geometry(config));
     // Small kernels leave room for a second block, which may be the next launch's.
     const bool pairs = layout.value_registers <= (layout.consumers == 1 ? 64 : 32) &&
-                       layout.consumers < 3 && 2 * layout.total_bytes < kernel::kHopperSharedBytes;
+                       layout.consumers < 3 && 2 * layout.total_bytes < kernel::kMaxSharedBytes;
     return {layout.threads, layout.total_bytes, tile_threads, layout.value_registers,
             pairs ? 2 : 1};
   }

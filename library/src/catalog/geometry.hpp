@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "core/wgmma_layout.hpp"
+#include "core/tma_layout.hpp"
 #include "gemmprof/kernel_config.hpp"
 #include "gemmprof/tcgen05.hpp"
 
@@ -51,7 +51,7 @@ kernel::Atom kernel_atom(Atom atom);
 kernel::Addressing addressing_of(GemmKind kind);
 kernel::Split split_of(const KernelConfig& config);
 kernel::MultistageGeometry multistage_geometry(const KernelConfig& config);
-kernel::WgmmaGeometry wgmma_geometry(const KernelConfig& config);
+kernel::TmaGeometry tma_geometry(const KernelConfig& config);
 
 /// The instruction of a tcgen05 kernel, legal or not.
 tcgen05::Mma tcgen05_mma(const KernelConfig& config);

@@ -31,7 +31,7 @@ struct TensorWork {
   double lines;
 };
 
-TensorWork wgmma_work(const kernel::WgmmaGeometry& geometry, double peak_cycles) {
+TensorWork wgmma_work(const kernel::TmaGeometry& geometry, double peak_cycles) {
   constexpr double kPromotionCost = 0.094;  // Where another warpgroup multiplies meanwhile.
   constexpr double kLonePromotionCost = 0.56;
   constexpr double kLoneWarpgroupCost = 0.016;
@@ -41,12 +41,12 @@ TensorWork wgmma_work(const kernel::WgmmaGeometry& geometry, double peak_cycles)
   if (is_lone) cycles *= 1 + kLoneWarpgroupCost;
   // Each slab of 64 rows reads all of B.
   const kernel::Shape tile = geometry.tile;
-  return {cycles, tile.m + 1.0 * tile.m / kernel::kWgmmaRows * tile.n};
+  return {cycles, tile.m + 1.0 * tile.m / kernel::kWarpgroupRows * tile.n};
 }
 
 /// From the instruction's shape alone, since nothing has been timed: 64 rows leave half the tensor
 /// cores idle, and each block of a pair reads half of B.
-TensorWork tcgen05_work(const kernel::WgmmaGeometry& geometry, double peak_cycles) {
+TensorWork tcgen05_work(const kernel::TmaGeometry& geometry, double peak_cycles) {
   const kernel::Shape tile = geometry.tile;
   return {peak_cycles * 128 / tile.m, tile.m + 1.0 * tile.n / geometry.block_group};
 }
@@ -57,8 +57,8 @@ KernelCost tma_cost(const KernelConfig& config, const Architecture& architecture
   constexpr double kBoxCycles = 56;
   constexpr double kStoreBytesPerCycle = 18;
 
-  const kernel::WgmmaGeometry geometry = wgmma_geometry(config);
-  const kernel::WgmmaLayout layout = kernel::wgmma_layout(geometry);
+  const kernel::TmaGeometry geometry = tma_geometry(config);
+  const kernel::TmaLayout layout = kernel::tma_layout(geometry);
   const auto [m, n, k] = geometry.tile;
   const double peak_cycles = 1.0 * m * n * k / tensor_rate(config.signature, architecture);
   const TensorWork work = config.atom == Atom::kWgmma ? wgmma_work(geometry, peak_cycles)

@@ -120,7 +120,7 @@ KernelConfig make_kernel(const KernelRequest& request, std::optional<bool> swap_
 
   config.min_cc = request.min_cc.value_or(newest_generation(config, architecture));
   config.dependent_launch = config.min_cc >= 90;
-  const bool suits_instruction = config.tile.m % kernel::kWgmmaRows == 0 &&
+  const bool suits_instruction = config.tile.m % kernel::kWarpgroupRows == 0 &&
                                  (config.atom != Atom::kTcgen05 || config.tile.m <= 128);
   config.swap_operands =
       swap_operands.value_or(uses_tma(config.atom) && (!suits_instruction || config.warps.n > 1));

@@ -48,7 +48,7 @@ Form form_of(const KernelConfig& config) {
 }
 
 std::string wgmma_members(const KernelConfig& config, const Form& form) {
-  const kernel::WgmmaGeometry geometry = wgmma_geometry(config);
+  const kernel::TmaGeometry geometry = tma_geometry(config);
   AsmOperands operands;
   const std::string d =
       operands.add_array("d", form.shape.n / 2 / form.sums_per_register, form.sum.constraint, "+");

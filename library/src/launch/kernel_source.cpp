@@ -67,12 +67,12 @@ std::string multistage_members(const KernelConfig& config) {
       geometry.a_k_major, geometry.b_k_major, geometry.d_along_rows);
 }
 
-std::string wgmma_members(const KernelConfig& config) {
-  const kernel::WgmmaGeometry geometry = wgmma_geometry(config);
+std::string tma_members(const KernelConfig& config) {
+  const kernel::TmaGeometry geometry = tma_geometry(config);
   const std::string schedule =
       config.schedule == Schedule::kPingPong ? "kPingPong" : enumerator(to_string(config.schedule));
   return fmt::format(
-      "  static constexpr WgmmaGeometry kGeometry{{{}, {}, Schedule::{}, {}, {}, {}, {}, {}, {}, "
+      "  static constexpr TmaGeometry kGeometry{{{}, {}, Schedule::{}, {}, {}, {}, {}, {}, {}, "
       "{}, Atom::{}, {}, {}}};\n",
       source_text(geometry.tile), geometry.tile_warpgroups, schedule, geometry.stages,
       geometry.input_bits, geometry.output_bytes, geometry.a_k_major, geometry.b_k_major,
@@ -93,13 +93,15 @@ std::string entry_point(std::string_view name, std::string_view bounds, std::str
 Source kernel_source(const KernelConfig& config) {
   const bool by_tma = uses_tma(config.atom);
   const std::string_view mainloop = by_tma ? to_string(config.atom) : "multistage";
-  const std::string type = enumerator(mainloop).substr(1);
+  const std::string_view params = config.atom == Atom::kTcgen05 ? "Tcgen05Params"
+                                  : by_tma                      ? "TmaParams"
+                                                                : "GemmParams";
   const bool has_instruction = config.atom != Atom::kFma;
   const Geometry geometry = geometry_of(config);
   const Footprint block = footprint(config);
   const bool repacks = is_repacked(config, geometry.a) || is_repacked(config, geometry.b);
   const bool reduces = split_of(config) == kernel::Split::kParallel;
-  const std::string kernel = type + "Kernel<Config>";
+  const std::string kernel = enumerator(mainloop).substr(1) + "Kernel<Config>";
 
   std::string text = fmt::format("#include \"gemm/{}_kernel.hpp\"\n", mainloop);
   if (repacks) text += "#include \"gemm/repack_kernel.hpp\"\n";
@@ -107,11 +109,11 @@ Source kernel_source(const KernelConfig& config) {
   text += "\nnamespace gemmprof::kernel {\n\n";
   if (has_instruction) text += instruction_source(config) + "\n";
   text += fmt::format("struct Config {{\n{}{}{}}};\n", common_members(config),
-                      by_tma ? wgmma_members(config) : multistage_members(config),
+                      by_tma ? tma_members(config) : multistage_members(config),
                       has_instruction ? "  using Instruction = kernel::Instruction;\n" : "");
 
-  text += entry_point("gemm", fmt::format("{}, {}", block.threads, block.min_blocks),
-                      by_tma ? type + "Params" : "GemmParams", kernel + "::run");
+  text += entry_point("gemm", fmt::format("{}, {}", block.threads, block.min_blocks), params,
+                      kernel + "::run");
   if (repacks) {
     text +=
         entry_point("repack", "RepackLayout::kThreads", "RepackParams",

@@ -32,7 +32,7 @@ host::Raster raster_of(const KernelConfig& config) {
 }
 
 void add_tma(const KernelConfig& config, const Geometry& geometry, host::KernelSpec& spec) {
-  const kernel::WgmmaLayout layout = kernel::wgmma_layout(wgmma_geometry(config));
+  const kernel::TmaLayout layout = kernel::tma_layout(tma_geometry(config));
   spec.a.repacked = is_repacked(config, geometry.a);
   spec.b.repacked = is_repacked(config, geometry.b);
   spec.a.read_along_rows = layout.a.k_major;

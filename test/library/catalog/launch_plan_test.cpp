@@ -103,8 +103,8 @@ class Parts {
 };
 
 int end_of_wgmma_parts(const KernelConfig& config) {
-  const kernel::WgmmaGeometry geometry = wgmma_geometry(config);
-  const kernel::WgmmaLayout layout = kernel::wgmma_layout(geometry);
+  const kernel::TmaGeometry geometry = tma_geometry(config);
+  const kernel::TmaLayout layout = kernel::tma_layout(geometry);
   const int line_bytes = geometry.tile.k * geometry.input_bits / 8;
   Parts parts;
   for (int stage = 0; stage < config.stages; ++stage) {
@@ -113,7 +113,7 @@ int end_of_wgmma_parts(const KernelConfig& config) {
     parts.add("A", first, geometry.tile.m * line_bytes, 8 * layout.a.line_bytes);
     parts.add("B", first + layout.b_offset, geometry.tile.n * line_bytes, 8 * layout.b.line_bytes);
   }
-  const int piece_elements = kernel::kWgmmaRows * layout.piece_columns;
+  const int piece_elements = kernel::kWarpgroupRows * layout.piece_columns;
   for (int consumer = 0; consumer < layout.consumers; ++consumer) {
     const int first = layout.output_offset + consumer * layout.output_bytes;
     if (geometry.output_bytes == 0) {
@@ -125,7 +125,7 @@ int end_of_wgmma_parts(const KernelConfig& config) {
                 8 * layout.piece.line_bytes);
     }
   }
-  const kernel::WgmmaBarriers barriers{static_cast<kernel::uint32>(layout.barrier_offset)};
+  const kernel::TmaBarriers barriers{static_cast<kernel::uint32>(layout.barrier_offset)};
   for (int i = 0; i < config.stages; ++i) parts.add("full", barriers.full(i), 8, 8);
   for (int i = 0; i < config.stages; ++i) parts.add("empty", barriers.empty(i), 8, 8);
   for (int i = 0; i < 2; ++i) parts.add("turn", barriers.turn(i), 8, 8);

@@ -1,18 +1,18 @@
-// What the producer and the consumers of a wgmma kernel share: the ring of stages, its barriers,
-// and the order of work.
+// What the producer and the consumers of a wgmma or tcgen05 kernel share: the ring of stages, its
+// barriers, and the order of work.
 #pragma once
 
 #include "core/accumulator_map.hpp"
-#include "core/wgmma_layout.hpp"
+#include "core/tma_layout.hpp"
 #include "gemm/operands.hpp"
 #include "ptx/barrier.hpp"
 
 namespace gemmprof::kernel {
 
 template <class Config>
-struct WgmmaTraits {
-  static constexpr WgmmaGeometry kGeometry = Config::kGeometry;
-  static constexpr WgmmaLayout kLayout = wgmma_layout(kGeometry);
+struct TmaTraits {
+  static constexpr TmaGeometry kGeometry = Config::kGeometry;
+  static constexpr TmaLayout kLayout = tma_layout(kGeometry);
   static constexpr Shape kTile = kGeometry.tile;
   static constexpr Shape kCluster = Config::kCluster;
   // The blocks that free a stage together, this one included. Its row and column of the cluster
@@ -20,12 +20,12 @@ struct WgmmaTraits {
   static constexpr int kPeers = kCluster.m * kCluster.n;
   static constexpr int kBlockGroup = kGeometry.block_group;
 
-  using Map = MmaMap<kWgmmaRows, kTile.m / kGeometry.tile_warpgroups, kTile.n>;
+  using Map = MmaMap<kWarpgroupRows, kTile.m / kGeometry.tile_warpgroups, kTile.n>;
   using Tiling = kernel::Tiling<Config, Map>;
 
   /// The index of a thread's first sum in the piece at `origin`. A piece's sums are consecutive.
   GEMMPROF_DEVICE static constexpr int first_value(Coord origin) {
-    return (origin.row / kWgmmaRows * Map::kColumns + origin.column) / 2;
+    return (origin.row / kWarpgroupRows * Map::kColumns + origin.column) / 2;
   }
 
   /// The index by which a consumer thread has its rows. A warp reaches only the quarter of tensor
@@ -48,7 +48,7 @@ struct WgmmaTraits {
 /// Addresses in the block's shared memory.
 template <class Config>
 class SharedAddresses {
-  static constexpr WgmmaLayout kLayout = WgmmaTraits<Config>::kLayout;
+  static constexpr TmaLayout kLayout = TmaTraits<Config>::kLayout;
 
  public:
   /// By a whole warp. The shuffle keeps the base in a register: the compiler would otherwise
@@ -59,14 +59,14 @@ class SharedAddresses {
   GEMMPROF_DEVICE uint32 stage(int index) const { return base_ + index * kLayout.stage_bytes; }
 
   GEMMPROF_DEVICE uint32 output(int consumer, int buffer) const {
-    constexpr int kBufferBytes = kLayout.output_bytes / WgmmaLayout::kOutputBuffers;
+    constexpr int kBufferBytes = kLayout.output_bytes / TmaLayout::kOutputBuffers;
     return base_ + kLayout.output_offset + consumer * kLayout.output_bytes + buffer * kBufferBytes;
   }
 
-  GEMMPROF_DEVICE WgmmaBarriers barriers() const { return {base_ + kLayout.barrier_offset}; }
+  GEMMPROF_DEVICE TmaBarriers barriers() const { return {base_ + kLayout.barrier_offset}; }
 
   GEMMPROF_DEVICE TensorMemoryBarriers tensor_barriers() const {
-    return {barriers().first + WgmmaBarriers::kBytes};
+    return {barriers().first + TmaBarriers::kBytes};
   }
 
  private:
@@ -96,7 +96,7 @@ struct RingCursor {
 /// A block's work: its cluster's, or its slice of that where the cluster lies along k.
 template <class Config>
 class BlockQueue {
-  using Tiling = typename WgmmaTraits<Config>::Tiling;
+  using Tiling = typename TmaTraits<Config>::Tiling;
 
  public:
   GEMMPROF_DEVICE explicit BlockQueue(const WorkPlan& plan)

@@ -1,4 +1,4 @@
-// The wgmma kernel's threads and shared memory, worked out once for the host and the kernel.
+// The threads and memory of a wgmma or tcgen05 kernel, worked out once for the host and the kernel.
 #pragma once
 
 #include "core/multistage_layout.hpp"
@@ -7,11 +7,11 @@
 namespace gemmprof::kernel {
 
 inline constexpr int kWarpgroupThreads = 128;
-inline constexpr int kWgmmaRows = 64;
-inline constexpr int kHopperSharedBytes = 232448;
-inline constexpr int kMaxWgmmaStages = 32;
+inline constexpr int kWarpgroupRows = 64;
+inline constexpr int kMaxSharedBytes = 232448;
+inline constexpr int kMaxTmaStages = 32;
 
-struct WgmmaGeometry {
+struct TmaGeometry {
   Shape tile;
   int tile_warpgroups;  // They share the tile's rows.
   Schedule schedule;
@@ -28,7 +28,7 @@ struct WgmmaGeometry {
 };
 
 /// The stages, each A, B and any scales; then each consumer's output buffers; then the barriers.
-struct WgmmaLayout {
+struct TmaLayout {
   static constexpr int kOutputBuffers = 2;
 
   int consumers;
@@ -57,27 +57,28 @@ struct WgmmaLayout {
 };
 
 /// The shared addresses of the barriers.
-struct WgmmaBarriers {
-  static constexpr int kBytes = 8 * (2 * kMaxWgmmaStages + 8);
+struct TmaBarriers {
+  static constexpr int kBytes = 8 * (2 * kMaxTmaStages + 8);
 
   uint32 first;
 
-  /// TMA arrives with a stage's bytes; consumers wait.
+  /// TMA arrives with a stage's bytes; whoever multiplies it waits.
   GEMMPROF_HOST_DEVICE constexpr uint32 full(int stage) const { return first + 8 * stage; }
 
-  /// Each consumer warp of the blocks that share loads arrives; the producer waits.
+  /// From each block that shares loads, each consumer warp arrives, or one tcgen05 commit; the
+  /// producer waits.
   GEMMPROF_HOST_DEVICE constexpr uint32 empty(int stage) const {
-    return full(kMaxWgmmaStages + stage);
+    return full(kMaxTmaStages + stage);
   }
 
   /// Ping-pong: the other consumer's warps arrive once its MMAs are issued; this one waits.
   GEMMPROF_HOST_DEVICE constexpr uint32 turn(int consumer) const {
-    return empty(kMaxWgmmaStages + consumer);
+    return empty(kMaxTmaStages + consumer);
   }
 
   /// TMA arrives with a piece of C; the buffer's consumer waits.
   GEMMPROF_HOST_DEVICE constexpr uint32 source(int consumer, int buffer) const {
-    return turn(2 + WgmmaLayout::kOutputBuffers * consumer + buffer);
+    return turn(2 + TmaLayout::kOutputBuffers * consumer + buffer);
   }
 };
 
@@ -90,9 +91,9 @@ GEMMPROF_HOST_DEVICE constexpr int producer_registers(int consumers) {
   return consumers == 3 ? 32 : 40;
 }
 
-GEMMPROF_HOST_DEVICE constexpr WgmmaLayout wgmma_layout(WgmmaGeometry geometry, int piece_bytes) {
+GEMMPROF_HOST_DEVICE constexpr TmaLayout tma_layout(TmaGeometry geometry, int piece_bytes) {
   const Shape tile = geometry.tile;
-  WgmmaLayout layout{};
+  TmaLayout layout{};
   layout.consumers = geometry.tile_warpgroups * (geometry.schedule == Schedule::kPingPong ? 2 : 1);
   const int sums = tile.m * tile.n / (geometry.tile_warpgroups * kWarpgroupThreads);
   layout.value_registers = sums + (geometry.promotes ? tile.n / 2 : 0) +
@@ -121,36 +122,37 @@ GEMMPROF_HOST_DEVICE constexpr WgmmaLayout wgmma_layout(WgmmaGeometry geometry, 
   const int widest_piece = piece_bytes / (element_bytes == 0 ? 2 : element_bytes);
   layout.piece_columns = min(tile.n, widest_piece);
   if (element_bytes == 0) {
-    layout.staging = padded_tile({kWgmmaRows, layout.piece_columns}, 32, geometry.d_along_rows, 16);
+    layout.staging =
+        padded_tile({kWarpgroupRows, layout.piece_columns}, 32, geometry.d_along_rows, 16);
     layout.output_bytes = layout.staging.bytes();
   } else {
     // A narrow last piece is just fewer boxes.
     const int box_columns = gcd(tile.n, widest_piece);
     if (geometry.d_along_rows) {
-      layout.piece = {true, 8 * element_bytes, box_columns * element_bytes, kWgmmaRows,
+      layout.piece = {true, 8 * element_bytes, box_columns * element_bytes, kWarpgroupRows,
                       layout.piece_columns / box_columns};
-      layout.output_box = {kWgmmaRows, box_columns};
+      layout.output_box = {kWarpgroupRows, box_columns};
     } else {
-      layout.piece = swizzled_tile(kWgmmaRows, layout.piece_columns, 8 * element_bytes, false);
+      layout.piece = swizzled_tile(kWarpgroupRows, layout.piece_columns, 8 * element_bytes, false);
       layout.output_box = {layout.piece.line_elements(), box_columns};
     }
-    layout.output_bytes = WgmmaLayout::kOutputBuffers * layout.piece.bytes();
+    layout.output_bytes = TmaLayout::kOutputBuffers * layout.piece.bytes();
   }
   layout.barrier_offset = layout.output_offset + layout.consumers * layout.output_bytes;
-  layout.total_bytes = layout.barrier_offset + WgmmaBarriers::kBytes;
+  layout.total_bytes = layout.barrier_offset + TmaBarriers::kBytes;
   if (has_tensor_memory) {
     layout.tensor = tensor_memory_layout(tile.n, geometry.stages, scale_tiles);
     // Over half, so that no two blocks of a grid share an SM and wait for each other's columns.
     layout.total_bytes =
-        max(layout.total_bytes + TensorMemoryBarriers::kBytes, kHopperSharedBytes / 2 + 1024);
+        max(layout.total_bytes + TensorMemoryBarriers::kBytes, kMaxSharedBytes / 2 + 1024);
   }
   return layout;
 }
 
 /// Pieces are halved where the stages leave no room for whole ones.
-GEMMPROF_HOST_DEVICE constexpr WgmmaLayout wgmma_layout(WgmmaGeometry geometry) {
-  const WgmmaLayout roomy = wgmma_layout(geometry, 128);
-  return roomy.total_bytes <= kHopperSharedBytes ? roomy : wgmma_layout(geometry, 64);
+GEMMPROF_HOST_DEVICE constexpr TmaLayout tma_layout(TmaGeometry geometry) {
+  const TmaLayout roomy = tma_layout(geometry, 128);
+  return roomy.total_bytes <= kMaxSharedBytes ? roomy : tma_layout(geometry, 64);
 }
 
 }  // namespace gemmprof::kernel

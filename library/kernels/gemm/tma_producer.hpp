@@ -1,7 +1,7 @@
-// The one thread of a wgmma kernel that fills the stages with TMA.
+// The one thread of a wgmma or tcgen05 kernel that fills the stages with TMA.
 #pragma once
 
-#include "gemm/wgmma_pipeline.hpp"
+#include "gemm/tma_pipeline.hpp"
 #include "ptx/tma.hpp"
 
 namespace gemmprof::kernel {
@@ -14,7 +14,7 @@ GEMMPROF_DEVICE ptx::BoxOrigin box_origin(bool along_rows, Coord coord, const Ma
 }
 
 template <class Config>
-GEMMPROF_DEVICE void prefetch_tensor_maps(const WgmmaParams& params) {
+GEMMPROF_DEVICE void prefetch_tensor_maps(const TmaParams& params) {
   constexpr Shape kTile = Config::kGeometry.tile;
   ptx::prefetch_tensor_map(params.gemm.m < kTile.m ? params.a.edge : params.a.whole);
   ptx::prefetch_tensor_map(params.gemm.n < kTile.n ? params.b.edge : params.b.whole);
@@ -25,7 +25,7 @@ GEMMPROF_DEVICE void prefetch_tensor_maps(const WgmmaParams& params) {
 template <class Config>
 GEMMPROF_DEVICE void load_box_for_group(uint32 to, const TensorMap& map, ptx::BoxOrigin origin,
                                         uint32 barrier) {
-  if constexpr (WgmmaTraits<Config>::kBlockGroup == 1) {
+  if constexpr (TmaTraits<Config>::kBlockGroup == 1) {
     ptx::load_box(to, map, origin, barrier);
   } else {
     ptx::load_box_for_pair(to, map, origin, barrier);
@@ -47,7 +47,7 @@ struct NoScales {
 /// of the matrix are left out. Whatever the stage holds there reaches only sums that nobody stores.
 template <class Config, bool kIsA>
 class InputLoader {
-  using Traits = WgmmaTraits<Config>;
+  using Traits = TmaTraits<Config>;
   static constexpr SwizzledTile kTile = kIsA ? Traits::kLayout.a : Traits::kLayout.b;
   static constexpr int kSharers =
       kIsA ? Config::kCluster.n : Config::kCluster.m / Traits::kBlockGroup;
@@ -56,7 +56,7 @@ class InputLoader {
   static constexpr int kBoxBytes = kTile.box_bytes();
 
  public:
-  GEMMPROF_DEVICE InputLoader(const WgmmaParams& params, Place place) {
+  GEMMPROF_DEVICE InputLoader(const TmaParams& params, Place place) {
     const Shape here = Traits::Tiling::position();
     const int half = here.m % Traits::kBlockGroup;
     const int first_row =
@@ -123,13 +123,13 @@ class InputLoader {
 };
 
 template <class Config>
-class WgmmaProducer {
-  using Traits = WgmmaTraits<Config>;
+class TmaProducer {
+  using Traits = TmaTraits<Config>;
   using Tiling = typename Traits::Tiling;
   static constexpr int kStages = Config::kGeometry.stages;
 
  public:
-  GEMMPROF_DEVICE WgmmaProducer(const WgmmaParams& params, SharedAddresses<Config> shared)
+  GEMMPROF_DEVICE TmaProducer(const TmaParams& params, SharedAddresses<Config> shared)
       : params_(params), shared_(shared) {}
 
   template <class Scales = NoScales>
@@ -194,7 +194,7 @@ class WgmmaProducer {
     ptx::barrier_wait(shared_.barriers().empty(cursor_.stage), cursor_.parity ^ 1);
   }
 
-  const WgmmaParams& params_;
+  const TmaParams& params_;
   SharedAddresses<Config> shared_;
   RingCursor<kStages> cursor_;
 };
