@@ -51,8 +51,11 @@ void PrintTo(const Plant& plant, std::ostream* out) { *out << plant.name; }
 constexpr Case kMma{"gemm_f16_f32_f16_tnn_sm80_mma_32x32x32_w2x1_s3", 40, 40, 168};
 constexpr Case kWgmma{"gemm_f16_f32_f16_tnt_sm90_wgmma_64x16x64_w4x1_s2_pdl", 136, 24, 200};
 constexpr Case kMulticast{"gemm_f16_f32_f16_tnt_sm90_wgmma_64x16x64_w4x1_s2_c2x1", 136, 24, 200};
-constexpr Case kPair{"gemm_tf32_f32_f32_nnt_sm100_tcgen05_128x16x16_w8x1_s2_c2x1_pair", 200, 168,
-                     40};
+constexpr Case kPair{"gemm_tf32_f32_f32_nnt_sm100_tcgen05_128x16x16_w8x1_s2_c2x1_pair_pdl", 200,
+                     168, 40};
+// One tile with a short k, which leaves stream-K's helpers with no work.
+constexpr Case kIdlePairs{"gemm_f16_f32_f16_tnt_sm100_tcgen05_128x16x32_w8x1_s2_c2x1_pair_streamk",
+                          136, 16, 40};
 constexpr Case kScaled{"gemm_e4m3_f32_bf16_tnt_mxf8_sm100_tcgen05_128x128x128_w8x1_s2", 72, 40,
                        384};
 
@@ -67,8 +70,8 @@ constexpr Plant kPlants[] = {
      "line_bytes == 128 ? 2", kWrongResult, "exact pass"},
     {"NoProxyFence", kWgmma, "gemm/tma_store.hpp", "ptx::fence_for_tma();", "", kRace,
      "no fence.proxy.async"},
-    {"NoWaitForThePreviousKernel", kWgmma, "ptx/thread.hpp", "griddepcontrol.wait;", "", kRace,
-     "before griddepcontrol.wait"},
+    {"NoWaitForThePreviousKernel", kWgmma, "gemm/tma_producer.hpp",
+     "ptx::wait_for_previous_grid();", "", kRace, "before griddepcontrol.wait"},
     {"ExitBeforePeersHaveSignalled", kMulticast, "gemm/tma_producer.hpp", "i < kStages;", "i < 0;",
      kEarlyExit, "ended"},
     {"WrapperTransposesAnInput", kWgmma, kMainFile, "1, 1, 0, 0;", "1, 1, 0, 1;", kWrongResult,
@@ -102,6 +105,10 @@ constexpr Plant kPlants[] = {
      kRace, "no tcgen05.fence::before_thread_sync"},
     {"TensorMemoryLeaks", kPair, "gemm/tcgen05_kernel.hpp", "ptx::free_tensor_memory", "//",
      kEarlyExit, "columns of tensor memory allocated"},
+    {"PairFreesWithoutMeeting", kIdlePairs, "gemm/tcgen05_kernel.hpp", "Tiling::rank() ^ 1",
+     "Tiling::rank()", kRace, "is still allocating"},
+    {"TimeLimitRunsUnderThePreviousKernel", kPair, "gemm/tcgen05_mainloop.hpp",
+     "ptx::wait_for_previous_grid();", "", kRace, "time limit runs"},
     {"Tf32InUnitsOf16Bytes", kPair, "core/swizzled_tile.hpp", "unit_bytes == 32 ? 1 :", "",
      kIllegal, "in units of 32 bytes"},
     {"WrongScaleId", kScaled, "core/tensor_memory.hpp", "| b << 4", "", kWrongResult, "exact pass"},
@@ -130,7 +137,7 @@ INSTANTIATE_TEST_SUITE_P(Emulator, PlantedFault, testing::ValuesIn(kPlants));
 
 // Or a planted fault could be reported for no fault of its own.
 INSTANTIATE_TEST_SUITE_P(Victims, Emulated,
-                         testing::Values(kMma, kWgmma, kMulticast, kPair, kScaled));
+                         testing::Values(kMma, kWgmma, kMulticast, kPair, kIdlePairs, kScaled));
 
 }  // namespace
 }  // namespace gemmprof::emulator

@@ -66,7 +66,8 @@ struct TensorMemoryBarriers {
   /// Each consumer warp of the group arrives once it holds the sums; the issuer waits.
   GEMMPROF_HOST_DEVICE constexpr uint32 empty(int buffer) const { return full(2 + buffer); }
 
-  /// The issuer arrives after the last sums have been read; the warp that frees the memory waits.
+  /// The issuer arrives after the last sums have been read, as does the warp that frees the memory
+  /// in the other block of a pair; the one that frees it here waits.
   GEMMPROF_HOST_DEVICE constexpr uint32 retired() const { return full(4); }
 
   /// No barrier: the allocation writes its address here.

@@ -68,7 +68,7 @@ class Tcgen05Kernel {
       ptx::barrier_init(shared.tensor_barriers().full(lane), 1);
       ptx::barrier_init(shared.tensor_barriers().empty(lane), 4 * kLayout.consumers * kGroup);
     }
-    if (lane == 0) ptx::barrier_init(shared.tensor_barriers().retired(), 1);
+    if (lane == 0) ptx::barrier_init(shared.tensor_barriers().retired(), kGroup);
     ptx::fence_barrier_init();
     ptx::sync_warp();
   }
@@ -88,8 +88,14 @@ class Tcgen05Kernel {
     return ptx::warp_uniform(address);
   }
 
+  /// A pair frees together, and freeing need not block. So the two warps meet first: in a pair
+  /// with no work, nothing else shows that the other has even finished allocating.
   GEMMPROF_DEVICE static void release(SharedAddresses<Config> shared, uint32 tensor_memory) {
-    ptx::barrier_wait(shared.tensor_barriers().retired(), 0);
+    const uint32 retired = shared.tensor_barriers().retired();
+    if constexpr (kGroup == 2) {
+      if (ptx::lane_index() == 0) arrive_in_group<Config>(retired, Tiling::rank() ^ 1);
+    }
+    ptx::barrier_wait(retired, 0);
     ptx::sync_warp();
     ptx::tcgen05_fence_after_sync();
     ptx::free_tensor_memory<kGroup>(tensor_memory, kLayout.tensor.columns);

@@ -33,6 +33,7 @@ class Tcgen05Issuer {
 
   GEMMPROF_DEVICE void run(const WorkPlan& plan) {
     BlockQueue<Config> queue(plan);
+    ptx::wait_for_previous_grid();  // It may run for longer than a barrier's wait is allowed.
     for (Work work; queue.next(work); buffers_.advance()) {
       wait_for_buffer();
       GEMMPROF_UNROLL_BY(1)

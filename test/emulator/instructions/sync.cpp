@@ -102,6 +102,9 @@ void wait_for_parity(Call& call) {
   const int parity = call.integer(2);
   require(parity == 0 || parity == 1, "{} is no parity", parity);
   MBarrier& barrier = call.block.mbarrier(address);
+  if (barrier.phase % 2 == parity && !call.block.may_use_global_memory) {
+    fail(FaultKind::kRace, "its time limit runs while the previous kernel does");
+  }
   barrier.waiting.wait_until(
       [&] { return barrier.phase % 2 != parity; },
       [&] {
@@ -112,6 +115,12 @@ void wait_for_parity(Call& call) {
       });
   call.set(0, 0, 1);
   call.thread.owes_fence_after_sync = true;
+}
+
+/// The previous grid runs for as long as it may.
+void wait_for_previous_grid(Call& call) {
+  if (!call.block.may_use_global_memory) stall();
+  call.block.may_use_global_memory = true;
 }
 
 /// In a loop, it sleeps until the flag differs from what the last pass read.
@@ -148,7 +157,7 @@ constexpr Model kModels[] = {
     {"mbarrier.try_wait.parity.*shared::cta.b64", wait_for_parity},
     {"ld.acquire.gpu.global.u32", load_flag},
     {"st.release.gpu.global.u32", store_flag},
-    {"griddepcontrol.wait", [](Call& call) { call.block.may_use_global_memory = true; }},
+    {"griddepcontrol.wait", wait_for_previous_grid},
     {"griddepcontrol.launch_dependents", no_effect},
 };
 

@@ -52,11 +52,15 @@ void allocate(const Call::Lanes& lanes) {
     const uint32_t address = block.tensor.allocate(columns, group_size(*lanes[0]));
     block.shared.store(slot, &address, sizeof address);
   });
+  // The warps of a pair need not come back together.
+  if (lanes[0]->block.rank % group_size(*lanes[0]) == 1) stall();
+  lanes[0]->block.has_allocated = true;
 }
 
 void deallocate(const Call::Lanes& lanes) {
   require_fence_after_sync(*lanes[0]);
   once_for_group(lanes, [&](Block& block, uint32_t address, int columns) {
+    if (!block.has_allocated) fail(FaultKind::kRace, "block {} is still allocating", block.index);
     block.tensor.check_group(group_size(*lanes[0]));
     block.tensor.free(column_of(address), columns);
   });

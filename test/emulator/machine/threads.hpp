@@ -148,6 +148,7 @@ struct Block {
   bool may_use_global_memory = false;
   TensorMemory tensor;
   GroupRequest tensor_request;
+  bool has_allocated = false;  // Its warp has come back from tcgen05.alloc.
 
   /// Takes an address of the shared::cta space.
   uint32_t own(uint64_t address) const;
