@@ -90,6 +90,8 @@ Objection why_illegal(const SharedTile& tile) {
 
 int byte_offset(const SharedTile& tile, int mn, int k) {
   const kernel::SwizzledTile atoms = tiled(tile);
+  require_index("row", mn, tile.mn);
+  require_index("column", k, tile.k);
   return static_cast<int>(kernel::swizzle(atoms.offset(mn, k), atoms.line_bytes, atoms.unit_bytes));
 }
 

@@ -20,6 +20,11 @@ inline void require(const Objection& objection) {
   if (objection) throw Error(*objection);
 }
 
+inline void require_index(std::string_view name, int index, int count) {
+  if (index >= 0 && index < count) return;
+  throw Error(illegal("there is no {} {} among {}", name, index, count));
+}
+
 inline Objection why_no_tcgen05(int compute_capability) {
   if (compute_capability == 100 || compute_capability == 103) return {};
   return Refusal{Status::kArchMismatch,

@@ -40,9 +40,6 @@ Objection why_illegal_reduction(const Transfer& transfer, const Reduction& reduc
   return {};
 }
 
-/// Whatever sm_100a has, sm_103a has too.
-void require_somewhere(const Transfer& transfer) { require(why_illegal(transfer, 103)); }
-
 std::string suffix(const Transfer& transfer) {
   if (const auto& reduction = transfer.reduction) {
     return fmt::format(".{}{}{}.{}", reduction->greatest ? "max" : "min",
@@ -90,6 +87,8 @@ int accumulator_columns(const Mma& mma) {
 
 Cell accumulator_cell(const Mma& mma, int row, int column) {
   const int columns = accumulator_columns(mma);
+  require_index("row", row, mma.m);
+  require_index("column", column, mma.n);
   const int block_row = row % (mma.m / mma.block_group);
   if (mma.m == 64) return {block_row / 16 * 32 + block_row % 16, column};
   return {block_row + column / columns * 64, column % columns};
@@ -120,14 +119,15 @@ Objection why_illegal(const Transfer& transfer, int compute_capability) {
 }
 
 TransferExtent extent(const Transfer& transfer) {
-  require_somewhere(transfer);
+  require(why_illegal(transfer, 103));  // It has every transfer that sm_100a has.
   const TransferExtent unit = unit_of(transfer.shape);
   const int columns = unit.columns * transfer.repetitions * (transfer.packs ? 2 : 1);
   return {unit.lanes, transfer.half_offset + columns, unit.registers * transfer.repetitions};
 }
 
 Cell cell_of(const Transfer& transfer, int thread, int register_index) {
-  require_somewhere(transfer);
+  require_index("register", register_index, extent(transfer).registers);
+  require_index("thread", thread, 32);
   const int r = register_index;
   const int group = thread / 4;
   Cell cell{thread % unit_of(transfer.shape).lanes, r};

@@ -230,6 +230,15 @@ TEST(TensorMemory, HoldsSumsWhereTheIsaDoes) {
   EXPECT_EQ(allocation_for(513), std::nullopt);
 }
 
+TEST(Queries, RefuseAnIndexOutsideTheForm) {
+  EXPECT_THROW(accumulator_cell({.m = 64}, 64, 0), Error);
+  EXPECT_THROW(accumulator_cell({}, 0, 128), Error);
+  EXPECT_THROW(cell_of({}, 32, 0), Error);
+  EXPECT_THROW(cell_of({k16x256b, 2}, 0, 8), Error);
+  EXPECT_THROW(byte_offset({kKSwizzle128, 16, 8, 64}, -1, 0), Error);
+  EXPECT_THROW(byte_offset({kKSwizzle128, 16, 8, 64}, 0, 64), Error);
+}
+
 TEST(ChooseLoad, TakesTheWidestThatDividesTheTile) {
   const auto chosen = [](const Mma& mma, int columns, LoadOrder order) {
     const Transfer load = choose_load(mma, columns, order);
