@@ -80,7 +80,7 @@ std::string name_3x(const KernelConfig& config, std::string_view instruction, in
       signature.block_scale == BlockScale::kNone ? "" : "bs", instruction,
       input_word(signature, signature.a), input_word(signature, signature.b),
       to_string(signature.accum), to_string(signature.c.element), to_string(signature.d.element),
-      to_string(config.tile), to_string(config.cluster), stages, input_layouts(signature),
+      to_string(cutlass_tile(config)), to_string(config.cluster), stages, input_layouts(signature),
       layout_word(signature.d.layout), cutlass_alignment(config), schedule_words(config));
 }
 
@@ -115,6 +115,11 @@ char accumulator_letter(NumericType accum) {
     default:                 return 's';
   }
   // clang-format on
+}
+
+Shape cutlass_tile(const KernelConfig& config) {
+  if (!config.block_pairs) return config.tile;
+  return {config.tile.m * config.cluster.m, config.tile.n * config.cluster.n, config.tile.k};
 }
 
 int cutlass_alignment(const KernelConfig& config) {

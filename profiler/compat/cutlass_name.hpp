@@ -24,4 +24,7 @@ int cutlass_alignment(const KernelConfig& config);
 /// Whether a TMA kernel has all the stages that fit, which a 3.x name writes as 0.
 bool has_automatic_stages(KernelConfig config);
 
+/// The tile in a name, which for a pair of blocks is what both cover.
+Shape cutlass_tile(const KernelConfig& config);
+
 }  // namespace gemmprof::profiler

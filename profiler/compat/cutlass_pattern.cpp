@@ -77,7 +77,8 @@ std::vector<KernelConfig> CutlassPattern::suggest(const Problem& problem,
                                                   const Architecture& architecture) const {
   std::vector<KernelConfig> kernels = catalog(problem, architecture);
   if (clues_.tile) {
-    std::erase_if(kernels, [&](const KernelConfig& config) { return config.tile != clues_.tile; });
+    std::erase_if(kernels,
+                  [&](const KernelConfig& config) { return cutlass_tile(config) != clues_.tile; });
     std::ranges::copy(build_tile(problem, architecture), std::back_inserter(kernels));
   } else if (family(architecture) != Family::kCpu) {
     // A name may ask for the instruction of an older GPU.

@@ -22,6 +22,23 @@ TEST_F(Blackwell, EveryListingAndResultCarriesTheCaveat) {
   }
 }
 
+TEST_F(Blackwell, AnExportedKernelNamesTheOnlyGpusThatRunIt) {
+  const Finished exported =
+      run("export --arch=b200 --output=k.cu "
+          "--kernels=gemm_f16_f32_f16_tnn_sm100_tcgen05_64x64x64_w4x1_s4");
+  ASSERT_EQ(exported.status, 0) << exported.err;
+  EXPECT_THAT(read("k.cu"), HasSubstr("the GPU is sm_100 or sm_103\n"));
+  EXPECT_THAT(read("k.cu"), HasSubstr(kCaveat));
+}
+
+TEST_F(Blackwell, ACutlassNameGivesThePairsWholeTile) {
+  const Json report = json_of(
+      "--arch=b200 --mode=dry_run --providers=gemmprof --kernels="
+      "cutlass3x_sm100_tensorop_gemm_bf16_bf16_f32_bf16_bf16_256x256x64_2x1x1_0_tnt_align8_2sm");
+  ASSERT_EQ(report["results"].size(), 1);
+  EXPECT_THAT(report["results"][0]["kernel"], HasSubstr("128x256x64_w8x1_s6_c2x1_pair"));
+}
+
 TEST_F(Blackwell, TheCheckForAB200CoversEveryTileOfEverySignature) {
   const Finished check = shell("GEMMPROF=gemmprof " GEMMPROF_SCRIPTS_DIR
                                "/check_blackwell.sh --arch=b200 --mode=dry_run");

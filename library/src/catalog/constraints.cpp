@@ -62,12 +62,9 @@ Objection why_wrong_architecture(const KernelConfig& config, const Architecture&
                    config.min_cc);
   }
   if (config.atom == Atom::kWgmma && config.min_cc != 90) return invalid("only sm_90 has wgmma");
-  if (const int newest = max_cc(config); cc < config.min_cc || cc > newest) {
-    const std::string others = newest == config.min_cc ? ""
-                               : uses_tma(config.atom) ? fmt::format(" or sm_{}", newest)
-                                                       : " or newer";
-    return refuse(Status::kArchMismatch, "the kernel needs sm_{}{}, and the device is sm_{}",
-                  config.min_cc, others, cc);
+  if (cc < config.min_cc || cc > max_cc(config)) {
+    return refuse(Status::kArchMismatch, "the kernel needs {}, and the device is sm_{}",
+                  capabilities_text(config), cc);
   }
   return {};
 }
@@ -235,6 +232,12 @@ Objection why_invalid_tcgen05(const KernelConfig& config) {
   const int rows = geometry.tile.m;
   if (config.schedule != Schedule::kCooperative || config.cluster.k > 1) {
     return invalid("only wgmma kernels have schedules, or clusters along k");
+  }
+  if (rows != 64 && rows != 128) {
+    return invalid(
+        "a block has 64 or 128 rows along the instruction's M, not {}; an M of 256 is two tiles of "
+        "128 in a cluster of 2",
+        rows);
   }
   if (config.block_pairs && (rows != 128 || geometry.cluster.m != 2 || geometry.cluster.n != 1)) {
     return invalid("a pair is a cluster of 2 along the instruction's M, with 128 rows to a block");

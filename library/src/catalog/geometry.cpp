@@ -139,6 +139,13 @@ int max_cc(const KernelConfig& config) {
   return config.atom == Atom::kCpu || config.atom == Atom::kWgmma ? config.min_cc : kAnyNewer;
 }
 
+std::string capabilities_text(const KernelConfig& config) {
+  std::string oldest = "sm_" + std::to_string(config.min_cc);
+  if (max_cc(config) == config.min_cc) return oldest;
+  return oldest +
+         (uses_tma(config.atom) ? " or sm_" + std::to_string(max_cc(config)) : " or newer");
+}
+
 std::string_view caveat(const KernelConfig& config) {
   return config.atom == Atom::kTcgen05 ? "not yet run on Blackwell hardware" : "";
 }

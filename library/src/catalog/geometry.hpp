@@ -3,6 +3,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 
 #include "core/tma_layout.hpp"
 #include "gemmprof/kernel_config.hpp"
@@ -69,5 +70,8 @@ struct Footprint {
 };
 
 Footprint footprint(const KernelConfig& config);
+
+/// The GPUs that can run the kernel, as "sm_80 or newer".
+std::string capabilities_text(const KernelConfig& config);
 
 }  // namespace gemmprof

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "catalog/geometry.hpp"
 #include "export/contents.hpp"
 #include "host/suitability.hpp"
 #include "launch/launch_plan.hpp"
@@ -76,8 +77,8 @@ std::string alignment_rule(const host::KernelSpec& spec, const host::OperandSpec
 
 std::string constraints(const KernelConfig& config) {
   const host::KernelSpec spec = kernel_spec(config);
-  std::string text = fmt::format("// {}\n//   - the GPU is sm_{}{}\n", kernel_name(config),
-                                 config.min_cc, max_cc(config) == config.min_cc ? "" : " or newer");
+  std::string text =
+      fmt::format("// {}\n//   - the GPU is {}\n", kernel_name(config), capabilities_text(config));
   for (const auto& operand : {spec.swaps_operands ? spec.b : spec.a,
                               spec.swaps_operands ? spec.a : spec.b, spec.c, spec.d}) {
     text += alignment_rule(spec, operand);

@@ -168,7 +168,7 @@ TEST(Constraints, NameTheRuleThatATcgen05KernelBreaks) {
   EXPECT_THAT(why(f16, "128x256x64_w8x1_s6_c2x1"), HasSubstr("bytes of shared memory"));
   EXPECT_THAT(why(f16, "128x256x64_w8x1_s4_c1x2_pair"), HasSubstr("a pair is a cluster of 2"));
   EXPECT_THAT(why(f16, "128x24x64_w8x1_s4_c2x1_pair"), HasSubstr("multiple of 16"));
-  EXPECT_THAT(why(f16, "192x64x64_w12x1_s4"), HasSubstr("M is 64 or 128"));
+  EXPECT_THAT(why(f16, "192x64x64_w12x1_s4"), HasSubstr("64 or 128 rows along"));
   EXPECT_THAT(why(f16, "128x64x64_w4x1_s4"), HasSubstr("has 8 warps"));
   EXPECT_THAT(why(f16, "128x64x64_w8x1_s4_pingpong"), HasSubstr("only wgmma"));
   EXPECT_THAT(why(f16, "128x64x64_w8x1_s4", "h100"), HasSubstr("needs sm_100 or sm_103"));
