@@ -9,6 +9,7 @@
 
 #include "report/columns.hpp"
 #include "report/ranking.hpp"
+#include "report/rates.hpp"
 #include "workloads/values.hpp"
 
 namespace gemmprof::profiler {
@@ -19,6 +20,7 @@ using Records = std::vector<const Record*>;
 /// All that two runs have on one problem, which a list may hold more than once.
 struct Match {
   const Workload* workload = nullptr;
+  bool is_memory_bound = false;
   Records before;
   Records after;
 };
@@ -36,7 +38,11 @@ std::vector<Match> match_problems(const Report& before, const Report& after) {
     for (const Result& result : report.results) {
       const auto [place, is_new] =
           places.try_emplace(identity_of(result.workload.problem), matches.size());
-      if (is_new) matches.push_back({&result.workload});
+      if (is_new) {
+        const auto bound =
+            roofline(result.workload.problem, report.environment.device.architecture);
+        matches.push_back({&result.workload, bound && bound->roof == Roof::kMemory});
+      }
       for (const Row& row : result.rows) (matches[place->second].*side).push_back(&row.record);
     }
   };
@@ -93,7 +99,14 @@ std::vector<Finding> pair_up(const Match& match, Pairing pairing, bool judges_ba
   return findings;
 }
 
-void measure(Finding& finding, Metric metric) {
+const Timing* timing_of(Provider provider, const Records& records) {
+  const auto found = std::ranges::find_if(records, [&](const Record* record) {
+    return record->provider == provider && record->timing;
+  });
+  return found == records.end() ? nullptr : &*(*found)->timing;
+}
+
+void measure(Finding& finding, const Match& match, Metric metric) {
   // Tuning may pick another algorithm each time, so the first heuristic is the steadier yardstick.
   for (const Provider baseline : {Provider::kCublas, Provider::kCublasTuned}) {
     const std::optional<Speedup>& before = speedup_over(baseline, *finding.before);
@@ -101,6 +114,12 @@ void measure(Finding& finding, Metric metric) {
     if (metric == Metric::kSpeedup && before && after) {
       finding.shift = shift_of(*before, *after);
       finding.baseline = baseline;
+      const Timing* then = timing_of(baseline, match.before);
+      const Timing* now = timing_of(baseline, match.after);
+      if (then != nullptr && now != nullptr) {
+        finding.shift->drift = uncancelled_drift(finding.shift->slowdown, before->ratio,
+                                                 match.is_memory_bound, *then, *now);
+      }
       return;
     }
   }
@@ -128,7 +147,7 @@ void add_findings(const Match& match, const Criteria& criteria, bool judges_base
     const std::optional<Change> change = classify(pair);
     if (!change) continue;
     pair.change = *change;
-    if (change == Change::kUnchanged) measure(pair, criteria.metric);
+    if (change == Change::kUnchanged) measure(pair, match, criteria.metric);
     findings.push_back(pair);
   }
 }
@@ -138,8 +157,8 @@ void judge_shifts(std::vector<Finding>& findings, double threshold_percent) {
       std::ranges::count_if(findings, [](const Finding& one) { return one.shift.has_value(); }));
   for (Finding& finding : findings) {
     if (!finding.shift) continue;
-    auto& [slowdown, margin] = *finding.shift;
-    margin *= widening;
+    auto& [slowdown, margin, drift] = *finding.shift;
+    margin = margin * widening + drift;
     if (std::abs(slowdown) <= std::log1p(threshold_percent / 100)) continue;
     finding.change = slowdown > 0 ? Change::kSlower : Change::kFaster;
     if (std::abs(slowdown) <= margin) finding.change = Change::kUnclear;

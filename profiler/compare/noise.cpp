@@ -42,6 +42,13 @@ Shift shift_of(const Timing& before, const Timing& after) {
           std::log1p(std::hypot(before.spread_percent, after.spread_percent) / 100)};
 }
 
+double uncancelled_drift(double slowdown, double speedup, bool is_memory_bound,
+                         const Timing& baseline_before, const Timing& baseline_after) {
+  const double gain = std::log(baseline_before.runtime_us / baseline_after.runtime_us);
+  if (gain * slowdown <= 0) return 0;
+  return std::abs(gain) * (is_memory_bound ? 1 : std::min(1.0, std::abs(std::log(speedup))));
+}
+
 double widening_for(std::size_t rows) {
   const auto count = static_cast<double>(std::max<std::size_t>(rows, 1));
   return upper_quantile(kFalseAlarmRate / count) / upper_quantile(0.025);

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <random>
 
@@ -43,9 +44,11 @@ std::vector<Change> changes(const Records& before, const Records& after, Criteri
 }
 
 /// A kernel beside cuBLAS, with an interval of this half-width.
-Records against(double cublas_us, double runtime_us, double margin = 0.002, std::string name = "a") {
+Records against(double cublas_us, double runtime_us, double margin = 0.002,
+                std::string name = "a") {
   const double ratio = cublas_us / runtime_us;
-  return {timed(std::move(name), runtime_us, Speedup{ratio, ratio * (1 - margin), ratio * (1 + margin)}),
+  return {timed(std::move(name), runtime_us,
+                Speedup{ratio, ratio * (1 - margin), ratio * (1 + margin)}),
           timed("cublaslt", cublas_us, {}, Provider::kCublas)};
 }
 
@@ -80,6 +83,26 @@ TEST(Comparison, ASlowerClockCancelsUnlessTimeIsAskedFor) {
   EXPECT_THAT(changes(against(100, 90), against(120, 108)), ElementsAre(kUnchanged));
   EXPECT_THAT(changes(against(100, 90), against(120, 108), {.metric = Metric::kTime}),
               ElementsAre(kSlower));
+}
+
+TEST(Comparison, AFasterCublasIsNoRegressionOfAKernelThatNeedNotFollowTheClock) {
+  const auto verdicts = [](std::int64_t m, const Records& before, const Records& after) {
+    std::array runs{run_of({before}), run_of({after})};
+    for (SavedRun& run : runs) {
+      run.report.results[0].workload.problem =
+          make_problem(default_signature(NumericType::kBF16), m, 4096, 4096);
+    }
+    return changes(runs[0], runs[1]);
+  };
+  constexpr int kMemoryBound = 16;
+  constexpr int kComputeBound = 4096;
+  EXPECT_THAT(verdicts(kMemoryBound, against(107, 95), against(99, 95)), ElementsAre(kUnclear));
+  EXPECT_THAT(verdicts(kMemoryBound, against(99, 95), against(107, 95)), ElementsAre(kUnclear));
+  EXPECT_THAT(verdicts(kMemoryBound, against(107, 95), against(99, 100)), ElementsAre(kSlower));
+  EXPECT_THAT(verdicts(kComputeBound, against(1162, 245), against(1043, 238)),
+              ElementsAre(kUnclear));
+  // Like kernels follow the clock together, so one that gains nothing from it has slowed.
+  EXPECT_THAT(verdicts(kComputeBound, against(107, 100), against(99, 100)), ElementsAre(kSlower));
 }
 
 TEST(Comparison, TimeIsComparedWhereEitherRunLacksCublas) {
@@ -208,8 +231,9 @@ TEST(SimulatedNoise, RaisesFewFalseAlarmsWhereAThresholdAloneWouldRaiseMany) {
     const SavedRun after = gpu.run();
     const Comparison comparison = compare(before, after, {});
     alarms += comparison.passes() ? 0 : 1;
-    beyond_threshold += std::ranges::any_of(
-        comparison.findings, [](const Finding& one) { return one.shift->slowdown > std::log(1.03); });
+    beyond_threshold += std::ranges::any_of(comparison.findings, [](const Finding& one) {
+      return one.shift->slowdown > std::log(1.03);
+    });
   }
   RecordProperty("alarms", alarms);
   EXPECT_LE(alarms, kFalseAlarmRate * kTrials);
