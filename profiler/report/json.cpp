@@ -181,7 +181,7 @@ std::string printable(const std::string& text) {
   for (const std::string_view noncharacter : {"\uFFFE", "\uFFFF"}) {
     for (auto at = shown.find(noncharacter); at != std::string::npos;
          at = shown.find(noncharacter, at)) {
-      shown.replace(at, noncharacter.size(), " ");
+      shown.replace(at, noncharacter.size(), 1, ' ');
     }
   }
   return shown;
