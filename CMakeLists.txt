@@ -7,6 +7,7 @@ option(GEMMPROF_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
 option(GEMMPROF_CUTLASS_PROFILER_LINK "Also install the program as cutlass_profiler" OFF)
 option(GEMMPROF_TESTS "Build the tests and examples" OFF)
 option(GEMMPROF_FUZZ "Build the fuzzer, and everything under sanitizers; needs Clang" OFF)
+option(GEMMPROF_UNITS "Compile the sources of each folder together, which is faster" ON)
 option(GEMMPROF_WERROR "Treat warnings as errors" OFF)
 
 if(GEMMPROF_TESTS OR GEMMPROF_FUZZ)
@@ -25,7 +26,9 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 include(cmake/dependencies.cmake)
 include(cmake/embed.cmake)
 
+# g++ takes a source that a unit includes for a header, and objects to its file-local types.
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers
+                    $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>
                     $<$<BOOL:${GEMMPROF_WERROR}>:-Werror>)
 
 if(GEMMPROF_FUZZ)
@@ -49,4 +52,8 @@ if(GEMMPROF_TESTS)
   add_subdirectory(bench)
   add_subdirectory(examples)
   add_subdirectory(test)
+endif()
+if(GEMMPROF_UNITS)
+  include(cmake/units.cmake)
+  gemmprof_compile_in_units(${PROJECT_SOURCE_DIR})
 endif()

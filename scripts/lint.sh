@@ -45,6 +45,15 @@ lint() {
   say "$name took $((SECONDS - start)) s"
 }
 
+# The units that the build compiles the sources in, and the sources that are in none.
+units_of_files() {
+  local units file
+  mapfile -t units < <(grep -oP '"file": "\K[^"]+\.cxx' "$build_dir/compile_commands.json")
+  grep '\.cpp$' <<<"$files" | while read -r file; do
+    grep -lF "/$file\"" /dev/null "${units[@]}" || echo "$file"
+  done | sort -u
+}
+
 cpp='\.(c|cpp|hpp|h|cu|cuh)$'
 shell='\.(ba)?sh$|^\.ci/run$'
 if any "$cpp"; then need "$clang_format"; fi
@@ -61,7 +70,9 @@ lint 'ruff check' '\.py$' "$venv/bin/ruff" check --quiet
 lint 'ruff format' '\.py$' "$venv/bin/ruff" format --quiet --diff
 lint mypy '^scripts/.*\.py$' "$venv/bin/mypy" --strict
 # Headers are tidied through the sources that include them, so those for NVRTC alone are not.
-lint clang-tidy '\.cpp$' -n 1 -P "$(nproc)" "$clang_tidy" --quiet -p "$build_dir" --extra-arg=-w
+if any '\.cpp$'; then files=$(units_of_files); fi
+lint clang-tidy '\.c(pp|xx)$' -n 1 -P "$(nproc)" "$clang_tidy" --quiet -p "$build_dir" \
+  --config-file=.clang-tidy --extra-arg=-w
 
 if ((${#failed[@]})); then
   say "these found faults: ${failed[*]}"

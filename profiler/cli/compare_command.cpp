@@ -16,7 +16,7 @@ namespace {
 
 using Text = std::string_view;
 
-constexpr Text kUsage =
+constexpr Text kCompareUsage =
     R"(Matches the problems of two saved runs, and fails if the new one is worse.
 
 Usage: gemmprof compare OLD NEW [flags]
@@ -25,7 +25,7 @@ Each is a JSON report or a journal. A kernel is slower when the change is beyond
 and the noise that the runs measured, allowing for the number of rows.
 )";
 
-constexpr Text kFooter = R"(Examples:
+constexpr Text kCompareFooter = R"(Examples:
   gemmprof compare main.json branch.json
   gemmprof compare main.json branch.json --threshold=5 --output=gate.md --output=gate.xml
 
@@ -78,9 +78,9 @@ Syntax syntax_of(CompareOptions& options) {
        },
        true},
   };
-  return {.usage = kUsage,
+  return {.usage = kCompareUsage,
           .groups = {{"Flags", std::move(flags)}},
-          .footer = kFooter,
+          .footer = kCompareFooter,
           .takes_files = true};
 }
 

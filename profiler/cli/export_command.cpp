@@ -14,7 +14,7 @@
 namespace gemmprof::profiler {
 namespace {
 
-constexpr std::string_view kUsage =
+constexpr std::string_view kExportUsage =
     R"(Writes kernels as one source file for nvcc, which needs nothing of gemmprof and is a plug-in too.
 
 Usage: gemmprof export --kernels=NAME --arch=h100 --output=kernel.cu
@@ -181,7 +181,7 @@ ExportRequest request_kernels(const ExportOptions& options) {
 int export_command(std::span<const std::string> arguments) {
   ExportOptions options;
   const ParsedFlags flags =
-      parse_flags({.usage = kUsage, .groups = {export_flags(options)}}, arguments);
+      parse_flags({.usage = kExportUsage, .groups = {export_flags(options)}}, arguments);
   if (!flags.help.empty()) {
     std::cout << flags.help;
     return kExitSuccess;

@@ -15,14 +15,14 @@ namespace {
 
 using Text = std::string_view;
 
-constexpr Text kUsage = R"(Merges saved runs, and shows them or writes them in another format.
+constexpr Text kReportUsage = R"(Merges saved runs, and shows them or writes them in another format.
 
 Usage: gemmprof report FILE... [flags]
 
 Each is a JSON report or a journal. Shards of a sweep are put back in its order.
 )";
 
-constexpr Text kFooter = R"(Examples:
+constexpr Text kReportFooter = R"(Examples:
   gemmprof report night.jsonl
   gemmprof report shard-*.json --output=sweep.json --output=sweep.html
 
@@ -47,9 +47,9 @@ Syntax syntax_of(ReportOptions& options) {
        },
        true},
   };
-  return {.usage = kUsage,
+  return {.usage = kReportUsage,
           .groups = {{"Flags", std::move(flags)}},
-          .footer = kFooter,
+          .footer = kReportFooter,
           .takes_files = true};
 }
 

@@ -107,33 +107,33 @@ std::span<const RunFlag> verification_flags() {
 }
 
 std::span<const RunFlag> timing_flags() {
-  using Settings = TimingSettings;
+  using Timings = TimingSettings;
   static const std::vector<RunFlag> table = {
       {"profiling-enabled", "Time the kernels",
-       field(kBooleanHint, timing(&Settings::enabled), parse_bool)},
+       field(kBooleanHint, timing(&Timings::enabled), parse_bool)},
       {"warmup-iterations", "Launches before timing",
-       field("INT", timing(&Settings::warmup_iterations), count_up_to(kMaxIterations))},
+       field("INT", timing(&Timings::warmup_iterations), count_up_to(kMaxIterations))},
       {"profiling-iterations", "Timed launches of each kernel; 0 goes by duration",
-       field("INT", timing(&Settings::iterations), count_up_to(kMaxIterations))},
+       field("INT", timing(&Timings::iterations), count_up_to(kMaxIterations))},
       {"profiling-duration", "Time for each kernel, over all its rounds",
-       field("MS", timing(&Settings::duration_ms), number_up_to(kMaxSeconds * 1000))},
+       field("MS", timing(&Timings::duration_ms), number_up_to(kMaxSeconds * 1000))},
       {"min-iterations", "The fewest timed launches, when going by duration",
-       field("INT", timing(&Settings::min_iterations), count_up_to(kMaxIterations))},
+       field("INT", timing(&Timings::min_iterations), count_up_to(kMaxIterations))},
       {"sleep-duration", "A pause before a problem's kernels are timed",
-       field("MS", timing(&Settings::sleep_ms), number_up_to(kMaxSeconds * 1000))},
+       field("MS", timing(&Timings::sleep_ms), number_up_to(kMaxSeconds * 1000))},
       {"dist",
        "Data to time on: uniform,min:,max: or gaussian,mean:,stddev: or sequential,start:,delta: "
        "or "
        "identity. Add scale: for the fraction bits to keep [Gaussian, using every bit]",
        field("FORM", data, parse_distribution)},
       {"llc-capacity", "The cache that the buffer sets must cover twice; 0 is the device's L2",
-       field("KIB", timing(&Settings::cache_kib), count_up_to(kMaxCacheKib))},
+       field("KIB", timing(&Timings::cache_kib), count_up_to(kMaxCacheKib))},
       {"workspace-count", "Sets of buffers to rotate over; 0 covers twice the L2",
-       field("INT", timing(&Settings::buffer_sets), count_up_to(kMaxBufferSets))},
+       field("INT", timing(&Timings::buffer_sets), count_up_to(kMaxBufferSets))},
       {"use-cuda-graphs", "Time replays of a graph, not a loop of launches",
-       field(kBooleanHint, timing(&Settings::use_graphs), parse_bool)},
+       field(kBooleanHint, timing(&Timings::use_graphs), parse_bool)},
       {"sustain", "Run each finalist alone for this long, under the power limit",
-       field("SECONDS", timing(&Settings::sustain_seconds), number_up_to(kMaxSeconds))},
+       field("SECONDS", timing(&Timings::sustain_seconds), number_up_to(kMaxSeconds))},
   };
   return table;
 }

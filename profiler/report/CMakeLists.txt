@@ -1,11 +1,8 @@
 target_sources(gemmprof_profiler PRIVATE
-  cell.cpp columns.cpp csv.cpp json.cpp output_file.cpp printer.cpp progress.cpp rates.cpp report.cpp
-  junit.cpp order.cpp ranking.cpp table.cpp terminal.cpp verdict.cpp workload_summary.cpp)
-target_sources(gemmprof_profiler PRIVATE
-  differences.cpp html.cpp journal.cpp json_reader.cpp merge.cpp saved_report.cpp)
+  cell.cpp columns.cpp csv.cpp differences.cpp html.cpp journal.cpp json.cpp json_reader.cpp
+  junit.cpp merge.cpp order.cpp output_file.cpp printer.cpp progress.cpp ranking.cpp rates.cpp
+  report.cpp saved_report.cpp table.cpp terminal.cpp verdict.cpp workload_summary.cpp)
 target_link_libraries(gemmprof_profiler PRIVATE gemmprof_csv)
-set_source_files_properties(differences.cpp html.cpp json_reader.cpp junit.cpp merge.cpp
-                            TARGET_DIRECTORY gemmprof_profiler PROPERTIES COMPILE_OPTIONS -O1)
 
 add_library(gemmprof_page STATIC)
 target_include_directories(gemmprof_page PRIVATE ${PROJECT_SOURCE_DIR}/library/include)

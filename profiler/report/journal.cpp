@@ -17,7 +17,6 @@ namespace {
 
 constexpr const char* kVersionKey = "gemmprof_journal";
 constexpr int kJournalVersion = 1;
-constexpr int kMaxDepth = 64;  // The library copies and prints values by recursion.
 
 /// The result is discarded if the line is not JSON.
 Json parse_line(const std::string& line) {

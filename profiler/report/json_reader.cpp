@@ -16,9 +16,6 @@
 namespace gemmprof::profiler {
 namespace {
 
-/// No report comes near it, and the library copies and prints values by recursion.
-constexpr int kMaxDepth = 64;
-
 /// Calls `read` with the object's fields, and makes the column table's errors the user's.
 template <class Read>
 auto read_fields(const Json& object, const Read& read) {

@@ -16,7 +16,6 @@ namespace {
 using Text = std::string_view;
 using enum NumericType;
 
-constexpr auto kNowhere = Text::npos;
 constexpr std::array<Text, 5> kGroups = {"Adesc=[", "Bdesc=[", "Cdesc=[", "Ddesc=[",
                                          "computeDesc=["};
 

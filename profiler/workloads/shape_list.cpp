@@ -7,8 +7,6 @@
 namespace gemmprof::profiler {
 namespace {
 
-constexpr auto kNowhere = std::string_view::npos;
-
 /// Without a comment, or the quotes and empty cells of a spreadsheet's column.
 std::string_view content_of(std::string_view line) {
   return trim(line.substr(0, line.find('#')), " \t\",;");

@@ -15,7 +15,6 @@ namespace {
 
 using Text = std::string_view;
 
-constexpr auto kNowhere = Text::npos;
 constexpr Text kMark = "TunableOp_";
 
 bool is_transposes(Text text) {
@@ -81,7 +80,7 @@ class Words {
   std::size_t next_ = 0;
 };
 
-class RowParser {
+class TunableRowParser {
  public:
   ListedProblem parse(Text operation, Text parameters) && {
     at_place(quote(operation), [&] { read_operation(Words(operation)); });
@@ -172,7 +171,7 @@ class RowParser {
 
 ListedProblem parse_row(Text text) {
   const auto cells = split(text, '\n');
-  return RowParser().parse(cells[0], cells[1]);
+  return TunableRowParser().parse(cells[0], cells[1]);
 }
 
 }  // namespace

@@ -12,7 +12,6 @@ namespace gemmprof::profiler {
 namespace {
 
 constexpr std::string_view kDigits = "0123456789";
-constexpr auto kNowhere = std::string_view::npos;
 
 bool is_digits(std::string_view text) {
   return !text.empty() && text.find_first_not_of(kDigits) == kNowhere;

@@ -12,6 +12,8 @@
 
 namespace gemmprof::profiler {
 
+inline constexpr auto kNowhere = std::string_view::npos;
+
 /// A request that is refused before anything runs. The message is a clause for a person.
 class UsageError : public std::runtime_error {
  public:

@@ -13,14 +13,12 @@ target_include_directories(gemmprof_emulator PUBLIC ${PROJECT_SOURCE_DIR}/test
                                    ${PROJECT_SOURCE_DIR}/library/kernels)
 target_link_libraries(gemmprof_emulator PUBLIC gemmprof_profiler
                                         PRIVATE Boost::context ${CMAKE_DL_LIBS})
-target_compile_options(gemmprof_emulator PRIVATE -O0)
+target_compile_options(gemmprof_emulator PRIVATE -O1)
 gemmprof_embed(gemmprof_emulator emulator_headers ${CMAKE_CURRENT_SOURCE_DIR} device/builtins.hpp
                device/link.hpp)
 
-# Only what runs for each instruction repays optimising.
-file(GLOB hot_sources CONFIGURE_DEPENDS instructions/*.cpp machine/*.cpp)
-target_sources(gemmprof_emulator PRIVATE ${hot_sources})
-set_source_files_properties(${hot_sources} PROPERTIES COMPILE_OPTIONS -O1)
+file(GLOB model_sources CONFIGURE_DEPENDS instructions/*.cpp machine/*.cpp)
+target_sources(gemmprof_emulator PRIVATE ${model_sources})
 
 add_executable(emulate emulate.cpp)
 target_link_libraries(emulate PRIVATE gemmprof_emulator)

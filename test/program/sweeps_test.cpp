@@ -16,9 +16,9 @@ using testing::HasSubstr;
 using testing::Not;
 using testing::StartsWith;
 
-const std::string kSmall =
+const std::string kQuickly =
     "--n=8 --k=8 --A=f32 --search=one --profiling-duration=0.1 --workspace-count=1 ";
-const std::string kJournalled = kSmall + "--m=1,2,2,3 --journal=j ";
+const std::string kJournalled = kQuickly + "--m=1,2,2,3 --journal=j ";
 
 std::vector<int> sizes_in(const Json& report) {
   std::vector<int> sizes;
@@ -55,7 +55,7 @@ class Sweeps : public ProgramTest {
 
 TEST_F(Sweeps, KilledAtTwentyRandomMomentsItHasEveryProblemOnceAndUnchanged) {
   const std::string flags =
-      kSmall + "--m=1:100,1:100,7,7 --sleep-duration=25 --journal=j --resume --devices=cpu";
+      kQuickly + "--m=1:100,1:100,7,7 --sleep-duration=25 --journal=j --resume --devices=cpu";
   std::vector<int> sizes(202, 7);
   for (int i = 0; i < 200; ++i) sizes[i] = i % 100 + 1;
 
@@ -104,7 +104,7 @@ TEST_F(Sweeps, ATornLastLineIsRunAgain) {
 }
 
 TEST_F(Sweeps, AFullDiskStopsTheRunAndItGoesOnLater) {
-  const std::string flags = kSmall + "--m=1:12 --journal=j ";
+  const std::string flags = kQuickly + "--m=1:12 --journal=j ";
   const Finished full = shell("(ulimit -f 12; gemmprof " + flags + ">/dev/null)");
   EXPECT_EQ(full.status, 1);
   EXPECT_THAT(full.err, AllOf(HasSubstr("cannot write the journal j"), HasSubstr("--resume")));
@@ -116,7 +116,7 @@ TEST_F(Sweeps, AFullDiskStopsTheRunAndItGoesOnLater) {
 }
 
 TEST_F(Sweeps, AFailureInTheJournalStillFailsTheResumedRun) {
-  const std::string flags = kSmall + "--mnk=8x8x8,2000000x2000000x8 --journal=j --resume";
+  const std::string flags = kQuickly + "--mnk=8x8x8,2000000x2000000x8 --journal=j --resume";
   for (int attempt = 0; attempt < 2; ++attempt) {
     EXPECT_THAT(json_of(flags, 1)["results"][1].value("reason", ""), HasSubstr("memory"));
   }
@@ -137,10 +137,10 @@ TEST_F(Sweeps, OtherSettingsAreRefusedByName) {
 TEST_F(Sweeps, NoFileIsOverwrittenUnasked) {
   run(kJournalled);
   expect_refusal(kJournalled, "add --resume");
-  expect_refusal(kSmall + "--resume", "needs --journal");
-  expect_refusal(kSmall + "--journal=r.json --output=./r.json", "is the journal");
+  expect_refusal(kQuickly + "--resume", "needs --journal");
+  expect_refusal(kQuickly + "--journal=r.json --output=./r.json", "is the journal");
   expect_refusal(kJournalled + "--resume --append --output=r.csv", "would repeat");
-  expect_refusal(kSmall + "--journal=nowhere/j", "cannot be opened");
+  expect_refusal(kQuickly + "--journal=nowhere/j", "cannot be opened");
   write("j", "my notes");
   expect_refusal(kJournalled + "--resume", "not the header of a journal");
   EXPECT_THAT(run(kJournalled + "--mode=dry_run").err, HasSubstr("--journal is ignored"));
@@ -148,7 +148,7 @@ TEST_F(Sweeps, NoFileIsOverwrittenUnasked) {
 }
 
 TEST_F(Sweeps, ASecondRunOnOneJournalIsRefusedAndAHangUpWritesTheReport) {
-  const std::string flags = kSmall + "--m=1:999 --sleep-duration=100 --journal=j --resume ";
+  const std::string flags = kQuickly + "--m=1:999 --sleep-duration=100 --journal=j --resume ";
   const Finished finished = while_running(flags + "--devices=cpu,cpu --output=r.json", 4,
                                           "gemmprof " + flags + "; echo $?; kill -HUP $!; wait $!");
   EXPECT_EQ(finished.out, "2\n");
@@ -158,20 +158,20 @@ TEST_F(Sweeps, ASecondRunOnOneJournalIsRefusedAndAHangUpWritesTheReport) {
 }
 
 TEST_F(Sweeps, SeveralWorkersReportInTheOrderOfTheList) {
-  const Json report = json_of(kSmall + "--m=4000,1:6 --devices=cpu,cpu,cpu");
+  const Json report = json_of(kQuickly + "--m=4000,1:6 --devices=cpu,cpu,cpu");
   EXPECT_THAT(sizes_in(report), ElementsAre(4000, 1, 2, 3, 4, 5, 6));
   EXPECT_EQ(report["results"][6]["device_index"], -1);
   EXPECT_EQ(report["results"][6]["host"], report["environment"]["host"]);
-  expect_refusal(kSmall + "--devices=0:3,2", "GPU 2 is named twice");
-  expect_refusal(kSmall + "--devices=0,cpu", "not both");
-  expect_refusal(kSmall + "--devices=0,1", "no GPU 0");
+  expect_refusal(kQuickly + "--devices=0:3,2", "GPU 2 is named twice");
+  expect_refusal(kQuickly + "--devices=0,cpu", "not both");
+  expect_refusal(kQuickly + "--devices=0,1", "no GPU 0");
 }
 
 TEST_F(Sweeps, ShardsCoverTheSweepEvenWhereSomeHaveNothing) {
   std::map<int, int> size_by_index;
   for (int shard = 0; shard < 4; ++shard) {
     const std::string flags = fmt::format("--m=5,5,9 --shard={}/4 --output=s{{shard}}.json", shard);
-    EXPECT_EQ(run(kSmall + flags).status, 0);
+    EXPECT_EQ(run(kQuickly + flags).status, 0);
     const Json report = Json::parse(read(fmt::format("s{}.json", shard)));
     EXPECT_EQ(report["settings"]["shard"]["problems"], report["results"].size());
     for (const Json& row : report["results"]) {
@@ -186,7 +186,7 @@ TEST_F(Sweeps, AnArrayElementDoesNotReplaceAnothersReport) {
     return shell(
         fmt::format("SLURM_ARRAY_TASK_ID={} SLURM_ARRAY_TASK_COUNT=2 gemmprof {} --m=9,5 "
                     "--shard=auto --output=r.json",
-                    id, kSmall));
+                    id, kQuickly));
   };
   element(0);
   EXPECT_THAT(element(0).err, Not(HasSubstr("another shard")));
@@ -196,12 +196,12 @@ TEST_F(Sweeps, AnArrayElementDoesNotReplaceAnothersReport) {
 }
 
 TEST_F(Sweeps, ASpeedupGateWithNoBaselineFails) {
-  const Finished finished = run(kSmall + "--m=8 --min-speedup=0.01 --output=r.json");
+  const Finished finished = run(kQuickly + "--m=8 --min-speedup=0.01 --output=r.json");
   EXPECT_EQ(finished.status, 1);
   EXPECT_THAT(finished.err, HasSubstr("no baseline"));
   EXPECT_EQ(Json::parse(read("r.json"))["results"][0]["disposition"], "passed");
-  EXPECT_EQ(run(kSmall + "--min-speedup=2 --mode=dry_run").status, 0);
-  expect_refusal(kSmall + "--min-speedup=0", "more than 0");
+  EXPECT_EQ(run(kQuickly + "--min-speedup=2 --mode=dry_run").status, 0);
+  expect_refusal(kQuickly + "--min-speedup=0", "more than 0");
 }
 
 }  // namespace

@@ -115,7 +115,7 @@ void discard_line(Call& call) {
   std::memset(call.block.global(call.get(0), 128, 128), kPoison, 128);
 }
 
-constexpr Model kModels[] = {
+constexpr Model kCopyModels[] = {
     {"cvta.to.shared.u64", to_shared_address},
     {"mapa.shared::cluster.u32", map_to_block},
     {"cp.async.c[ag].shared.global.L2::128B", copy_async},
@@ -132,6 +132,6 @@ constexpr Model kModels[] = {
 
 }  // namespace
 
-std::span<const Model> copy_models() { return kModels; }
+std::span<const Model> copy_models() { return kCopyModels; }
 
 }  // namespace gemmprof::emulator

@@ -41,7 +41,7 @@ void fused_multiply_add(Call& call) {
   call.set(0, 0, encode(f16, value(1) * value(2) + value(3)));
 }
 
-constexpr Model kModels[] = {
+constexpr Model kScalarModels[] = {
     {"mov.[bu]32", [](Call& call) { call.set(0, 0, u32(call, 1)); }},
     {"sub.u32", [](Call& call) { call.set(0, 0, u32(call, 1) - u32(call, 2)); }},
     {"selp.[bu]32", [](Call& call) { call.set(0, 0, call.get(call.get(3) != 0 ? 1 : 2)); }},
@@ -60,7 +60,7 @@ constexpr Model kModels[] = {
 
 const Model& find_model(const std::string& mnemonic) {
   for (const std::span<const Model> family :
-       {std::span<const Model>(kModels), sync_models(), copy_models(), tma_models(),
+       {std::span<const Model>(kScalarModels), sync_models(), copy_models(), tma_models(),
         warp_mma_models(), wgmma_models(), tcgen05_models()}) {
     for (const Model& model : family) {
       if (fnmatch(model.pattern, mnemonic.c_str(), 0) == 0) return model;

@@ -7,8 +7,6 @@
 namespace gemmprof::emulator {
 namespace {
 
-constexpr int kChunkBytes = 16;
-
 MatrixDescriptor decode_offsets(uint64_t bits, uint64_t own_fields, Swizzle swizzle) {
   constexpr uint64_t kOffsets = 0x3FFF'3FFF'3FFF;
   constexpr uint64_t kBaseOffset = uint64_t{7} << 49;

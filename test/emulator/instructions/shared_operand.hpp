@@ -7,6 +7,8 @@
 
 namespace gemmprof::emulator {
 
+inline constexpr int kChunkBytes = 16;
+
 /// Permutes the units in each line of `width` bytes by the bits of the address from 128 up.
 struct Swizzle {
   int width = 16;

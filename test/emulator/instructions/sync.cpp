@@ -142,7 +142,7 @@ void store_flag(Call& call) {
   flag_watchers().wake_all();
 }
 
-constexpr Model kModels[] = {
+constexpr Model kSyncModels[] = {
     {"bar.warp.sync", sync_warp},
     {"shfl.sync.idx.b32", collective<shuffle>},
     {"elect.sync", collective<elect>},
@@ -163,6 +163,6 @@ constexpr Model kModels[] = {
 
 }  // namespace
 
-std::span<const Model> sync_models() { return kModels; }
+std::span<const Model> sync_models() { return kSyncModels; }
 
 }  // namespace gemmprof::emulator

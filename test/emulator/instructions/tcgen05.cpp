@@ -251,7 +251,7 @@ void wait_for_loads(const Call::Lanes& lanes) {
   loads.complete_all_but(0);
 }
 
-constexpr Model kModels[] = {
+constexpr Model kTcgen05Models[] = {
     {"tcgen05.alloc.cta_group::[12].sync.aligned.shared::cta.b32", collective<allocate>},
     {"tcgen05.dealloc.cta_group::[12].sync.aligned.b32", collective<deallocate>},
     {"tcgen05.relinquish_alloc_permit.cta_group::[12].sync.aligned", collective<relinquish>},
@@ -268,6 +268,6 @@ constexpr Model kModels[] = {
 
 }  // namespace
 
-std::span<const Model> tcgen05_models() { return kModels; }
+std::span<const Model> tcgen05_models() { return kTcgen05Models; }
 
 }  // namespace gemmprof::emulator

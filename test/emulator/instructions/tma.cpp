@@ -8,8 +8,6 @@
 namespace gemmprof::emulator {
 namespace {
 
-constexpr int kChunkBytes = 16;
-
 /// A box of a tensor, and its place in shared memory.
 class Box {
  public:
@@ -103,7 +101,7 @@ void wait_for_stores(Call& call) {
   call.thread.box_stores.complete_all_but(call.integer(0));
 }
 
-constexpr Model kModels[] = {
+constexpr Model kTmaModels[] = {
     {"prefetch.tensormap", no_effect},
     {"cp.async.bulk.prefetch.tensor.3d.L2.global", [](Call& call) { (void)Box(call, 0, 0); }},
     {"cp.async.bulk.tensor.3d.*shared::cluster.global.mbarrier::complete_tx::bytes*", load_box},
@@ -135,6 +133,6 @@ void check_tensor_map(const TensorMap& map) {
           "lines of {} bytes do not fill a swizzle of {}", line_bytes, map.swizzle.width);
 }
 
-std::span<const Model> tma_models() { return kModels; }
+std::span<const Model> tma_models() { return kTmaModels; }
 
 }  // namespace gemmprof::emulator

@@ -140,7 +140,7 @@ void wmma_multiply(const Call::Lanes& lanes) {
              wmma_cell);
 }
 
-constexpr Model kModels[] = {
+constexpr Model kWarpMmaModels[] = {
     {"mma.sync.aligned.m*n8k*.row.col.*", collective<mma>},
     {"wmma.load.[ab].sync.aligned.???.m16n16k16.shared.*", collective<wmma_load>},
     {"wmma.store.d.sync.aligned.row.m16n16k16.shared.*", collective<wmma_store>},
@@ -149,6 +149,6 @@ constexpr Model kModels[] = {
 
 }  // namespace
 
-std::span<const Model> warp_mma_models() { return kModels; }
+std::span<const Model> warp_mma_models() { return kWarpMmaModels; }
 
 }  // namespace gemmprof::emulator

@@ -5,6 +5,7 @@
 #include "emulator/instructions/shared_operand.hpp"
 
 namespace gemmprof::emulator {
+namespace wgmma {
 namespace {
 
 enum Argument { kD, kA, kB, kAccumulates, kSignA, kSignB, kTransposesA, kTransposesB };
@@ -101,7 +102,8 @@ constexpr Model kModels[] = {
 };
 
 }  // namespace
+}  // namespace wgmma
 
-std::span<const Model> wgmma_models() { return kModels; }
+std::span<const Model> wgmma_models() { return wgmma::kModels; }
 
 }  // namespace gemmprof::emulator

@@ -24,7 +24,7 @@ std::vector<std::int64_t> written_out(std::string_view text) {
   return values;
 }
 
-std::string list_refusal(std::string_view text) {
+std::string integers_refusal(std::string_view text) {
   return refusal_of([&] { IntegerList(text, kBounds); });
 }
 
@@ -35,18 +35,19 @@ TEST(IntegerList, RangesIncludeTheirEndAndMayRunDown) {
 }
 
 TEST(IntegerList, NamesEachMistake) {
-  EXPECT_THAT(list_refusal("4k"), HasSubstr("'4k' is not a whole number"));
-  EXPECT_THAT(list_refusal("1e3"), HasSubstr("not a whole number"));
-  EXPECT_THAT(list_refusal("1,024"), HasSubstr("'024' starts with a zero"));
-  EXPECT_THAT(list_refusal("-128"), HasSubstr("less than 0"));
-  EXPECT_THAT(list_refusal("100001"), HasSubstr("limit of 100000"));
-  EXPECT_THAT(list_refusal("99999999999999999999"), HasSubstr("limit of 100000"));
-  EXPECT_THAT(list_refusal("512:128:128"), HasSubstr("runs backwards; did you mean 512:128:-128?"));
-  EXPECT_THAT(list_refusal("128:512:-128"), HasSubstr("runs backwards"));
-  EXPECT_THAT(list_refusal("128:512:0"), HasSubstr("is zero"));
-  EXPECT_THAT(list_refusal("1,,2"), HasSubstr("empty item"));
-  EXPECT_THAT(list_refusal("1:"), HasSubstr("not a range"));
-  EXPECT_THAT(list_refusal("1:2:3:4"), HasSubstr("not a range"));
+  EXPECT_THAT(integers_refusal("4k"), HasSubstr("'4k' is not a whole number"));
+  EXPECT_THAT(integers_refusal("1e3"), HasSubstr("not a whole number"));
+  EXPECT_THAT(integers_refusal("1,024"), HasSubstr("'024' starts with a zero"));
+  EXPECT_THAT(integers_refusal("-128"), HasSubstr("less than 0"));
+  EXPECT_THAT(integers_refusal("100001"), HasSubstr("limit of 100000"));
+  EXPECT_THAT(integers_refusal("99999999999999999999"), HasSubstr("limit of 100000"));
+  EXPECT_THAT(integers_refusal("512:128:128"),
+              HasSubstr("runs backwards; did you mean 512:128:-128?"));
+  EXPECT_THAT(integers_refusal("128:512:-128"), HasSubstr("runs backwards"));
+  EXPECT_THAT(integers_refusal("128:512:0"), HasSubstr("is zero"));
+  EXPECT_THAT(integers_refusal("1,,2"), HasSubstr("empty item"));
+  EXPECT_THAT(integers_refusal("1:"), HasSubstr("not a range"));
+  EXPECT_THAT(integers_refusal("1:2:3:4"), HasSubstr("not a range"));
 }
 
 TEST(IntegerList, RandomRangesAgreeWithALoop) {
@@ -76,7 +77,7 @@ TEST(IntegerList, RandomTextIsRefusedOrStaysInBounds) {
   for (int trial = 0; trial < 3000; ++trial) {
     std::string text(random() % 10, ' ');
     for (char& letter : text) letter = kLetters[random() % kLetters.size()];
-    if (list_refusal(text) != "it was accepted") continue;
+    if (integers_refusal(text) != "it was accepted") continue;
     ++accepted;
     const IntegerList list(text, kBounds);
     for (const std::int64_t value : {list[0], list[list.size() - 1]}) {
