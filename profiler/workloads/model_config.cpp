@@ -207,7 +207,7 @@ Quantization read_quantization(const Keys& keys) {
 
 class Config {
  public:
-  explicit Config(const Json& json)
+  Config(const Json& json, bool keeps_block_scales)
       : outer_(&json),
         inner_(outer_.has("text_config") ? outer_["text_config"] : outer_),
         model_(read_model(inner_)),
@@ -216,6 +216,7 @@ class Config {
       if (!keys.has("quantization_config")) continue;
       quantization_ = read_quantization(keys["quantization_config"]);
     }
+    if (quantization_.block_scale != BlockScale::kNone && !keeps_block_scales) quantization_ = {};
   }
 
   std::size_t layers_in_pass(int64_t ranks) const { return layers_of(model_, 1, ranks).size(); }
@@ -236,6 +237,12 @@ class Config {
     if (!inner_.has("model_type"))
       notices.emplace_back("With no model_type, it is read as Llama's.");
     if (!type_) notices.emplace_back("It has no torch_dtype, so the type is --A's, or else f16.");
+    if (quantization_.block_scale != BlockScale::kNone) {
+      notices.push_back(
+          fmt::format("Its layers are {}, which no GPU before Blackwell runs; --block_scale=none "
+                      "gives them the model's plain type.",
+                      to_string(quantization_.block_scale)));
+    }
     if (model_.experts.blocks > 0) {
       notices.emplace_back("Tokens are spread evenly over the experts; the router is left out.");
     }
@@ -279,8 +286,10 @@ class Config {
 }  // namespace
 
 ProblemList parse_model_config(Text text, const Sweep& flags, const ModelFlags& model) {
+  const Sweep scales = flags.only("block_scale");
+  const bool is_plain = scales.size() == 1 && scales[0].signature.block_scale == BlockScale::kNone;
   const Json json = parse_json(text);
-  const Config config(json);
+  const Config config(json, !is_plain);
   const int64_t ranks = model.tensor_parallel.value_or(1);
   // --m stands in for --tokens, and so does its default.
   const Sweep sizes = flags.only("m");
@@ -292,8 +301,9 @@ ProblemList parse_model_config(Text text, const Sweep& flags, const ModelFlags& 
   for (int64_t i = 0; i < passes; ++i) {
     config.add_pass(model.tokens ? (*model.tokens)[i] : sizes[i].m, ranks, tally);
   }
+  const Sweep rest = is_plain ? flags.without("block_scale") : flags;
   ProblemList list =
-      std::move(tally).finish("a model's configuration", model.tokens ? flags : flags.without("m"));
+      std::move(tally).finish("a model's configuration", model.tokens ? rest : rest.without("m"));
   if (!model.tokens && !flags.has(*find_problem_flag("m"))) {
     list.notices.push_back(fmt::format("A pass has {} tokens; --tokens changes that.", sizes[0].m));
   }

@@ -129,6 +129,15 @@ TEST(ModelConfig, BlockScalesEveryLayerButTheHeadWhereActivationsHaveScalesToo) 
   EXPECT_EQ(scales_in(group(4, 16, "output_activations")), BlockScale::kNone);
 }
 
+TEST(ModelConfig, SaysHowABlockScaledModelRunsInItsPlainType) {
+  const std::string text =
+      config(R"("dtype": "bfloat16", "quantization_config": {"quant_algo": "NVFP4"})");
+  EXPECT_THAT(list_in(text).notices, Contains(HasSubstr("--block_scale=none gives")));
+  const Sweep plain = flags_of({{"block_scale", "none"}});
+  EXPECT_EQ(types_in(text, plain), "bf16:row bf16:column bf16:row, bf16:row");
+  EXPECT_THAT(list_in(text, plain).notices, testing::Not(Contains(HasSubstr("--block_scale"))));
+}
+
 TEST(ModelConfig, ReadsTheLanguageModelOfAMultimodalOne) {
   const std::string text = R"({"model_type": "llava", "dtype": "float32", "hidden_size": 3,
       "vision_config": {"hidden_size": 5}, "text_config": )" +
