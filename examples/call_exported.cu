@@ -1,8 +1,7 @@
 // Calls an exported bf16 kernel and checks its result, with nothing of gemmprof.
 //
-//   gemmprof export --kernels=gemm_bf16_f32_bf16_tnn_sm90_wgmma_128x256x64_w8x1_s4
-//   --output=kernel.cu nvcc -std=c++17 -O3 -gencode arch=compute_90a,code=sm_90a -I. kernel.cu
-//   examples/call_exported.cu
+//   gemmprof export --kernels=gemm_bf16_f32_bf16_tnn_sm90_wgmma_128x256x64_w8x1_s4 > kernel.cu
+//   nvcc -O3 -gencode arch=compute_90a,code=sm_90a -I. kernel.cu examples/call_exported.cu
 //   ./a.out 1000 600 4096
 #include <cstdint>
 #include <cstdio>

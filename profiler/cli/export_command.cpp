@@ -31,9 +31,10 @@ struct ExportOptions {
 
 KernelConfig parse_kernel(std::string_view text) {
   if (const auto config = parse_kernel_name(fold(text))) return *config;
-  throw UsageError(fmt::format(
-      "{} is not the full name of a gemmprof kernel; a report and --mode=enumerate give them",
-      quote(text)));
+  throw UsageError(
+      fmt::format("{} is not the full name of a gemmprof kernel, which starts as the table's line "
+                  "\"kernels\" does; --mode=enumerate lists them",
+                  quote(text)));
 }
 
 std::filesystem::path parse_output(std::string_view text) {

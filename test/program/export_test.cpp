@@ -70,6 +70,12 @@ TEST_F(Export, TheTopSaysWhatItComputesWhatItNeedsAndHowToBuildIt) {
                     HasSubstr("D's strides and n are multiples of 8"), HasSubstr("k is over 192")));
 }
 
+TEST_F(Export, TheCommandThatProfilesWinnersNamesASizeThatHasAKernel) {
+  write_report({{8, "cublas", 1}, {16, kWide, 1}});
+  EXPECT_THAT(run("export --from=report.json").out,
+              HasSubstr("gemmprof --plugin=kernel.cu --mnk=16x64x64\n"));
+}
+
 TEST_F(Export, AFileHoldsOnlyTheHeadersThatItsKernelsNeed) {
   const std::string wide = run("export --arch=h100" + kWideFlag).out;
   EXPECT_THAT(

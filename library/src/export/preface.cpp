@@ -107,6 +107,18 @@ std::string sample_problem(const Contents& contents) {
                      signature_name(contents.signatures.front()));
 }
 
+/// Winners take only their own sizes, so the command that profiles them must name one.
+std::string sample_sizes(const Contents& contents) {
+  for (const ExportRoute& route : contents.routes) {
+    if (!route.kernel || !route.problem) continue;
+    const Problem& problem = *route.problem;
+    return fmt::format(
+        " --mnk={}x{}x{}{}", problem.m, problem.n, problem.k,
+        problem.batch_count > 1 ? fmt::format(" --batch_count={}", problem.batch_count) : "");
+  }
+  return "";
+}
+
 }  // namespace
 
 std::string harmless(std::string_view text) {
@@ -159,12 +171,15 @@ std::string preface(const Contents& contents) {
 //   if (auto why = {5}::launch(problem, arguments, stream)) puts(why->c_str());
 //
 // `dispatch` says which kernel would run or why none can, and `Plan` sets a problem up once for
-// many launches. Both are declared below. To profile this file: gemmprof --plugin={2}
+// many launches. To profile this file: gemmprof --plugin={2}{6}
+//
+// The declarations come first, and are all that a caller needs. Then come the device code and the
+// host code, in sections marked "// ----". Each kernel's own is near the end, under its name.
 //
 // WHAT IT COMPUTES
 )",
       target, target.substr(3), shell_word(contents.file_name), harmless(contents.file_name),
-      sample_problem(contents), contents.name_space);
+      sample_problem(contents), contents.name_space, sample_sizes(contents));
   for (const Signature& signature : contents.signatures) {
     text += "//\n" + describe(signature);
     for (const ExportRoute& route : contents.routes) {
@@ -173,7 +188,8 @@ std::string preface(const Contents& contents) {
   }
   text += fmt::format(
       "//\n// CONSTRAINTS, which `launch` checks\n//\n"
-      "// Matrices start on 16 bytes. m, n and k are at most {}, and make at most 2^30 tiles.\n",
+      "// Matrices start on 16 bytes, and strides count elements.\n"
+      "// m, n and k are at most {}, and make at most 2^30 tiles.\n",
       host::kMaxSize);
   for (const KernelConfig& config : contents.kernels) text += "//\n" + constraints(config);
   return text;
