@@ -8,6 +8,7 @@
 #include <sstream>
 
 #include "cli/folder_lock.hpp"
+#include "cli/rerun.hpp"
 #include "compat/cutlass_report.hpp"
 #include "report/csv.hpp"
 #include "report/output_file.hpp"
@@ -20,7 +21,8 @@ namespace {
 namespace fs = std::filesystem;
 
 CutlassStyle cutlass_style(const Options& options) {
-  CutlassStyle style{.order = options.order,
+  CutlassStyle style{.plugin_flags = plugin_words(options),
+                     .order = options.order,
                      .shows_unsupported = options.report_not_run,
                      .prints_blocks = options.verbose,
                      .prints_csv = !options.was_given("output")};

@@ -34,13 +34,21 @@ std::string shell_words(std::span<const std::string> words) {
   return text;
 }
 
-Rerun::Rerun(const Options& options, const RunSettings& settings, const DeviceInfo& device) {
+std::string plugin_words(const Options& options) {
+  std::string text;
+  for (const GivenFlag& flag : options.flags.given) {
+    if (flag.name.starts_with("plugin")) text += flag_word(flag.name, flag.text);
+  }
+  return text;
+}
+
+Rerun::Rerun(const Options& options, const RunSettings& settings, const DeviceInfo& device)
+    : plugins_(plugin_words(options)) {
   for (const GivenFlag& flag : options.flags.given) {
     if ((chooses_kernels(flag) && flag.name != "testlist-file") ||
         flag.name == "compute-capability") {
       selection_ += flag_word(flag.name, flag.text);
     }
-    if (flag.name.starts_with("plugin")) plugins_ += flag_word(flag.name, flag.text);
   }
   std::vector<Provider> providers = settings.providers;
   std::erase(providers, Provider::kPlugin);

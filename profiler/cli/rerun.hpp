@@ -12,6 +12,9 @@ namespace gemmprof::profiler {
 /// Each word after a space, quoted where a POSIX shell needs it.
 std::string shell_words(std::span<const std::string> words);
 
+/// `--plugin` and `--plugin-flags` as they were given, in the form of `shell_words`.
+std::string plugin_words(const Options& options);
+
 class Rerun {
  public:
   /// `settings` are those in force on `device`.

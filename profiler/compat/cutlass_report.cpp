@@ -141,8 +141,10 @@ std::string block(int number, const Report& report, const Result& result, const 
     text += labelled("Caveat", caveat(*config));
   }
   if (verifies) text += '\n' + verifier_lines(result, record);
-  return text + '\n' + labelled("Arguments", continued_lines(rerun_flags(row, problem, record))) +
-         '\n' + figure_lines(row, record.timing.has_value());
+  std::string arguments = continued_lines(rerun_flags(row, problem, record));
+  if (record.provider == Provider::kPlugin) arguments += style.plugin_flags;
+  return text + '\n' + labelled("Arguments", arguments) + '\n' +
+         figure_lines(row, record.timing.has_value());
 }
 
 class CutlassPrinter final : public Printer {

@@ -13,6 +13,7 @@ namespace gemmprof::profiler {
 
 struct CutlassStyle {
   std::vector<CutlassPattern> patterns;  // A name is spelled as the pattern that matches it has it.
+  std::string plugin_flags;  // What loads the plug-ins, each after a space and ready for a shell.
   Order order = Order::kAsRun;
   bool shows_unsupported = false;
   bool prints_blocks = true;

@@ -122,7 +122,8 @@ std::vector<std::string> rerun_flags(const CutlassRow& row, const Problem& probl
   }
   if (record.provider != Provider::kGemmprof) {
     flags.push_back(fmt::format("--providers={}", to_string(record.provider)));
-  } else if (!record.kernel.empty()) {
+  }
+  if (!is_baseline(record.provider) && !record.kernel.empty()) {
     flags.push_back("--kernels=" + record.kernel);
   }
   return flags;

@@ -31,8 +31,9 @@ Record no_signature_row(std::span<const PluginKernel> kernels) {
   const PluginKernel& first = kernels.front();
   return refusal_row(
       first.name,
-      fmt::format("it takes only {}{}", first.signature_text,
-                  kernels.size() > 1 ? ", and no other plug-in kernel has this signature" : ""));
+      fmt::format(
+          "it takes only {}{}", first.signature_text,
+          kernels.size() > 1 ? "; no other plug-in kernel takes this problem's types either" : ""));
 }
 
 }  // namespace

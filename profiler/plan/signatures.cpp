@@ -99,8 +99,8 @@ class Expander {
     const Selection& selection = planner_.selection();
     const Specs supplied = from_plugins(spec.signature);
     // Someone who brings a plug-in and names no type means the plug-in's types, and not f16.
-    const bool has_only_plugins = !supplied.empty() && left_out_ == LeftOut::kDefault &&
-                                  selection.names.empty() && !has_input_type(spec.signature);
+    const bool has_only_plugins =
+        !supplied.empty() && left_out_ == LeftOut::kDefault && !has_input_type(spec.signature);
     Specs specs = uses_catalog(selection) && !has_only_plugins ? from_catalog(spec) : Specs{};
     specs.insert(specs.end(), supplied.begin(), supplied.end());
     for (const NamePattern& name : selection.names) {

@@ -65,7 +65,10 @@ bool publish(const fs::path& path, std::string_view bytes) {
 
 /// It is removed with its last owner.
 std::shared_ptr<fs::path> make_scratch_folder() {
-  std::string name = fs::absolute(fs::temp_directory_path() / "gemmprof-XXXXXX");
+  std::error_code error;
+  const fs::path parent = fs::temp_directory_path(error);
+  if (error) throw UsageError("compiling it needs a temporary folder; TMPDIR: " + error.message());
+  std::string name = fs::absolute(parent / "gemmprof-XXXXXX");
   if (mkdtemp(name.data()) == nullptr) {
     throw UsageError(fmt::format("{} cannot be made: {}", name, std::strerror(errno)));
   }

@@ -85,7 +85,9 @@ gemmprof_arguments contract_arguments(const Arguments& arguments) {
 }
 
 void check(const char* reason, std::string_view function) {
-  if (reason != nullptr) throw Error(Status::kInternal, fmt::format("{}: {}", function, reason));
+  if (reason == nullptr) return;
+  if (*reason == 0) reason = "it returned empty text, and only null means success";
+  throw Error(Status::kInternal, fmt::format("{}: {}", function, reason));
 }
 
 class PluginPlan final : public Plan {

@@ -161,7 +161,8 @@ std::unique_ptr<Entrant> Contest::admit(const Operation& operation, Stage timing
   }
   outcome_.records.push_back(record);
   // A wrong kernel may have written anywhere, and the next must not pay for that.
-  if (record.disposition == Disposition::kIncorrect) prepare();
+  const bool is_failed_plugin = is_foreign && record.disposition == Disposition::kFailed;
+  if (record.disposition == Disposition::kIncorrect || is_failed_plugin) prepare();
   return nullptr;
 }
 
@@ -247,7 +248,13 @@ void Contest::check(Entrant& entrant) {
   Record& record = entrant.record;
   if (verification_ && verification_->has_verifier()) {
     listener_({Stage::kVerifying, record.kernel, record.provider});
-    const auto fault = verification_->find_fault(*entrant.plan, entrant.workspace);
+    auto fault = verification_->find_fault(*entrant.plan, entrant.workspace);
+    // One that spoils the inputs after using them would pass, and the next kernel would not.
+    if (!fault && record.provider == Provider::kPlugin) {
+      listener_({Stage::kVerifying, record.kernel, record.provider});
+      fault = verification_->find_fault(*entrant.plan, entrant.workspace);
+      if (fault) *fault += "; it was right at first, so it may write to its inputs or keep state";
+    }
     record.disposition = fault ? Disposition::kIncorrect : Disposition::kPassed;
     record.reason = fault.value_or("");
     return;

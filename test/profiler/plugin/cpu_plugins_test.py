@@ -81,7 +81,10 @@ class Rows(CpuTest):
             "wrong": ("incorrect", "exact pass"),
             "idle": ("incorrect", "exact pass"),
             "overruns": ("incorrect", "out of bounds"),
+            "spoils_a": ("incorrect", "may write to its inputs"),
+            "spoils_a_and_fails": ("failed", "launch: too late"),
             "complains": ("failed", "launch: out of luck"),
+            "mumbles": ("failed", "only null means success"),
             "crashes": ("failed", "died of signal 6"),
             "exits": ("failed", "exited with status 0"),
             "crashes_when_asked": ("failed", "while setting up"),
@@ -137,6 +140,12 @@ class Choosing(CpuTest):
         flags = ("--providers=plugin", "--ignore-kernels=dot")
         self.assertEqual(self.kernels(EXAMPLE, *flags), ["row_updates"])
 
+    def test_a_pattern_beside_a_plugin_selects_our_kernels_of_its_signature(self):
+        self.assertCountEqual(
+            self.kernels(EXAMPLE, "--kernels=row_updates,cpu_64x64"),
+            ["row_updates", "gemm_f32_f32_f32_ttt_cpu_64x64x256"],
+        )
+
     def test_enumerate_lists_plugins_in_each_format(self):
         flags = (EXAMPLE, "--mode=enumerate", "--providers=plugin")
         self.assertIn("plugin, 2 kernels\n    dot_products\n", self.gemmprof(*flags).stdout)
@@ -149,6 +158,13 @@ class Choosing(CpuTest):
             (again,) = json.loads(done.stdout)["results"]
             for field in ["provider", "kernel", "problem", "disposition"]:
                 self.assertEqual(again[field], row[field])
+
+    def test_the_old_formats_arguments_run_a_plugins_row_again(self):
+        flags = ("--compat", "--plugin-flags=-DA='b c'", "--kernels=row_updates")
+        block = self.gemmprof(EXAMPLE, *flags).stdout
+        arguments = block.split("Arguments:")[1].split("\n\n")[0].replace("\\\n", "")
+        (row,) = self.report(*shlex.split(arguments))["results"]
+        self.assertEqual((row["kernel"], row["disposition"]), ("row_updates", "passed"))
 
     def test_a_plugin_that_is_left_out_is_mentioned(self):
         done = self.gemmprof(EXAMPLE, "--providers=gemmprof", "--mode=dry_run")
@@ -263,6 +279,8 @@ class Compiling(CpuTest):
         self.assert_refused("second source", "--plugin=p.c", "--plugin-flags=other.c")
         self.environment["CC"] = "./absent"
         self.assert_refused("./absent cannot be run", "--plugin=p.c")
+        self.environment["TMPDIR"] = "absent"
+        self.assert_refused("TMPDIR: No such file", "--plugin=p.c")
 
     def test_the_header_is_c99(self):
         self.write("p.c", source())

@@ -28,8 +28,20 @@ static const char* overruns(Problem p, Arguments x) {
   return sound(p, x);
 }
 
+static const char* spoils_a(Problem p, Arguments x) {
+  sound(p, x);
+  ((float*)x->a)[0] += 1;
+  return NULL;
+}
+
+static const char* spoils_a_and_fails(Problem p, Arguments x) {
+  spoils_a(p, x);
+  return "too late";
+}
+
 static const char* idle(Problem p, Arguments x) { return NULL; }
 static const char* complains(Problem p, Arguments x) { return "out of luck"; }
+static const char* mumbles(Problem p, Arguments x) { return ""; }
 static const char* crashes(Problem p, Arguments x) { abort(); }
 static const char* exits(Problem p, Arguments x) { exit(0); }
 
@@ -77,9 +89,11 @@ static const char* echoes(Problem p, Arguments x) {
 #define KERNEL(name, ...) \
   { #name, GEMMPROF_CPU, "A=f32", __VA_ARGS__ }
 
-GEMMPROF_PLUGIN(KERNEL(sound, sound), KERNEL(wrong, wrong), KERNEL(overruns, overruns),
-                KERNEL(idle, idle), KERNEL(complains, complains), KERNEL(crashes, crashes),
-                KERNEL(exits, exits), KERNEL(hangs, hangs), KERNEL(wears_out, wears_out),
+GEMMPROF_PLUGIN(KERNEL(spoils_a, spoils_a), KERNEL(spoils_a_and_fails, spoils_a_and_fails),
+                KERNEL(sound, sound), KERNEL(wrong, wrong), KERNEL(overruns, overruns),
+                KERNEL(idle, idle), KERNEL(mumbles, mumbles), KERNEL(complains, complains),
+                KERNEL(crashes, crashes), KERNEL(exits, exits), KERNEL(hangs, hangs),
+                KERNEL(wears_out, wears_out),
                 KERNEL(sound_for_even_k, sound, .why_unsupported = needs_even_k),
                 KERNEL(crashes_when_asked, sound, .why_unsupported = crashes_when_asked),
                 KERNEL(cannot_prepare, sound, .prepare = cannot_prepare),
