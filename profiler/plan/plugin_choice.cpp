@@ -1,7 +1,5 @@
 #include "plan/plugin_choice.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "workloads/spelling.hpp"
@@ -25,15 +23,6 @@ void mark_plugin_names(std::vector<NamePattern>& patterns, std::span<const Plugi
 
 Record refusal_row(const std::string& kernel, std::string reason) {
   return {Provider::kPlugin, kernel, Disposition::kNotSupported, std::move(reason)};
-}
-
-Record no_signature_row(std::span<const PluginKernel> kernels) {
-  const PluginKernel& first = kernels.front();
-  return refusal_row(
-      first.name,
-      fmt::format(
-          "it takes only {}{}", first.signature_text,
-          kernels.size() > 1 ? "; no other plug-in kernel takes this problem's types either" : ""));
 }
 
 }  // namespace
@@ -66,7 +55,10 @@ void choose_plugins(const Selection& selection, const Architecture& architecture
     }
   }
   if (job.plugins.empty() && candidates.refused_plugins.empty()) {
-    candidates.refused_plugins.push_back(no_signature_row(selection.plugins));
+    const PluginKernel& first = selection.plugins.front();
+    std::string reason = signature_mismatch(first, job.problem);
+    if (selection.plugins.size() > 1) reason += "; no other plug-in kernel takes that either";
+    candidates.refused_plugins.push_back(refusal_row(first.name, std::move(reason)));
   }
 }
 

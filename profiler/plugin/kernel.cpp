@@ -63,6 +63,12 @@ void apply_word(std::string_view word, ProblemSpec& spec) {
   values.apply(0, spec);
 }
 
+Signature asked_of(const PluginKernel& kernel, const Problem& problem) {
+  Signature asked = unbatched(problem.signature);
+  if (problem.beta == 0.0) asked.c = kernel.signature.c;
+  return asked;
+}
+
 }  // namespace
 
 Signature parse_plugin_signature(const std::string& text) {
@@ -81,9 +87,18 @@ std::uint32_t needed_features(const Problem& problem) {
 }
 
 bool has_signature_of(const PluginKernel& kernel, const Problem& problem) {
-  Signature asked = unbatched(problem.signature);
-  if (problem.beta == 0.0) asked.c = kernel.signature.c;
-  return asked == kernel.signature;
+  return asked_of(kernel, problem) == kernel.signature;
+}
+
+std::string signature_mismatch(const PluginKernel& kernel, const Problem& problem) {
+  const Problem asked{.signature = asked_of(kernel, problem)};
+  const Problem taken{.signature = kernel.signature};
+  std::string text = fmt::format("it takes only {}, and the problem has", kernel.signature_text);
+  for (const ProblemFlag& flag : problem_flags()) {
+    const std::string value = flag.field.show(asked);
+    if (value != flag.field.show(taken)) text += fmt::format(" {}={}", flag.name, value);
+  }
+  return text;
 }
 
 Objection why_unsupported(const PluginKernel& kernel, const Problem& problem,
@@ -94,7 +109,7 @@ Objection why_unsupported(const PluginKernel& kernel, const Problem& problem,
                                               : "it is a CPU kernel, which needs --device=cpu"};
   }
   if (!has_signature_of(kernel, problem)) {
-    return Refusal{Status::kInvalidDataType, "it takes only " + kernel.signature_text};
+    return Refusal{Status::kInvalidDataType, signature_mismatch(kernel, problem)};
   }
   for (const Feature& feature : kFeatures) {
     if ((kernel.features & feature.bit) != 0 || !feature.is_needed(problem)) continue;

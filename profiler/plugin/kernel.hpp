@@ -27,6 +27,9 @@ std::uint32_t needed_features(const Problem& problem);
 /// Where beta is 0 nothing reads C, so its type makes no difference.
 bool has_signature_of(const PluginKernel& kernel, const Problem& problem);
 
+/// For a problem of another signature: what the kernel takes, and the flags that differ.
+std::string signature_mismatch(const PluginKernel& kernel, const Problem& problem);
+
 Objection why_unsupported(const PluginKernel& kernel, const Problem& problem,
                           const Architecture& architecture);
 

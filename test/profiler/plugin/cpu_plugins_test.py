@@ -67,9 +67,13 @@ class Rows(CpuTest):
         self.assert_row(rows["row_updates"], "not_supported", "GEMMPROF_DEVICE_SCALARS")
 
     def test_another_signature_gets_a_row_that_says_what_the_plugin_takes(self):
-        for flag in ["--A=bf16", "--activation=relu"]:
-            (row,) = self.plugin_rows(EXAMPLE, flag).values()
-            self.assert_row(row, "not_supported", "takes only A=f32:row B=f32:row D=f32:row")
+        for flags, difference in [
+            ("--A=f32", "B=f32:column D=f32:column;"),
+            ("--A=f32 --B=f32:row --D=f32:row --activation=relu", "activation=relu;"),
+        ]:
+            (row,) = self.plugin_rows(EXAMPLE, *flags.split()).values()
+            reason = "takes only A=f32:row B=f32:row D=f32:row, and the problem has "
+            self.assert_row(row, "not_supported", reason + difference)
         self.assert_refused("takes only A=f32:row", EXAMPLE, "--A=bf16", "--providers=plugin")
 
     def test_each_fault_costs_one_row(self):
