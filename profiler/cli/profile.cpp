@@ -24,10 +24,7 @@ namespace {
 
 constexpr std::size_t kShortfallsShown = 20;
 
-bool has_run(const Record& record) {
-  return record.disposition == Disposition::kPassed ||
-         record.disposition == Disposition::kNotVerified;
-}
+bool has_run(const Record& record) { return is_working(record.disposition); }
 
 Outcome dry_outcome(const Job& job, const std::vector<Provider>& providers) {
   Outcome outcome;
@@ -215,8 +212,14 @@ class Profiling {
   }
 
   bool passes(const Report& report) const {
-    bool passed = std::ranges::none_of(
+    const std::int64_t failures = std::ranges::count_if(
         report.results, [&](const Result& result) { return fails_the_run(result, options_); });
+    bool passed = failures == 0;
+    if (!passed && !printer_) {
+      tell(fmt::format("error: {} of {} had a wrong kernel, failed or could not run; see {}",
+                       failures, counted(std::ssize(report.results), "problem"),
+                       options_.outputs.front().string()));
+    }
     if (options_.run.verification.required &&
         std::ranges::any_of(report.results, lacks_verification)) {
       tell("error: a kernel was not verified, and that is required");

@@ -122,6 +122,13 @@ TEST_F(Sweeps, AFailureInTheJournalStillFailsTheResumedRun) {
   }
 }
 
+TEST_F(Sweeps, AQuietRunSaysWhyItFails) {
+  const Finished quiet =
+      run(kSmall + "--mnk=8x8x8,2000000x2000000x8 --verbose=false --output=r.json");
+  EXPECT_EQ(quiet.status, 1);
+  EXPECT_THAT(quiet.err, AllOf(HasSubstr("error: 1 of 2 problems"), HasSubstr("see r.json")));
+}
+
 TEST_F(Sweeps, OtherSettingsAreRefusedByName) {
   run(kJournalled + "--tags=commit:a");
   const std::string resume = kJournalled + "--resume --tags=commit:a ";
