@@ -340,7 +340,7 @@ TEST_F(Compat, JunitHasACaseForEachRowAndKeepsTagsAsText) {
   old(kSmall + "--k=8,16 --junit-output=r '--tags=x:<a&\"'");
   const std::string xml = read("r.gemm.junit.xml");
   EXPECT_THAT(xml, HasSubstr(R"(tests="2" failures="0" errors="0" skipped="0")"));
-  EXPECT_THAT(xml, HasSubstr(R"(name="x" value="&#60;a&#38;&#34;")"));
+  EXPECT_THAT(xml, HasSubstr(R"(name="x" value="&lt;a&amp;&quot;")"));
 }
 
 TEST_F(Compat, RowsCanBeSortedAndThoseNotRunShown) {
