@@ -10,16 +10,12 @@
 namespace gemmprof::profiler {
 namespace {
 
-bool is_cublas(const Record* record) {
-  return record->provider == Provider::kCublas || record->provider == Provider::kCublasTuned;
-}
-
 /// Empty if the problem passes.
 std::string shortfall(const Result& result, double least) {
   const Ranking ranking(result);
   const std::optional<Provider> baseline = ranking.baseline();
   if (!baseline) return "cuBLAS was not timed, so there is no baseline";
-  const auto best = std::ranges::find_if_not(ranking.records, is_cublas);
+  const auto best = std::ranges::find_if_not(ranking.records, is_baseline, &Record::provider);
   const auto speedup =
       best == ranking.records.end() ? std::nullopt : speedup_over(*baseline, **best);
   if (!speedup) return "no kernel was timed beside cuBLAS";
