@@ -15,10 +15,18 @@ namespace {
 
 double percent(double logarithm) { return 100 * std::expm1(logarithm); }
 
+/// What an old run lacks counts as new, which fails nothing, so a part must not pass for the whole.
+std::string extent_text(const Report& report) {
+  const std::optional<Shard>& shard = report.settings.shard;
+  if (!shard || std::ssize(report.results) >= shard->sweep_problems) return {};
+  return fmt::format("only {} of its sweep's {}", report.results.size(),
+                     counted(shard->sweep_problems, "problem"));
+}
+
 std::string run_text(const SavedRun& run) {
   const Environment& environment = run.report.environment;
   std::vector<std::string> parts{environment.device.name, environment.time,
-                                 assignments(run.report.tags)};
+                                 assignments(run.report.tags), extent_text(run.report)};
   std::erase(parts, "");
   return fmt::format("{}: {}", run.name, join(parts));
 }
@@ -41,6 +49,13 @@ std::string shift_text(const Finding& finding) {
   return text;
 }
 
+/// A drifting clock does this, and so does whatever slows cuBLAS and our kernel alike.
+bool is_slower_only_by_time(const Finding& finding, const Criteria& criteria) {
+  const double growth = finding.after->timing->runtime_us / finding.before->timing->runtime_us;
+  return finding.baseline && finding.change == Change::kUnchanged &&
+         100 * (growth - 1) > criteria.threshold_percent;
+}
+
 std::string state_text(const Record& record) {
   return in_words(record.disposition) + (record.reason.empty() ? "" : ": " + record.reason);
 }
@@ -52,6 +67,12 @@ NamedTexts preamble(const Comparison& comparison) {
   for (const auto& [name, before, after] :
        differences(comparison.before.report, comparison.after.report)) {
     lines.emplace_back("differs", fmt::format("{}: {} -> {}", name, before, after));
+  }
+  for (const Finding& finding : comparison.findings) {
+    std::string text = finding.after != nullptr ? caveat_text(*finding.after) : "";
+    if (text.empty()) continue;
+    lines.emplace_back("caveat", std::move(text));
+    break;
   }
   return lines;
 }
@@ -89,6 +110,7 @@ std::vector<std::string> remarks(const Comparison& comparison) {
   std::int64_t by_speedup = 0;
   std::int64_t noisy = 0;
   std::int64_t brief = 0;
+  std::int64_t excused = 0;
   double slowdowns = 0;
   for (const Finding& finding : comparison.findings) {
     if (!finding.shift) continue;
@@ -96,6 +118,7 @@ std::vector<std::string> remarks(const Comparison& comparison) {
     slowdowns += finding.shift->slowdown;
     by_speedup += finding.baseline ? 1 : 0;
     noisy += percent(finding.shift->margin) > comparison.criteria.threshold_percent ? 1 : 0;
+    excused += is_slower_only_by_time(finding, comparison.criteria) ? 1 : 0;
     const int rounds = std::min(finding.before->timing->rounds, finding.after->timing->rounds);
     brief += rounds < kFewestRoundsForInterval ? 1 : 0;
   }
@@ -104,6 +127,12 @@ std::vector<std::string> remarks(const Comparison& comparison) {
       "Compared {} by speed-up over cuBLAS and {} by time; the geometric mean changed by {:+.1f}%, "
       "where + is slower.",
       by_speedup, timed - by_speedup, percent(slowdowns / static_cast<double>(timed)))};
+  if (excused > 0) {
+    sentences.push_back(
+        fmt::format("In {} of the {} the time grew beyond the threshold while the speed-up held; "
+                    "--metric=time judges the time.",
+                    excused, timed));
+  }
   if (noisy > 0) {
     sentences.push_back(fmt::format(
         "In {} of the {} the noise is over the threshold, so only a larger change would show.",

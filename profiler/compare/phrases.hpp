@@ -8,7 +8,7 @@
 
 namespace gemmprof::profiler {
 
-/// The runs, under "old" and "new", and each way in which they differ, under "differs".
+/// The runs, under "old" and "new"; each way in which they differ, under "differs"; any "caveat".
 NamedTexts preamble(const Comparison& comparison);
 
 /// Such as "+5.2% (noise 0.4%): 1.020 -> 0.970 times cublas, 170.1 -> 179.0 us", or a reason.

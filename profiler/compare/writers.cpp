@@ -8,6 +8,7 @@
 #include "compare/phrases.hpp"
 #include "report/json.hpp"
 #include "report/junit.hpp"
+#include "report/ranking.hpp"
 #include "report/table.hpp"
 
 namespace gemmprof::profiler {
@@ -17,9 +18,7 @@ constexpr std::size_t kMarginWidth = 13;
 
 bool is_news(const Finding& finding) { return finding.change < Change::kUnchanged; }
 
-std::string problem_text(const Finding& finding) {
-  return size_text(finding.workload->problem) + ' ' + assignments(definition(*finding.workload));
-}
+std::string problem_text(const Finding& finding) { return workload_line(*finding.workload); }
 
 Ink ink_of(Change change) {
   if (fails_gate(change)) return Ink::kBad;
@@ -88,6 +87,7 @@ TestCase test_case(const Finding& finding, Pairing pairing) {
   if (finding.change == Change::kUnclear) test.verdict = TestVerdict::kSkipped;
   test.message =
       fmt::format("{}: {}; {}", to_string(finding.change), evidence(finding), kernel_text(finding));
+  test.output = caveat_text(record);
   return test;
 }
 

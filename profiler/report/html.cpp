@@ -58,6 +58,9 @@ Json page_problem(const Result& result, const Architecture& architecture) {
     if (rate.tflops) cells.push_back({"tflops", *rate.tflops});
     if (rate.gbs) cells.push_back({"gbs", *rate.gbs});
     if (rate.roofline_percent) cells.push_back({"roofline_percent", *rate.roofline_percent});
+    if (std::string text = caveat_text(row.record); !text.empty()) {
+      cells.push_back({"caveat", std::move(text)});
+    }
     cells.push_back({"name", row_name(row.record, problem)});
     cells.push_back({"rerun", row.rerun});
     rows.push_back(to_object(cells));
@@ -72,7 +75,7 @@ void write_data(const Report& report, std::ostream& out) {
   write_in_script(settings_object(report.settings), out);
   out << ",\n\"tags\":";
   write_in_script(texts_object(report.tags), out);
-  out << ",\n\"problems\":[";
+  out << ",\n\"is_cpu\":" << dump(is_of_cpu(report)) << ",\n\"problems\":[";
   const char* separator = "\n";
   for (const Result& result : report.results) {
     out << std::exchange(separator, ",\n");

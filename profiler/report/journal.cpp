@@ -46,7 +46,10 @@ bool is_start_of_header(std::string_view line) {
 }
 
 Journal read_header(const Json& header) {
-  if (!header.contains(kVersionKey)) throw UsageError("this is not the header of a journal");
+  if (!header.contains(kVersionKey)) {
+    throw UsageError(
+        "this is not the header of a journal, which is UTF-8 with one object to a line");
+  }
   if (header[kVersionKey] != kJournalVersion) {
     throw UsageError(fmt::format("the journal's version is {}, and gemmprof {} reads version {}",
                                  dump(header[kVersionKey]), GEMMPROF_VERSION, kJournalVersion));

@@ -7,7 +7,8 @@
 #include <pugixml.hpp>
 
 #include "report/json.hpp"
-#include "report/terminal.hpp"
+#include "report/ranking.hpp"
+#include "report/table.hpp"
 
 namespace gemmprof::profiler {
 namespace {
@@ -26,8 +27,10 @@ void add_case(pugi::xml_node suite, const TestCase& test) {
   set(node, "classname", test.group);
   set(node, "name", test.name);
   set(node, "time", fmt::format("{:.9f}", test.runtime_us / 1e6));
-  if (test.verdict == TestVerdict::kPassed) return;
-  set(node.append_child(element_name(test.verdict)), "message", test.message);
+  if (test.verdict != TestVerdict::kPassed) {
+    set(node.append_child(element_name(test.verdict)), "message", test.message);
+  }
+  if (!test.output.empty()) node.append_child("system-out").text() = printable(test.output).c_str();
 }
 
 TestVerdict verdict_of(Disposition disposition) {
@@ -66,13 +69,16 @@ void write_junit(const Report& report, std::ostream& out) {
   TestSuite suite{"gemm", report.tags};
   suite.properties.emplace_back("device", report.environment.device.name);
   for (const Result& result : report.results) {
+    // CI servers take cases of one name for one, and cuBLAS's name does not tell types apart.
+    const std::string problem = workload_line(result.workload);
     for (const Row& row : result.rows) {
       const Record& record = row.record;
       suite.cases.push_back({.group = std::string(to_string(record.provider)),
-                             .name = record.kernel + ' ' + size_text(result.workload.problem),
+                             .name = record.kernel + ' ' + problem,
                              .runtime_us = record.timing ? record.timing->runtime_us : 0,
                              .verdict = verdict_of(record.disposition),
-                             .message = record.reason});
+                             .message = record.reason,
+                             .output = caveat_text(record)});
     }
   }
   write_test_suite(suite, out);

@@ -15,6 +15,7 @@ struct TestCase {
   double runtime_us = 0;
   TestVerdict verdict = TestVerdict::kPassed;
   std::string message;  // Shown unless it passed.
+  std::string output;   // Shown whatever the verdict.
 };
 
 struct TestSuite {

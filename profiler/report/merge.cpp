@@ -19,6 +19,21 @@ Shard shard_of(const SavedRun& run) { return run.report.settings.shard.value_or(
 
 bool is_shard(const SavedRun& run) { return shard_of(run).count > 1; }
 
+/// Reports that were each merged from some of the shards no longer say that they are shards.
+bool are_parts_of_one_sweep(const Runs& runs) {
+  std::set<std::int64_t> seen;
+  for (const SavedRun& run : runs) {
+    if (shard_of(run).sweep.empty() || shard_of(run).sweep != shard_of(runs.front()).sweep) {
+      return false;
+    }
+    for (const Result& result : run.report.results) {
+      const std::optional<std::int64_t> index = result.origin.problem_index;
+      if (!index || !seen.insert(*index).second) return false;
+    }
+  }
+  return runs.size() > 1;
+}
+
 void compare_conditions(const Runs& runs, Merger& merger) {
   const SavedRun& first = runs.front();
   for (const SavedRun& run : runs) {
@@ -147,7 +162,7 @@ void name_unfinished(const Runs& runs, Merger& merger) {
 
 Merger merge(Runs runs) {
   Merger merger;
-  const bool has_shards = std::ranges::any_of(runs, is_shard);
+  const bool has_shards = std::ranges::any_of(runs, is_shard) || are_parts_of_one_sweep(runs);
   compare_conditions(runs, merger);
   if (has_shards) check_one_sweep(runs);
   name_unfinished(runs, merger);

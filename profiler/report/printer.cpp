@@ -44,7 +44,9 @@ class TablePrinter final : public Printer {
   void finish(const Report& report) override {
     update(report);
     if (report.results.size() > 1) out_ << '\n' << sweep_summary(report, palette_) << std::flush;
-    if (const auto summary = summarize_workload(report)) {
+    const auto summary = summarize_workload(report);
+    // The table above says all that there is to say of one call.
+    if (summary && summary->totals.calls + summary->left_out.calls > 1) {
       out_ << '\n' << workload_text(*summary, palette_) << std::flush;
     }
   }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "report/columns.hpp"
 #include "report/rates.hpp"
 
 namespace gemmprof::profiler {
@@ -120,6 +121,12 @@ class Grid {
   std::size_t gap_ = 1;
 };
 
+bool needs_gpu(const Record& record) {
+  if (is_baseline(record.provider) || record.speedup_vs_cublas) return true;
+  const std::optional<KernelConfig> config = config_of(record);
+  return config && config->atom != Atom::kCpu;
+}
+
 }  // namespace
 
 Ranking::Ranking(const Result& result) {
@@ -149,6 +156,15 @@ bool is_working(Disposition disposition) {
   return disposition == Disposition::kPassed || disposition == Disposition::kNotVerified;
 }
 
+bool is_of_cpu(const Report& report) {
+  const Architecture& architecture = report.environment.device.architecture;
+  if (family(architecture) != Family::kCpu) return false;
+  if (!architecture.name.empty()) return architecture.name == "cpu";
+  return std::ranges::none_of(report.results, [](const Result& result) {
+    return std::ranges::any_of(result.rows, needs_gpu, &Row::record);
+  });
+}
+
 std::string in_words(Disposition disposition) {
   std::string words(to_string(disposition));
   std::ranges::replace(words, '_', ' ');
@@ -166,6 +182,12 @@ std::string row_name(const Record& record, const Problem& problem) {
   }
   const std::string prefix = signature_name(unbatched(problem.signature)) + '_';
   return record.kernel.substr(record.kernel.starts_with(prefix) ? prefix.size() : 0);
+}
+
+std::string caveat_text(const Record& record) {
+  const std::optional<KernelConfig> config = config_of(record);
+  if (!config || caveat(*config).empty()) return {};
+  return fmt::format("{} kernels: {}", to_string(config->atom), caveat(*config));
 }
 
 std::string ranking_text(const Ranking& ranking, const Problem& problem,

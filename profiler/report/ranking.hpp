@@ -29,6 +29,9 @@ bool is_wrong(Disposition disposition);
 /// Passed, or ran unverified.
 bool is_working(Disposition disposition);
 
+/// A file that a script wrote may give only its device's name, and then the kernels tell.
+bool is_of_cpu(const Report& report);
+
 /// "not supported".
 std::string in_words(Disposition disposition);
 
@@ -37,6 +40,9 @@ const std::optional<Speedup>& speedup_over(Provider baseline, const Record& reco
 
 /// Our kernels lose the signature, which the problem's heading gives; others gain their provider.
 std::string row_name(const Record& record, const Problem& problem);
+
+/// Such as "tcgen05 kernels: not yet run on Blackwell hardware"; empty for most records.
+std::string caveat_text(const Record& record);
 
 /// A header and a line for each record. A name that does not fit takes a line of its own.
 std::string ranking_text(const Ranking& ranking, const Problem& problem,

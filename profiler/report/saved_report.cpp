@@ -29,7 +29,11 @@ Report load_report(const std::filesystem::path& path) {
     in.peek();
     if (in.eof()) throw UsageError("it is empty");
     if (!in) throw UsageError(fmt::format("cannot be read: {}", std::strerror(errno)));
-    return is_journal(buffered_start(in)) ? read_journal(in) : read_json(in);
+    const std::string start = buffered_start(in);
+    if (start.substr(0, start.find('\n')).find('\0') != std::string::npos) {
+      throw UsageError("this is UTF-16, or a compressed or binary file; save it as UTF-8 text");
+    }
+    return is_journal(start) ? read_journal(in) : read_json(in);
   });
 }
 

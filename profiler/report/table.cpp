@@ -69,9 +69,11 @@ std::string regime_text(const Record& record) {
     add_clause(text, *throttling == "none" ? "not throttled" : "throttled by " + *throttling);
   }
   const Timing& timing = *record.timing;
-  add_clause(text, fmt::format("spread {:.1f}% in {}", timing.spread_percent,
-                               counted(timing.rounds, "round")));
-  add_clause(text, counted(timing.buffer_sets, "buffer set"));
+  if (timing.rounds > 0) {
+    add_clause(text, fmt::format("spread {:.1f}% in {}", timing.spread_percent,
+                                 counted(timing.rounds, "round")));
+  }
+  if (timing.buffer_sets > 0) add_clause(text, counted(timing.buffer_sets, "buffer set"));
   if (settled == false)
     text += "; the sensors lag so short a run, and --sustain=2 lets them settle";
   return text;
@@ -92,10 +94,8 @@ std::string plan_notes(const Ranking& ranking, Palette palette) {
 /// One line, however many of the kernels share the caveat.
 std::string caveat_note(const Result& result, Palette palette) {
   for (const Row& row : result.rows) {
-    const std::optional<KernelConfig> config = parse_kernel_name(row.record.kernel);
-    if (!config || caveat(*config).empty()) continue;
-    return note("caveat", fmt::format("{} kernels: {}", to_string(config->atom), caveat(*config)),
-                palette);
+    const std::string text = caveat_text(row.record);
+    if (!text.empty()) return note("caveat", text, palette);
   }
   return "";
 }
@@ -154,12 +154,16 @@ NamedTexts definition(const Workload& workload) {
   return shown;
 }
 
+std::string workload_line(const Workload& workload) {
+  return size_text(workload.problem) + ' ' + assignments(definition(workload));
+}
+
 std::string report_heading(const Report& report, Palette palette) {
   const Environment& environment = report.environment;
   const Architecture& architecture = environment.device.architecture;
   std::string device = environment.device.name;
   if (family(architecture) == Family::kCpu) {
-    add_clause(device, counted(architecture.sm_count, "thread"));
+    if (architecture.sm_count > 0) add_clause(device, counted(architecture.sm_count, "thread"));
   } else {
     add_clause(device, fmt::format("sm_{}, {}", architecture.compute_capability,
                                    counted(architecture.sm_count, "SM")));

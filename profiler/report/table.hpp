@@ -14,6 +14,9 @@ std::string assignments(const NamedTexts& texts);
 /// The types, whatever differs from the plain problem of these types and sizes, and the labels.
 NamedTexts definition(const Workload& workload);
 
+/// The sizes and the definition, on one line however long.
+std::string workload_line(const Workload& workload);
+
 /// The device, and whatever else holds for every problem.
 std::string report_heading(const Report& report, Palette palette);
 

@@ -15,7 +15,8 @@ constexpr const char* kCaveat = "not yet run on Blackwell hardware";
 TEST_F(Blackwell, EveryListingAndResultCarriesTheCaveat) {
   for (const std::string output :
        {"--mode=enumerate", "--mode=enumerate --format=json", "--mode=dry_run",
-        "--mode=dry_run --format=csv", "--mode=dry_run --format=json"}) {
+        "--mode=dry_run --format=csv", "--mode=dry_run --format=json",
+        "--mode=dry_run --format=junit"}) {
     const std::string flags = "--arch=b200 --A=bf16:row --B=bf16:column --D=bf16:column " + output;
     EXPECT_THAT(run(flags + " --atom=tcgen05").out, HasSubstr(kCaveat)) << output;
     EXPECT_THAT(run(flags + " --atom=mma").out, Not(HasSubstr(kCaveat))) << output;

@@ -8,7 +8,18 @@ import unittest
 from pathlib import Path
 from xml.etree import ElementTree
 
-from support import CPU, HOSTILE, PRINTED, UNPRINTABLE, ProgramTest, h100_report, rows_of, wrong_row
+from support import (
+    CAVEAT,
+    CPU,
+    HOSTILE,
+    PRINTED,
+    TCGEN05,
+    UNPRINTABLE,
+    ProgramTest,
+    h100_report,
+    rows_of,
+    wrong_row,
+)
 
 VERSION_1 = Path(__file__).resolve().parent / "version_1"
 
@@ -73,6 +84,27 @@ class Compare(ProgramTest):
         failed = [case.get("name").split()[0] for case in suite.findall("testcase[failure]")]
         self.assertEqual(sorted(failed), ["2", "4", "5"])
 
+    def test_every_format_has_a_kernels_caveat(self):
+        name = self.save("b200.json", h100_report(rows_of(kernel=TCGEN05)))
+        for flag in ("--format=table", "--format=markdown", "--format=junit"):
+            self.assertIn(CAVEAT, self.gemmprof("compare", name, name, flag))
+            self.assertNotIn(CAVEAT, self.gemmprof("compare", "old.json", "old.json", flag))
+
+    def test_an_old_run_that_is_part_of_its_sweep_is_named(self):
+        report = h100_report(rows_of(m=1))
+        shard = {"index": 0, "count": 1, "problems": 5, "sweep_problems": 5, "sweep": "a"}
+        report["settings"]["shard"] = shard
+        out = self.gemmprof("compare", self.save("part.json", report), "old.json")
+        self.assertIn("part.json: NVIDIA H100, only 1 of its sweep's 5 problems", out)
+
+    def test_times_that_grew_with_cublas_pass_with_a_remark(self):
+        report = json.loads(self.text("old.json"))
+        for row in report["results"][:4]:
+            row["runtime_us"] *= 1.1
+        names = ["old.json", self.save("drifted.json", report)]
+        self.assertIn("In 2 of the 5 the time grew", self.gemmprof("compare", *names))
+        self.assertIn("2 slower", self.gemmprof("compare", *names, "--metric=time", status=1))
+
     def test_a_cpu_is_not_compared_with_a_gpu(self):
         self.gemmprof(*CPU, "--mnk=8x8x8", "--output=cpu.json")
         self.assertIn("cpu.json is of a CPU", self.refusal("compare", "old.json", "cpu.json"))
@@ -118,6 +150,20 @@ class Reading(ProgramTest):
         rows = self.converted(self.save("later.json", report))["results"]
         self.assertEqual(sorted(rows, key=lambda row: row["problem"]["m"]), expected)
 
+    def test_nothing_is_made_up_for_a_report_with_only_the_required_fields(self):
+        rows = [
+            {name: value for name, value in row.items() if name not in ("rounds", "spread_percent")}
+            for row in rows_of()
+        ]
+        name = self.save("r.json", h100_report(rows) | {"environment": {"device": "H100"}})
+        self.assertNotRegex(self.gemmprof("report", name), "thread|round|buffer")
+        self.assertIn('"is_cpu":false', self.gemmprof("report", name, "--format=html"))
+
+    def test_junit_tells_problems_of_one_size_apart(self):
+        name = self.save("r.json", h100_report(rows_of() + rows_of(dtype="e4m3")))
+        suite = ElementTree.fromstring(self.gemmprof("report", name, "--format=junit"))
+        self.assertEqual(len({case.get("name") for case in suite.iter("testcase")}), 4)
+
     def test_whole_numbers_may_have_a_point(self):
         plain = self.save("plain.json", h100_report(rows_of()))
         pointed = self.save("pointed.json", json.loads(self.text(plain), parse_int=float))
@@ -133,6 +179,7 @@ class Reading(ProgramTest):
             ("", "it is empty"),
             (sound[:-40], "not valid JSON"),
             ("m,n,k\n1,2,3\n", "not valid JSON"),
+            (sound.encode("utf-16-le").decode(), "this is UTF-16"),
             ('{"m": 1}', "not a gemmprof report"),
             ("[" * 100_000, "nested too deeply"),
             (sound.replace('"m": 4096', '"m": "many"'), 'results[0]: problem: "m" cannot be'),
@@ -163,6 +210,12 @@ class Merging(ProgramTest):
         self.gemmprof("report", *self.shards(0, 2), "--output=most.json", status=1)
         self.assertIn("shard 1 of 3 is missing", self.stderr)
         self.assertEqual(len(self.merged("most.json", *self.shards(1))), 6)
+
+    def test_shards_can_be_merged_in_stages(self):
+        self.gemmprof("report", *self.shards(0, 2), "--output=most.json", status=1)
+        self.gemmprof("report", *self.shards(1), "--output=rest.json", status=1)
+        sizes = [problem["m"] for problem in self.merged("rest.json", "most.json")]
+        self.assertEqual(sizes, [8, 16, 24, 32, 40, 48])
 
     def test_a_doubled_shard_is_named_and_counts_once(self):
         names = self.shards(0, 1, 2) + self.shards(1, prefix="again")

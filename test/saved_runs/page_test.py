@@ -8,8 +8,10 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from support import (
+    CAVEAT,
     CPU,
     HOSTILE,
+    TCGEN05,
     UNPRINTABLE,
     ProgramTest,
     find_tool,
@@ -76,16 +78,17 @@ class Page(ProgramTest):
             ["cublas (cublaslt)"] * 120,
         )
 
-    def test_one_problem_shows_its_kernels_under_the_roof_with_their_plans(self):
-        rows = rows_of(3000, 3000, 3000)
-        rows[0]["plan"] = "not yet run on Blackwell hardware"
+    def test_one_problem_shows_its_kernels_under_the_roof_with_plans_and_caveats(self):
+        rows = rows_of(3000, 3000, 3000, kernel=TCGEN05)
+        rows[0]["plan"] = "3 waves"
         seen = self.show(rows)
         self.assertEqual(rounded(seen["throughput"]["series"]["unnamed"]), [[500, 0], [400, 1]])
         roofline = seen["roofline"]["series"]
         self.assertEqual(rounded(roofline["gemmprof"]), [[1000, 500]])
         # 132 SMs x 4096 flops x 1.83 GHz, reached at that over 3352 GB/s.
         self.assertEqual(rounded(roofline["unnamed"])[1], [295.2, 989.4])
-        self.assertEqual(seen["winners"][0]["kernel and plan"], "ours" + rows[0]["plan"])
+        self.assertRegex(seen["winners"][0]["kernel and plan"], f"^sm100_.*_pdl{CAVEAT}3 waves$")
+        self.assertEqual(seen["caveats"], [CAVEAT])
 
     def test_a_list_of_mixed_types_gives_bars_and_names_its_wrong_rows(self):
         rows = rows_of(1, 2, 3) + rows_of(40, 50, 60, dtype="e4m3") + rows_of(7, 8, 9, ratio=0.8)
@@ -111,7 +114,7 @@ class Page(ProgramTest):
         self.assertEqual(
             (seen["throughput"]["x"], seen["throughput"]["y"]), ("m = n = k", "GFLOP/s")
         )
-        self.assertIsNone(seen["speedup"])
+        self.assertEqual((seen["speedup"], seen["caveats"]), (None, [""]))
         self.assertEqual(
             seen["tags"], [f"<b>: {HOSTILE}", f"bytes: {UNPRINTABLE.decode(errors='replace')}"]
         )

@@ -33,6 +33,7 @@
 
   const seen = {
     tags: texts('.tag'),
+    caveats: texts('#caveats'),
     figures: texts('.figure strong'),
     faults: texts('#faults li'),
     environment: texts('#environment dd'),

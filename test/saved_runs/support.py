@@ -19,6 +19,9 @@ HOSTILE = (
 UNPRINTABLE = b"\x01\x1b[31m\n\xff\xef\xbf\xbe."
 PRINTED = "  [31m \ufffd ."
 
+TCGEN05 = "gemm_bf16_f32_bf16_tnn_sm100_tcgen05_128x256x64_w8x1_s6_c2x1_pair_pdl"
+CAVEAT = "tcgen05 kernels: not yet run on Blackwell hardware"
+
 
 def rows_of(m=4096, n=4096, k=4096, ratio=1.25, dtype="bf16", labels=None, kernel="ours"):
     """Our kernel and cuBLAS, which reaches 400 TFLOP/s, the faster first."""

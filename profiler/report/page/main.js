@@ -18,6 +18,8 @@ function showHeading() {
     time,
   ];
   document.getElementById('subtitle').textContent = parts.filter(Boolean).join(' · ');
+  const caveats = distinct(rows.map((row) => row.caveat)).filter(Boolean);
+  document.getElementById('caveats').textContent = caveats.join(' · ');
   const tags = Object.entries(report.tags).map(([name, text]) =>
     element('span', 'tag', `${name}: ${text}`),
   );

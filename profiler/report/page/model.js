@@ -20,9 +20,8 @@ function groupBy(items, keyOf) {
 }
 
 const SIZES = ['m', 'n', 'k', 'batch_count'];
-const isCpu = !report.environment.compute_capability;
-const rateUnit = isCpu ? 'GFLOP/s' : 'TFLOP/s';
-const rateScale = isCpu ? 1000 : 1;
+const rateUnit = report.is_cpu ? 'GFLOP/s' : 'TFLOP/s';
+const rateScale = report.is_cpu ? 1000 : 1;
 const rateOf = (row) => (row?.tflops === undefined ? undefined : row.tflops * rateScale);
 
 /** Four significant digits and never an exponent. */

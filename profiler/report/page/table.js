@@ -13,7 +13,10 @@ function speedupText(row) {
   return element('span', tone, ratio.toFixed(3), ' ', element('small', 'faint', interval));
 }
 
-const kernelText = (row) => element('div', '', row.name, element('p', 'plan', row.plan ?? ''));
+function kernelText({ name, plan, caveat }) {
+  const notes = [caveat, plan].filter(Boolean).map((text) => element('p', 'plan', text));
+  return element('div', '', name, ...notes);
+}
 
 const numberColumn = (title, of, show) => ({ title, of, show, className: 'number' });
 const figureColumn = (title, of) => numberColumn(title, of, (row) => figure(of(row)));
@@ -28,7 +31,11 @@ const COLUMNS = [
   numberColumn('batch', (row) => unlessOne(row.problem.batch_count)),
   numberColumn('calls', (row) => unlessOne(row.problem.calls)),
   { title: 'types', of: (row) => row.problem.kind },
-  { title: 'labels', of: (row) => assignments(Object.entries(row.problem.labels)) },
+  {
+    title: 'labels',
+    of: (row) => assignments(Object.entries(row.problem.labels)),
+    className: 'labels',
+  },
   { title: 'kernel and plan', of: (row) => row.name, show: kernelText, className: 'code' },
   figureColumn('µs', (row) => row.runtime_us),
   figureColumn(rateUnit, rateOf),

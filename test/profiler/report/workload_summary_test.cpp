@@ -61,6 +61,14 @@ TEST(WorkloadSummary, WithNoBaselineGivesOnlyTheBestTime) {
   EXPECT_FALSE(summary_of(report).contains("baseline_us"));
 }
 
+TEST(WorkloadSummary, OneCallIsSummedUpOnlyInJson) {
+  Report report = sample_workload();
+  report.results.resize(1);
+  report.results[0].workload.calls = 1;
+  EXPECT_THAT(print(report, Format::kTable), testing::Not(HasSubstr("Weighted")));
+  EXPECT_EQ(summary_of(report)["calls"], 1);
+}
+
 TEST(WorkloadSummary, IsAbsentForASweepAndWhereNothingWasTimed) {
   Report report = sample_workload();
   report.is_workload = false;
