@@ -20,7 +20,7 @@ using Records = std::vector<const Record*>;
 /// All that two runs have on one problem, which a list may hold more than once.
 struct Match {
   const Workload* workload = nullptr;
-  bool is_memory_bound = false;
+  double memory_us = 0;  // The roofline's time where memory sets it, and otherwise 0.
   Records before;
   Records after;
 };
@@ -41,7 +41,8 @@ std::vector<Match> match_problems(const Report& before, const Report& after) {
       if (is_new) {
         const auto bound =
             roofline(result.workload.problem, report.environment.device.architecture);
-        matches.push_back({&result.workload, bound && bound->roof == Roof::kMemory});
+        matches.push_back(
+            {&result.workload, bound && bound->roof == Roof::kMemory ? bound->runtime_us : 0});
       }
       for (const Row& row : result.rows) (matches[place->second].*side).push_back(&row.record);
     }
@@ -117,8 +118,9 @@ void measure(Finding& finding, const Match& match, Metric metric) {
       const Timing* then = timing_of(baseline, match.before);
       const Timing* now = timing_of(baseline, match.after);
       if (then != nullptr && now != nullptr) {
-        finding.shift->drift = uncancelled_drift(finding.shift->slowdown, before->ratio,
-                                                 match.is_memory_bound, *then, *now);
+        finding.shift->drift =
+            uncancelled_drift(finding.shift->slowdown, before->ratio,
+                              match.memory_us / finding.before->timing->runtime_us, *then, *now);
       }
       return;
     }
@@ -166,9 +168,7 @@ void judge_shifts(std::vector<Finding>& findings, double threshold_percent) {
 }
 
 void check_comparable(const SavedRun& before, const SavedRun& after, const Criteria& criteria) {
-  const auto is_cpu = [](const SavedRun& run) {
-    return family(run.report.environment.device.architecture) == Family::kCpu;
-  };
+  const auto is_cpu = [](const SavedRun& run) { return is_of_cpu(run.report); };
   if (is_cpu(before) != is_cpu(after)) {
     throw UsageError(fmt::format("{} is of a CPU and {} is of a GPU, so they cannot be compared",
                                  (is_cpu(before) ? before : after).name,

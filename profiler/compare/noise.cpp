@@ -42,11 +42,11 @@ Shift shift_of(const Timing& before, const Timing& after) {
           std::log1p(std::hypot(before.spread_percent, after.spread_percent) / 100)};
 }
 
-double uncancelled_drift(double slowdown, double speedup, bool is_memory_bound,
+double uncancelled_drift(double slowdown, double speedup, double memory_share,
                          const Timing& baseline_before, const Timing& baseline_after) {
   const double gain = std::log(baseline_before.runtime_us / baseline_after.runtime_us);
   if (gain * slowdown <= 0) return 0;
-  return std::abs(gain) * (is_memory_bound ? 1 : std::min(1.0, std::abs(std::log(speedup))));
+  return std::abs(gain) * std::min(1.0, std::max(2 * memory_share, std::abs(std::log(speedup))));
 }
 
 double widening_for(std::size_t rows) {

@@ -22,7 +22,9 @@ Shift shift_of(const Timing& before, const Timing& after);
 
 /// A speed-up cancels a change of clock only if both kernels follow it. One that waits for memory
 /// need not, and kernels of very different speed meet the power limit at different clocks.
-double uncancelled_drift(double slowdown, double speedup, bool is_memory_bound,
+/// `memory_share` is how much of the kernel's time memory alone would take; from a half on, no
+/// drift is counted as cancelled.
+double uncancelled_drift(double slowdown, double speedup, double memory_share,
                          const Timing& baseline_before, const Timing& baseline_after);
 
 /// What a margin is multiplied by so that `rows` of them, however they depend on each other, keep

@@ -97,7 +97,7 @@ TEST_F(BlockScales, AreSuggestedForE2m1OnBlackwell) {
 TEST_F(BlockScales, OnHopperGetAReasonAndNoKernelThatIgnoresThem) {
   const Finished finished = run("--arch=h200 --mode=dry_run --block_scale=mxf8");
   EXPECT_EQ(finished.status, 2);
-  EXPECT_THAT(finished.err, HasSubstr("sm_90 has no instruction for gemm_e4m3_f32_bf16_tnn_mxf8"));
+  EXPECT_THAT(finished.err, HasSubstr("block scales are for sm_100 and sm_103, not sm_90"));
 }
 
 }  // namespace

@@ -94,11 +94,11 @@ TEST(Comparison, AFasterCublasIsNoRegressionOfAKernelThatNeedNotFollowTheClock) 
     }
     return changes(runs[0], runs[1]);
   };
-  constexpr int kMemoryBound = 16;
+  constexpr int kMemoryBound = 16;  // Memory alone takes 10 us.
   constexpr int kComputeBound = 4096;
-  EXPECT_THAT(verdicts(kMemoryBound, against(107, 95), against(99, 95)), ElementsAre(kUnclear));
-  EXPECT_THAT(verdicts(kMemoryBound, against(99, 95), against(107, 95)), ElementsAre(kUnclear));
-  EXPECT_THAT(verdicts(kMemoryBound, against(107, 95), against(99, 100)), ElementsAre(kSlower));
+  EXPECT_THAT(verdicts(kMemoryBound, against(14, 12), against(13, 12)), ElementsAre(kUnclear));
+  EXPECT_THAT(verdicts(kMemoryBound, against(13, 12), against(14, 12)), ElementsAre(kUnclear));
+  EXPECT_THAT(verdicts(kMemoryBound, against(14, 12), against(13, 12.6)), ElementsAre(kSlower));
   EXPECT_THAT(verdicts(kComputeBound, against(1162, 245), against(1043, 238)),
               ElementsAre(kUnclear));
   // Like kernels follow the clock together, so one that gains nothing from it has slowed.
