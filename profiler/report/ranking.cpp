@@ -185,6 +185,8 @@ std::string row_name(const Record& record, const Problem& problem) {
 }
 
 std::string caveat_text(const Record& record) {
+  // Parsing every name would add a tenth to a long dry run.
+  if (record.kernel.find(to_string(Atom::kTcgen05)) == std::string::npos) return {};
   const std::optional<KernelConfig> config = config_of(record);
   if (!config || caveat(*config).empty()) return {};
   return fmt::format("{} kernels: {}", to_string(config->atom), caveat(*config));

@@ -50,7 +50,7 @@ Objection why_illegal_types(const Mma& mma) {
   }
   const bool may_be_half = mma.kind == Kind::kF8F6F4 || mma.a.format == Format::kF16;
   const NumericType usual = mma.kind == Kind::kI8 ? NumericType::kS32 : NumericType::kF32;
-  if (mma.d != usual && !(may_be_half && mma.d == NumericType::kF16)) {
+  if (mma.d != usual && (!may_be_half || mma.d != NumericType::kF16)) {
     return illegal("kind {} sums {} into {}{}, not {}", kind, to_string(mma.a.format),
                    to_string(usual), may_be_half ? " or f16" : "", to_string(mma.d));
   }
@@ -105,7 +105,7 @@ Objection why_illegal_scales(const Mma& mma) {
   const bool by_16 = mma.scale_elements == 16 &&
                      (mma.scale == NumericType::kUE8M0 || mma.scale == NumericType::kUE4M3);
   const bool may_be_16 = mma.kind == Kind::kMxf4Nvf4;
-  if (!by_32 && !(may_be_16 && by_16)) {
+  if (!by_32 && (!may_be_16 || !by_16)) {
     return illegal("kind {} takes a ue8m0 scale for each 32 elements{}", kind,
                    may_be_16 ? ", or a ue8m0 or ue4m3 for each 16" : "");
   }

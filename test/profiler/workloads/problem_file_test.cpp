@@ -263,7 +263,7 @@ TEST(ProblemFile, OnlyALogMayHaveLongLinesAndNuls) {
   // Wherever a long line is cut, a call in it stays whole.
   for (std::size_t back = 0; back < kCall.size() + 20; back += back < 60 ? 1 : 17) {
     const std::string junk(kMaxLineBytes - back, '#');
-    const std::string line = junk + changed(kCall, "\n", " ") + junk + junk + kCall;
+    const std::string line = fmt::format("{0}{1}{0}{0}{2}", junk, changed(kCall, "\n", " "), kCall);
     ASSERT_EQ(only_problem(line), kSizes + " x2") << back;
   }
   const std::string long_line = std::string(3 * kMaxLineBytes, '#') + "\n";
