@@ -122,9 +122,10 @@ class Ranking {
     double penalty = 1;
     for (Entry entry : entries) {
       entry.runtime_us *= penalty;
-      if (entry.runtime_us > cutoff_us()) break;
       if (has_mirror(entry)) entry.runtime_us *= kRepeatPenalty;
-      if (entry.runtime_us > cutoff_us()) continue;
+      // A mirror that misses the cut ends its family, whose other variants would crowd out new
+      // tiles.
+      if (entry.runtime_us > cutoff_us()) break;
       if ((filter_ && !filter_(entry.config())) || why_unsuited(entry.config(), problem_)) continue;
       leaders_.insert(std::ranges::upper_bound(leaders_, entry.runtime_us, {}, &Entry::runtime_us),
                       entry);
