@@ -48,6 +48,9 @@ FetchContent_MakeAvailable(fmt)
 gemmprof_declare(xxhash Cyan4973/xxHash v0.8.2
   baee0c6afd4f03165de7a4e67988d16f0f2b257b51d0e3cb91909302a26a79c4 SOURCE_SUBDIR not-built-by-cmake)
 gemmprof_c_library(xxhash xxhash.c)
+gemmprof_declare(nlohmann_json nlohmann/json v3.11.3
+  0d8ef5af7f9794e3263480193c491549b2ba6cc74bb018906202ada498a79406 FIND_PACKAGE_ARGS 3.11)
+FetchContent_MakeAvailable(nlohmann_json)
 
 # The library needs no more.
 if(NOT GEMMPROF_PROGRAM)
@@ -56,9 +59,7 @@ endif()
 
 gemmprof_declare(CLI11 CLIUtils/CLI11 v2.4.2
   f2d893a65c3b1324c50d4e682c0cdc021dd0477ae2c048544f39eed6654b699a FIND_PACKAGE_ARGS 2.1)
-gemmprof_declare(nlohmann_json nlohmann/json v3.11.3
-  0d8ef5af7f9794e3263480193c491549b2ba6cc74bb018906202ada498a79406 FIND_PACKAGE_ARGS 3.11)
-FetchContent_MakeAvailable(CLI11 nlohmann_json)
+FetchContent_MakeAvailable(CLI11)
 
 FetchContent_Declare(csv GIT_REPOSITORY https://github.com/rgamble/libcsv.git
   GIT_TAG b1d5212831842ee5869d99bc208a21837e4037d5 SYSTEM SOURCE_SUBDIR not-built-by-cmake)

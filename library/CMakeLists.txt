@@ -30,8 +30,10 @@ add_subdirectory(src/launch)
 add_subdirectory(src/providers)
 add_subdirectory(src/registry)
 add_subdirectory(src/tcgen05)
+add_subdirectory(src/tuned)
 
 # A folder may include only from those before it.
 gemmprof_check_layers(gemmprof_library ${CMAKE_CURRENT_SOURCE_DIR}/src
-                      types fields runtime providers catalog launch cublas tcgen05 export registry)
+                      types fields runtime providers catalog launch cublas tcgen05 tuned export
+                      registry)
 gemmprof_check_layers(gemmprof_library ${CMAKE_CURRENT_SOURCE_DIR}/kernels core ptx gemm host export)

@@ -1,6 +1,6 @@
 # A folder may include only from those before it.
 set(folders workloads record settings process measure plugin run report table formats saved compare
-            worker compat plan sweep app flags cli)
+            worker compat plan sweep app tune flags cli)
 file(GLOB readers CONFIGURE_DEPENDS workloads/*.cpp)
 file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
 list(REMOVE_ITEM sources ${readers})

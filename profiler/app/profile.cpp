@@ -2,6 +2,7 @@
 
 #include <thread>
 
+#include "plan/advice.hpp"
 #include "report/columns.hpp"
 #include "sweep/journal_file.hpp"
 #include "table/table.hpp"
@@ -16,6 +17,7 @@ constexpr std::size_t kDryRunBatch = 1024;
 constexpr std::size_t kManyCompiles = 10;
 constexpr std::size_t kProblemsToCount = 256;  // Planning more would delay the first result.
 constexpr std::size_t kShortfallsShown = 20;
+constexpr std::size_t kPaddedKernels = 2;
 constexpr const char* kTooLong =
     "there is no GPU, and it would take minutes on the CPU; --device=cpu runs it";
 
@@ -208,15 +210,43 @@ class Profiling {
     } else if (session_.is_too_long(index)) {
       finish(index, candidates, {{{.provider = planned[0].provider, .reason = kTooLong}}});
     } else {
-      const auto tell = [this, &problem](const Step& step) { listener_.on_step(problem, step); };
-      workers_->submit({index, candidates.job, tell});
-      running_.emplace(index, std::move(candidates));
+      submit(index, candidates.job);
+      running_.emplace(index, Running{std::move(candidates)});
     }
   }
 
+  void submit(std::size_t index, const Job& job) {
+    const Problem& problem = session_.workloads()[index].problem;
+    workers_->submit(
+        {index, job, [this, &problem](const Step& step) { listener_.on_step(problem, step); }});
+  }
+
+  /// For advice, after a search on a GPU.
+  std::optional<Job> padded_job(const Candidates& candidates, const Outcome& outcome) const {
+    const std::optional<Problem> padded = padded_problem(candidates.job.problem);
+    const bool has_best = !outcome.records.empty() && outcome.records.front().best;
+    if (!padded || !has_best || !candidates.job.search || !request_.advice || request_.compat ||
+        session_.target().is_cpu() || !workers_->has_room())
+      return std::nullopt;
+    Job job = candidates.planner->plan(*padded).job;
+    job.kernels.resize(std::min(job.kernels.size(), kPaddedKernels));
+    return job.kernels.empty() ? std::nullopt : std::optional(job);
+  }
+
   void collect() {
-    auto [index, outcome, device_index] = workers_->wait();
-    finish(index, running_.extract(index).mapped(), std::move(outcome), device_index);
+    Finished finished = workers_->wait();
+    const std::size_t index = finished.ticket;
+    auto& [candidates, own, padded] = running_.at(index);
+    if (own) {
+      own->outcome.records.front().advice =
+          padding_advice(candidates.job.problem, own->outcome, padded->problem, finished.outcome);
+    } else {
+      own = std::move(finished);
+      padded = padded_job(candidates, own->outcome);
+      if (padded) return submit(index, *padded);
+    }
+    finish(index, candidates, std::move(own->outcome), own->device_index);
+    running_.erase(index);
   }
 
   void finish(std::size_t index, const Candidates& candidates, Outcome outcome,
@@ -247,6 +277,12 @@ class Profiling {
     listener_.on_results(report_);
   }
 
+  struct Running {
+    Candidates candidates;
+    std::optional<Finished> own;  // Held while the padded problem runs.
+    std::optional<Job> padded;
+  };
+
   Session& session_;
   const RerunWriter& add_reruns_;
   const Request& request_ = session_.request();
@@ -256,7 +292,7 @@ class Profiling {
                                              request_.shard.count, session_.target().is_cpu());
   Report report_;
   std::optional<JournalFile> journal_;
-  std::map<std::size_t, Candidates> running_;
+  std::map<std::size_t, Running> running_;
   std::map<std::size_t, Result> waiting_;  // Finished, but held up by an earlier problem.
 };
 

@@ -51,6 +51,7 @@ struct Request {
   bool compat = false;
   bool error_on_no_match = true;
   bool report_not_run = false;
+  bool advice = true;
   std::optional<double> min_speedup;
 
   ShardChoice shard;

@@ -16,7 +16,9 @@ Target start_workers(std::span<const DeviceChoice> choices, const Request& reque
   const auto warn = [&listener](const std::string& text) { listener.on_notice(text); };
   Target target{.settings = request.run, .workers = std::make_unique<WorkerPool>(warn)};
   target.settings.trace = request.mode == Mode::kTrace;
-  if (choices[0].kind == DeviceChoice::Kind::kCpu) keep_cpu_providers(target.settings.providers);
+  const bool is_cpu = choices[0].kind == DeviceChoice::Kind::kCpu;
+  target.settings.timing.also_in_layer = request.is_workload && !is_cpu;
+  if (is_cpu) keep_cpu_providers(target.settings.providers);
   for (const DeviceChoice& choice : choices) {
     auto worker =
         std::make_unique<Worker>(runner_backend(choice), target.settings, request.timeout_seconds);

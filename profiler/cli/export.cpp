@@ -16,6 +16,7 @@ constexpr Text kExportUsage =
 
 Usage: gemmprof export --kernels=NAME --arch=h100 --output=kernel.cu
        gemmprof export --from=report.json --output=winners.cu
+       gemmprof export --from=plan.json --output=plan.cu
 )";
 
 KernelConfig parse_kernel(Text text) {
@@ -86,15 +87,24 @@ std::vector<ExportRoute> winning_routes(const Report& report, bool ours_only) {
   return routes;
 }
 
-ExportRequest request_winners(const std::string& file,
-                              const std::optional<Architecture>& architecture, bool ours_only) {
-  const Report report = load_report(file);
-  return at_place(file, [&] {
-    const int cc = report.environment.device.architecture.compute_capability;
+ExportRequest request_from(const std::string& file, const std::optional<Architecture>& architecture,
+                           bool ours_only) {
+  const auto architecture_or = [&](int cc) {
     if (cc == 0 && !architecture)
       throw UsageError("it names no GPU, and only GPU kernels can be exported");
-    return ExportRequest{.architecture = architecture.value_or(architecture_for(cc)),
-                         .routes = winning_routes(report, ours_only)};
+    return architecture.value_or(architecture_for(cc));
+  };
+  const auto saved = load_report_or_plan(file);
+  return at_place(file, [&] {
+    if (const auto* plan = std::get_if<TunedPlan>(&saved)) {
+      if (ours_only) tell("--ours-only is ignored: a plan's export always has our kernels.");
+      return ExportRequest{.architecture = architecture_or(plan->compute_capability),
+                           .products = plan->products};
+    }
+    const auto& report = std::get<Report>(saved);
+    return ExportRequest{
+        .architecture = architecture_or(report.environment.device.architecture.compute_capability),
+        .routes = winning_routes(report, ours_only)};
   });
 }
 
@@ -121,7 +131,7 @@ int export_command(Arguments arguments) {
   const std::vector<Flag> flags = {
       {"kernels", "kernel", "NAMES", "Full names; a problem runs on the first that suits it",
        add_kernels, true},
-      {"from", "", "FILE", "A JSON report or a journal, whose winners are exported",
+      {"from", "", "FILE", "A plan, or a JSON report or a journal, whose winners are exported",
        store(from, as_is)},
       boolean_flag("ours-only",
                    "Where cuBLAS or a plug-in won, export our fastest kernel and not none [false]",
@@ -136,7 +146,7 @@ int export_command(Arguments arguments) {
   if (ours_only && !from) throw UsageError("--ours-only goes with --from");
   if (!from && !architecture) architecture = present_architecture();
 
-  ExportRequest request = from ? request_winners(*from, architecture, ours_only)
+  ExportRequest request = from ? request_from(*from, architecture, ours_only)
                                : ExportRequest{.architecture = *architecture, .routes = named};
   request.file_name = output.value_or("kernel.cu").filename().string();
   const std::string source = export_source(request);

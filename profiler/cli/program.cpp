@@ -8,6 +8,7 @@ namespace {
 constexpr Command kCommands[] = {
     {"compare", "Fail if a new run is slower than an old one, or wrong", compare_command},
     {"report", "Merge saved reports and journals, and convert them", report_command},
+    {"tune", "Cover a model's token counts with a few kernels, as a plan", tune_command},
     {"export", "Write kernels as one source file for nvcc", export_command},
 };
 

@@ -20,6 +20,10 @@ int main_command(Arguments arguments);
 int compare_command(Arguments arguments);
 int report_command(Arguments arguments);
 int export_command(Arguments arguments);
+int tune_command(Arguments arguments);
+
+/// Writes the plan to the file of --output, if there is one.
+Tuning tune_and_save(const TuneOptions& options, Listener& listener);
 
 // The modes that make no report. Each prints a table, or else JSON.
 int enumerate(const Session& session, bool as_json);

@@ -101,6 +101,70 @@ double parse_timeout(Text text) {
   return seconds;
 }
 
+FlagGroup report_group(Options& options) {
+  const auto sort_by = [&](Order order) {
+    return
+        [&options, order](Text text) { options.order = parse_bool(text) ? order : options.order; };
+  };
+  const auto file_name = [&](Text text) {
+    return options.compat ? old_file_name(options, text, ".csv") : std::string(text);
+  };
+  return {
+      kReportGroup,
+      {{"format", "", "NAME", "What stdout shows: " + list_values<Format>() + " [table]",
+        store(options.format, parse_enum<Format>)},
+       {"output", "", "FILE", "A report, in the format of its extension; may be repeated",
+        append_to(options.outputs, file_name), true},
+       boolean_flag("append", "Add rows to a CSV file that has the same columns", options.append),
+       {"tags", "", "NAME:VALUE,...", "Recorded with every result",
+        [&](Text text) { add_tags(options.tags, text); }, true},
+       boolean_flag("verbose", "false leaves stdout empty where there is an --output [true]",
+                    options.verbose),
+       boolean_flag("report-not-run", "Give a row to each selected kernel that cannot run",
+                    options.report_not_run),
+       boolean_flag("advice",
+                    "Also time a padded form of a misaligned problem, and say if it wins [true]",
+                    options.advice),
+       {"sort-results-flops-per-sec", "", kBooleanHint, "Sort CSV and JSON, the slowest first",
+        sort_by(Order::kFlopsPerSecond)},
+       {"sort-results-flops-per-byte", "", kBooleanHint, "The same, by arithmetic intensity",
+        sort_by(Order::kFlopsPerByte)},
+       boolean_flag("print-kernel-before-running", "Name each kernel on stderr first",
+                    options.announces_kernels)}};
+}
+
+FlagGroup sweep_group(Options& options) {
+  return {kSweepGroup,
+          {{"journal", "", "FILE", "Add each problem's results to this file as soon as it ends",
+            store(options.journal, as_is)},
+           boolean_flag("resume", "Run only the problems that the journal lacks", options.resume),
+           {"devices", "", "INTS", "Share the problems among these GPUs, which must be alike",
+            store(options.devices, parse_devices)},
+           {"shard", "", "I/N|auto",
+            "Run share I of N, counting from 0; auto asks Slurm or MPI. {shard} in --output and "
+            "--journal stands for I",
+            store(options.shard, parse_shard)},
+           {"min-speedup", "", "RATIO",
+            "Fail if a problem's best kernel is under this many times as fast as cuBLAS",
+            store(options.min_speedup, parse_ratio)}}};
+}
+
+/// Puts the shard's index in file names, and gives a task its GPU.
+void apply_shard(Options& options) {
+  const auto with_index = [&](const std::filesystem::path& path) {
+    return replace_all(path.string(), "{shard}", std::to_string(options.shard.index));
+  };
+  for (std::filesystem::path& output : options.outputs) {
+    const std::filesystem::path given = std::exchange(output, with_index(output));
+    if (output == given && options.shard.count > 1) options.shared_outputs.push_back(output);
+  }
+  if (options.journal) options.journal = with_index(*options.journal);
+  DeviceChoice& device = options.devices[0];
+  if (device.kind == DeviceChoice::Kind::kDefault) device.gpu_index = options.shard.local_rank;
+}
+
+}  // namespace
+
 FlagGroup run_group(Options& options) {
   return {
       kRunGroup,
@@ -143,77 +207,18 @@ FlagGroup run_group(Options& options) {
        boolean_flag("version", "Print the version and exit", options.version)}};
 }
 
-FlagGroup measurement_group(Text title, std::span<const RunFlag> flags, RunSettings& settings) {
-  FlagGroup group{title};
-  for (const RunFlag& flag : flags) {
-    const std::string usual = flag.field.show({});
-    group.flags.push_back({flag.name, "", flag.field.hint,
-                           usual.empty() ? flag.help : fmt::format("{} [{}]", flag.help, usual),
-                           [&](Text text) { flag.field.set(settings, text); }});
+std::array<FlagGroup, 2> measurement_groups(RunSettings& settings) {
+  std::array<FlagGroup, 2> groups{{{kVerificationGroup}, {kTimingGroup}}};
+  FlagGroup* group = &groups.front();
+  for (const RunFlag& flag : run_flags()) {
+    if (flag.name == "profiling-enabled") group = &groups.back();
+    const std::string usual = flag.field.show(settings);
+    group->flags.push_back({flag.name, "", flag.field.hint,
+                            usual.empty() ? flag.help : fmt::format("{} [{}]", flag.help, usual),
+                            [&](Text text) { flag.field.set(settings, text); }});
   }
-  return group;
+  return groups;
 }
-
-FlagGroup report_group(Options& options) {
-  const auto sort_by = [&](Order order) {
-    return
-        [&options, order](Text text) { options.order = parse_bool(text) ? order : options.order; };
-  };
-  const auto file_name = [&](Text text) {
-    return options.compat ? old_file_name(options, text, ".csv") : std::string(text);
-  };
-  return {
-      kReportGroup,
-      {{"format", "", "NAME", "What stdout shows: " + list_values<Format>() + " [table]",
-        store(options.format, parse_enum<Format>)},
-       {"output", "", "FILE", "A report, in the format of its extension; may be repeated",
-        append_to(options.outputs, file_name), true},
-       boolean_flag("append", "Add rows to a CSV file that has the same columns", options.append),
-       {"tags", "", "NAME:VALUE,...", "Recorded with every result",
-        [&](Text text) { add_tags(options.tags, text); }, true},
-       boolean_flag("verbose", "false leaves stdout empty where there is an --output [true]",
-                    options.verbose),
-       boolean_flag("report-not-run", "Give a row to each selected kernel that cannot run",
-                    options.report_not_run),
-       {"sort-results-flops-per-sec", "", kBooleanHint, "Sort CSV and JSON, the slowest first",
-        sort_by(Order::kFlopsPerSecond)},
-       {"sort-results-flops-per-byte", "", kBooleanHint, "The same, by arithmetic intensity",
-        sort_by(Order::kFlopsPerByte)},
-       boolean_flag("print-kernel-before-running", "Name each kernel on stderr first",
-                    options.announces_kernels)}};
-}
-
-FlagGroup sweep_group(Options& options) {
-  return {kSweepGroup,
-          {{"journal", "", "FILE", "Add each problem's results to this file as soon as it ends",
-            store(options.journal, as_is)},
-           boolean_flag("resume", "Run only the problems that the journal lacks", options.resume),
-           {"devices", "", "INTS", "Share the problems among these GPUs, which must be alike",
-            store(options.devices, parse_devices)},
-           {"shard", "", "I/N|auto",
-            "Run share I of N, counting from 0; auto asks Slurm or MPI. {shard} in --output and "
-            "--journal stands for I",
-            store(options.shard, parse_shard)},
-           {"min-speedup", "", "RATIO",
-            "Fail if a problem's best kernel is under this many times as fast as cuBLAS",
-            store(options.min_speedup, parse_ratio)}}};
-}
-
-/// Puts the shard's index in file names, and gives a task its GPU.
-void apply_shard(Options& options) {
-  const auto with_index = [&](const std::filesystem::path& path) {
-    return replace_all(path.string(), "{shard}", std::to_string(options.shard.index));
-  };
-  for (std::filesystem::path& output : options.outputs) {
-    const std::filesystem::path given = std::exchange(output, with_index(output));
-    if (output == given && options.shard.count > 1) options.shared_outputs.push_back(output);
-  }
-  if (options.journal) options.journal = with_index(*options.journal);
-  DeviceChoice& device = options.devices[0];
-  if (device.kind == DeviceChoice::Kind::kDefault) device.gpu_index = options.shard.local_rank;
-}
-
-}  // namespace
 
 Architecture parse_architecture(Text text) {
   if (auto architecture = find_architecture(text)) return *architecture;
@@ -239,17 +244,14 @@ Options parse_options(Arguments arguments) {
     options.run.providers = {Provider::kGemmprof};
     options.selection.default_search = Search::kOne;
   }
-  const auto timing = std::ranges::find(run_flags(), "profiling-enabled", &RunFlag::name);
-  const Syntax syntax{
-      kUsage,
-      {problem_group(options), kernel_group(options), setting_group(options.selection),
-       run_group(options),
-       measurement_group(kVerificationGroup, {run_flags().begin(), timing}, options.run),
-       measurement_group(kTimingGroup, {timing, run_flags().end()}, options.run),
-       report_group(options), sweep_group(options), old_group(options)},
-      kExamples,
-      old_synonyms(),
-      options.compat};
+  const auto [verifying, timing] = measurement_groups(options.run);
+  const Syntax syntax{kUsage,
+                      {problem_group(options), kernel_group(options),
+                       setting_group(options.selection), run_group(options), verifying, timing,
+                       report_group(options), sweep_group(options), old_group(options)},
+                      kExamples,
+                      old_synonyms(),
+                      options.compat};
   options.flags = parse_flags(syntax, arguments);
   apply_shard(options);
   apply_operation(options);

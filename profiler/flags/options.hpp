@@ -4,6 +4,7 @@
 #include "app/profile.hpp"
 #include "compat/cutlass_report.hpp"
 #include "flags/parser.hpp"
+#include "tune/tune.hpp"
 #include "workloads/problem_file.hpp"
 
 namespace gemmprof::profiler {
@@ -51,15 +52,27 @@ struct Options : Request {
   bool was_given(Text name) const;
 };
 
+struct TuneOptions : Options {
+  TuneSettings tuning;
+};
+
 // Each of these throws UsageError.
 
 /// It leaves the request's problems to `read_problems`.
 Options parse_options(Arguments arguments);
 
+/// The same for `gemmprof tune`, with the problems read.
+TuneOptions read_tune_options(Arguments arguments, Listener& listener);
+
 /// Fills in the request's problems or tests, from the flags and the files that they name.
 void read_problems(Options& options, Listener& listener);
 
 Architecture parse_architecture(Text text);
+
+FlagGroup run_group(Options& options);
+
+/// Those of verifying, then those of timing. Their help gives the settings' values as defaults.
+std::array<FlagGroup, 2> measurement_groups(RunSettings& settings);
 
 // The groups of flags that have files of their own.
 FlagGroup problem_group(Options& options);

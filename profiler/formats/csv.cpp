@@ -21,7 +21,7 @@ Cells workload_cells(const Workload& workload, const FieldList& fields) {
 /// Those that follow the workload's.
 Cells row_cells(const Environment& environment, const Result& result, const Record& row) {
   CellWriter column;
-  columns(column, row);
+  first_columns(column, row);
   columns(column, rates(result.workload.problem, row, environment.device.architecture));
   const std::size_t start = column.cells.size();
   const std::optional<KernelConfig> config = config_of(row);

@@ -66,6 +66,7 @@ Json summary_object(const WorkloadSummary& summary) {
 Json totals_object(const WorkloadSummary& summary) {
   Json object;
   if (summary.baseline) object["baseline"] = std::string(to_string(*summary.baseline));
+  object["context"] = std::string(to_string(summary.context));
   add_totals(object, summary.totals, summary.baseline.has_value());
   object["problems_left_out"] = summary.left_out.problems;
   object["calls_left_out"] = summary.left_out.calls;

@@ -12,10 +12,9 @@ namespace {
 
 Printer table_printer(std::ostream& out, Palette palette) {
   return [&out, palette, printed = std::size_t{0}](const Report& report, bool is_final) mutable {
-    const Architecture& architecture = report.environment.device.architecture;
     for (; printed < report.results.size(); ++printed) {
       if (printed == 0) out << report_heading(report, palette);
-      out << '\n' << problem_table(report.results[printed], architecture, palette);
+      out << '\n' << problem_table(report.results[printed], report, palette);
     }
     if (is_final && printed > 1) out << '\n' << sweep_summary(report, palette);
     const auto summary = is_final ? summarize_workload(report) : std::nullopt;

@@ -1,9 +1,8 @@
 #include "measure/bench.hpp"
 
+#include <array>
 #include <cmath>
 #include <numeric>
-
-#include "measure/schedule.hpp"
 
 namespace gemmprof::profiler {
 namespace {
@@ -16,6 +15,8 @@ constexpr double kShortLaunchUs = 100;
 constexpr double kCalibrationTurnUs = 200;
 constexpr double kLongLaunchUs = 1e4;  // Too long to be disturbed much, or to be repeated lightly.
 
+constexpr size_t kBriefRounds = 3;
+
 /// Losers are dropped after each stage of a screening.
 constexpr size_t kRoundsByStage[] = {3, 3, 4};
 constexpr double kScreeningTurnUs = 300;
@@ -27,6 +28,11 @@ constexpr double kHopelessRatio = 2;
 constexpr double kSettlingShare = 0.25;
 constexpr int64_t kSlicesPerStint = 5;
 constexpr double kSustainedTurnUs = 4000;
+
+/// Contenders that do the same work in about the same time draw about the same power.
+constexpr double kUnequalPowerRatio = 1.15;
+constexpr double kSlowedRatio = 1.02;
+constexpr double kClockSettlingUs = 1e5;
 
 /// Graphs point into their contenders' plans, so none may outlive the call that was lent those.
 using ForgetOnExit = std::unique_ptr<Timer, decltype([](Timer* timer) { timer->forget(); })>;
@@ -50,6 +56,16 @@ void Bench::calibrate(Contender& contender) {
     const auto launches = launches_per_turn({&contender.launch_us, 1}, kCalibrationTurnUs, sets_);
     contender.launch_us = time_turns(launches.front(), 2);
   }
+}
+
+double Bench::time_briefly(Contender& contender) {
+  calibrate(contender);
+  const ForgetOnExit forget(&timer_);
+  const auto launches = launches_per_turn({&contender.launch_us, 1}, kTurnUs, sets_);
+  std::vector<Samples> samples(1);
+  run_rounds(std::array{&std::as_const(contender)}, launches, {next_turn(contender, launches[0])},
+             kBriefRounds, samples, nullptr);
+  return median(samples[0]);
 }
 
 std::vector<size_t> Bench::screen(Contenders contenders, size_t places) {
@@ -80,9 +96,14 @@ std::vector<size_t> Bench::screen(Contenders contenders, size_t places) {
   return indices;
 }
 
-std::vector<Measurement> Bench::measure(Contenders contenders, const Inspector& inspect) {
+std::vector<Measurement> Bench::measure(Contenders contenders, const Inspector& inspect,
+                                        bool shares_power) {
   const ForgetOnExit forget(&timer_);
-  auto measurements = settings_.sustain_seconds > 0 ? sustain(contenders) : interleave(contenders);
+  const bool sustains = settings_.sustain_seconds > 0;
+  const Schedule schedule =
+      make_schedule(transformed(contenders, &Contender::launch_us), settings_, sets_);
+  auto measurements = sustains ? sustain(contenders) : interleave(contenders, schedule);
+  if (shares_power && !sustains) separate_clocks(contenders, schedule, measurements);
   for (size_t i = 0; i < contenders.size(); ++i) {
     inspect(i, last_turns_.at(contenders[i]),
             measurements[i].launches_per_round * std::ssize(measurements[i].launch_us));
@@ -130,10 +151,8 @@ void Bench::run_rounds(Contenders contenders, std::span<const int64_t> launches,
   }
 }
 
-std::vector<Measurement> Bench::interleave(Contenders contenders) {
+std::vector<Measurement> Bench::interleave(Contenders contenders, const Schedule& schedule) {
   announce_(contenders.size() == 1 ? *contenders[0] : Contender{});
-  const Schedule schedule =
-      make_schedule(transformed(contenders, &Contender::launch_us), settings_, sets_);
   std::vector<Turn> warmup;
   for (size_t i = 0; i < contenders.size(); ++i) {
     for (int64_t turn = 0; turn < schedule.warmup_turns[i]; ++turn) {
@@ -151,6 +170,42 @@ std::vector<Measurement> Bench::interleave(Contenders contenders) {
     measurements[i] = {std::move(samples[i]), schedule.launches[i], telemetry};
   }
   return measurements;
+}
+
+// Where the baselines and the others differ much in speed, the slower side runs again by itself. If
+// it is faster so, the other side's power had lowered its clock, and that side runs by itself too.
+void Bench::separate_clocks(Contenders contenders, const Schedule& schedule,
+                            std::vector<Measurement>& measurements) {
+  using Side = std::vector<size_t>;
+  std::array<Side, 2> sides;
+  for (size_t i = 0; i < contenders.size(); ++i)
+    sides[is_baseline(contenders[i]->provider) ? 1 : 0].push_back(i);
+  if (std::ranges::any_of(sides, &Side::empty)) return;
+
+  const auto best_us = [](const Side& side, const std::vector<Measurement>& all) {
+    return std::ranges::min(transformed(side, [&](size_t i) { return median(all[i].launch_us); }));
+  };
+  std::ranges::sort(sides, {}, [&](const Side& side) { return best_us(side, measurements); });
+  const auto& [fast, slow] = sides;
+  if (best_us(slow, measurements) < kUnequalPowerRatio * best_us(fast, measurements)) return;
+
+  std::vector<Measurement> apart = measurements;
+  const auto run_by_itself = [&](const Side& side) {
+    Schedule own{.rounds = schedule.rounds};
+    for (const size_t i : side) {
+      const auto launches = static_cast<double>(own.launches.emplace_back(schedule.launches[i]));
+      const double round_us =
+          contenders[i]->launch_us * launches * static_cast<double>(side.size());
+      own.warmup_turns.push_back(static_cast<int64_t>(kClockSettlingUs / round_us));
+    }
+    const auto measured =
+        interleave(transformed(side, [&](size_t i) { return contenders[i]; }), own);
+    for (size_t i = 0; i < side.size(); ++i) (apart[side[i]] = measured[i]).has_own_clock = true;
+  };
+  run_by_itself(slow);
+  if (best_us(slow, measurements) < kSlowedRatio * best_us(slow, apart)) return;
+  run_by_itself(fast);
+  measurements = std::move(apart);
 }
 
 // Everyone has two stints, the second in reverse order. A slow drift then pushes half of the paired

@@ -4,8 +4,8 @@
 #include <map>
 
 #include "measure/monitor.hpp"
+#include "measure/schedule.hpp"
 #include "measure/statistics.hpp"
-#include "measure/timer.hpp"
 #include "workloads/values.hpp"
 
 namespace gemmprof::profiler {
@@ -14,6 +14,7 @@ struct Measurement {
   Samples launch_us;
   std::int64_t launches_per_round = 0;
   Telemetry telemetry;
+  bool has_own_clock = false;
 };
 
 /// Leaves the values at `indices`, in that order.
@@ -46,12 +47,17 @@ class Bench {
   /// Sets `launch_us`, which the other calls need. The contender has been launched before.
   void calibrate(Contender& contender);
 
+  /// The median time of a launch over a few short turns. It calibrates the contender itself.
+  double time_briefly(Contender& contender);
+
   /// The indices of the `places` fastest, best first, found in short rounds that drop losers early.
   /// Winning flatters these times, so they are not given out.
   std::vector<std::size_t> screen(Contenders contenders, std::size_t places);
 
-  /// One measurement for each contender, all with the same number of samples.
-  std::vector<Measurement> measure(Contenders contenders, const Inspector& inspect);
+  /// One measurement for each contender, all with the same number of samples. Where `shares_power`,
+  /// one contender's power can lower the clock of the next, as on a GPU.
+  std::vector<Measurement> measure(Contenders contenders, const Inspector& inspect,
+                                   bool shares_power = false);
 
  private:
   Turn next_turn(const Contender& contender, std::int64_t launches);
@@ -61,7 +67,9 @@ class Bench {
                   std::vector<Turn> warmup, std::size_t rounds, std::vector<Samples>& samples,
                   Readings* readings);
 
-  std::vector<Measurement> interleave(Contenders contenders);
+  std::vector<Measurement> interleave(Contenders contenders, const Schedule& schedule);
+  void separate_clocks(Contenders contenders, const Schedule& schedule,
+                       std::vector<Measurement>& measurements);
   std::vector<Measurement> sustain(Contenders contenders);
   void run_stint(const Contender& contender, Measurement& measurement, Readings& readings);
 

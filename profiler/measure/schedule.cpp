@@ -15,9 +15,6 @@ using std::int64_t;
 /// Each set is a node in every graph, and a problem that needs more is bound by its launch anyway.
 constexpr int64_t kMostBufferSets = 512;
 
-/// Long enough to drown the few microseconds that a graph takes to start, and short enough that
-/// neighbouring turns see the same clock.
-constexpr double kTurnUs = 750;
 constexpr int64_t kMostLaunchesPerTurn = 4096;
 
 constexpr int64_t kUsualFewestRounds = 10;

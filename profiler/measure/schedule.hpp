@@ -8,6 +8,10 @@
 
 namespace gemmprof::profiler {
 
+/// Long enough to drown the few microseconds that a graph takes to start, and short enough that
+/// neighbouring turns see the same clock.
+inline constexpr double kTurnUs = 750;
+
 /// Enough that twice the cache goes by between two uses of a set, up to a limit for tiny problems.
 int buffer_sets_for(std::int64_t touched_bytes, std::int64_t cache_bytes);
 

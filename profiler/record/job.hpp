@@ -39,6 +39,15 @@ struct VerificationSettings {
   SaveWorkspace save_workspace = SaveWorkspace::kNever;
 };
 
+/// What runs around a timed call.
+enum class Context { kBackToBack, kLayer };
+
+inline constexpr EnumEntry<Context> kContexts[] = {
+    {Context::kBackToBack, "back_to_back", "back to back"},
+    {Context::kLayer, "layer", "in a layer"},
+};
+inline EnumTable<Context> enum_table(Context) { return kContexts; }
+
 struct TimingSettings {
   bool enabled = true;
   int warmup_iterations = 10;   // Cut short after 0.1 s of one kernel.
@@ -50,6 +59,8 @@ struct TimingSettings {
   std::int64_t min_iterations = 0;  // The fewest launches, when timing by duration.
   double sleep_ms = 0;              // Before each group of kernels is timed.
   std::int64_t cache_kib = 0;       // What the buffer sets must cover twice; 0 is the device's L2.
+  Context context = Context::kBackToBack;
+  bool also_in_layer = false;  // Gives each row its `layer_us`, whatever the context.
 };
 
 /// Data that the user chose for the kernels to be timed on.

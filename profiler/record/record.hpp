@@ -87,6 +87,9 @@ struct Record {
   std::optional<Speedup> speedup_vs_cublas_tuned;
   Telemetry telemetry;
   std::string rerun;  // A command that runs this kernel on this problem, if a client words one.
+  std::optional<double> layer_us;  // What the call adds to a layer, where that was timed too.
+  std::optional<bool> own_clock;   // Set where it was timed apart from those of another power.
+  std::string advice;              // On a problem's best row: a padding that would win more.
 };
 
 /// Orders records from the fastest down, with those that were not timed last.

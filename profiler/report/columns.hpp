@@ -13,7 +13,8 @@ namespace gemmprof::profiler {
 template <class T, class Part>
 concept MaybeConst = std::same_as<std::remove_const_t<T>, Part>;
 
-void columns(auto& column, MaybeConst<Record> auto& record) {
+/// A CSV report has only these, so that --append works on one of any release.
+void first_columns(auto& column, MaybeConst<Record> auto& record) {
   column.required("provider", record.provider);
   column.required("kernel", record.kernel);
   column.required("disposition", record.disposition);
@@ -34,6 +35,13 @@ void columns(auto& column, MaybeConst<Record> auto& record) {
   column("throttling", record.telemetry.throttling);
   column("sensors_settled", record.telemetry.sensors_settled);
   column.if_known("plan", record.plan);
+}
+
+void columns(auto& column, MaybeConst<Record> auto& record) {
+  first_columns(column, record);
+  column("layer_us", record.layer_us);
+  column("own_clock", record.own_clock);
+  column.if_known("advice", record.advice);
 }
 
 inline void columns(CellWriter& column, const Rates& rates) {

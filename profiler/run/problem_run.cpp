@@ -2,8 +2,6 @@
 
 #include <thread>
 
-#include "measure/schedule.hpp"
-
 namespace gemmprof::profiler {
 namespace {
 
@@ -12,6 +10,9 @@ using std::size_t;
 
 /// The start of a graph takes a few microseconds.
 constexpr double kShortestFairRoundUs = 200;
+
+/// Noise may make a tiny call seem to add nothing to its neighbours.
+constexpr double kLeastAddedShare = 0.01;
 
 std::vector<Verifier> chosen_verifiers(const RunSettings& settings, const Device& device) {
   if (!settings.verification.enabled || settings.trace) return {};
@@ -101,6 +102,11 @@ void ProblemRun::prepare() {
   context_.device.synchronize();
 }
 
+void ProblemRun::launch_in_context(int set, const auto& call) const {
+  if (launch_context_ == Context::kBackToBack || !is_timed(settings())) return call();
+  neighbours_.surround(operands_.sets()[set], call);
+}
+
 std::unique_ptr<Candidate> ProblemRun::admit(PendingOperation& pending, Stage timing_stage) {
   auto candidate = std::make_unique<Candidate>(Candidate{pending.identity});
   Record& record = candidate->record;
@@ -118,9 +124,10 @@ std::unique_ptr<Candidate> ProblemRun::admit(PendingOperation& pending, Stage ti
       candidate->plan = operation->configure(problem_);
       record.plan = candidate->plan->summary();
       candidate->workspace = context_.arena.workspace(candidate->plan->workspace_bytes());
-      const auto launch = [&self = *candidate, sets = operands_.sets(),
-                           stream = context_.device.stream()](int set) {
-        sets[set].launch(*self.plan, self.workspace, stream);
+      const auto launch = [this, &self = *candidate](int set) {
+        launch_in_context(set, [&] {
+          operands_.sets()[set].launch(*self.plan, self.workspace, context_.device.stream());
+        });
       };
       candidate->contender = {.name = record.kernel, .launch = launch, .provider = record.provider};
       if (is_external && is_gpu(context_.device)) check_stream_use(*candidate);
@@ -161,14 +168,41 @@ void ProblemRun::time_group(Group kernels, Group& baselines) {
   const auto inspect = [&](size_t index, const Turn& timed, int64_t launches) {
     if (!is_timed(group[index])) verify_as_timed(*group[index], timed, launches);
   };
-  const std::vector<Measurement> measurements =
-      among_several([&] { return bench_.measure(contenders_of(group), inspect); });
-  report(group, first_kernel, measurements);
+  const TimingSettings& timing = settings().timing;
+  const std::vector<Measurement> measurements = measure(group, timing.context, inspect);
+  std::vector<Measurement> in_layer;
+  if (timing.also_in_layer && timing.context != Context::kLayer) {
+    fill(Data::kChosen);
+    in_layer = measure(group, Context::kLayer, [](auto&&...) {});
+  }
+  report(group, first_kernel, measurements, in_layer);
   baselines = std::move(group);
 }
 
+std::vector<Measurement> ProblemRun::measure(const Group& group, Context context,
+                                             const Bench::Inspector& inspect) {
+  const Context usual = std::exchange(launch_context_, context);
+  if (context == Context::kLayer && !neighbours_us_) neighbours_us_ = time_neighbours();
+  const bool shares_power = is_gpu(context_.device) && settings().timing.iterations == 0;
+  std::vector<Measurement> measurements =
+      among_several([&] { return bench_.measure(contenders_of(group), inspect, shares_power); });
+  launch_context_ = usual;
+  if (context != Context::kLayer) return measurements;
+  for (Measurement& measurement : measurements) {
+    for (double& us : measurement.launch_us)
+      us = std::max(us - *neighbours_us_, kLeastAddedShare * us);
+  }
+  return measurements;
+}
+
+double ProblemRun::time_neighbours() {
+  Contender alone{.launch = [this](int set) { launch_in_context(set, [] {}); }};
+  return bench_.time_briefly(alone);
+}
+
 /// Leaves in `group` the candidates that later groups are timed against.
-void ProblemRun::report(Group& group, size_t baselines, std::span<const Measurement> measurements) {
+void ProblemRun::report(Group& group, size_t baselines, std::span<const Measurement> measurements,
+                        std::span<const Measurement> in_layer) {
   const std::vector<Samples> samples = transformed(measurements, &Measurement::launch_us);
   const auto is_right = [&](size_t i) {
     return group[i]->record.disposition != Disposition::kIncorrect;
@@ -206,6 +240,12 @@ void ProblemRun::report(Group& group, size_t baselines, std::span<const Measurem
     record.speedup_vs_cublas = speedup_over(Provider::kCublas);
     record.speedup_vs_cublas_tuned = speedup_over(Provider::kCublasTuned);
     record.telemetry = measurements[i].telemetry;
+    if (measurements[i].has_own_clock) record.own_clock = true;
+    if (!in_layer.empty()) {
+      const Samples& own_anchor = in_layer[staying.front()].launch_us;
+      record.layer_us = group[staying.front()]->record.layer_us.value_or(median(own_anchor)) /
+                        paired_speedup(own_anchor, in_layer[i].launch_us).ratio;
+    }
     outcome_.records.push_back(record);
 
     const Timing& timing = *record.timing;

@@ -4,6 +4,7 @@
 #include <future>
 
 #include "measure/bench.hpp"
+#include "run/neighbours.hpp"
 #include "run/verification.hpp"
 
 namespace gemmprof::profiler {
@@ -59,7 +60,12 @@ class ProblemRun {
   void verify(Candidate& candidate, bool is_external);
   void verify_as_timed(Candidate& candidate, const Turn& timed, std::int64_t launches);
   void save_workspace(const Candidate& candidate);
-  void report(Group& group, std::size_t baselines, std::span<const Measurement> measurements);
+  void launch_in_context(int set, const auto& call) const;
+  std::vector<Measurement> measure(const Group& group, Context context,
+                                   const Bench::Inspector& inspect);
+  double time_neighbours();
+  void report(Group& group, std::size_t baselines, std::span<const Measurement> measurements,
+              std::span<const Measurement> in_layer);
 
   const Problem& problem_;
   DeviceContext context_;
@@ -72,6 +78,9 @@ class ProblemRun {
   Data data_ = Data::kNone;
   std::optional<Verification> verification_;
   Bench bench_;
+  Neighbours neighbours_{problem_, context_.reference};
+  Context launch_context_ = context_.settings.timing.context;
+  std::optional<double> neighbours_us_;
 };
 
 /// A row for an error that leaves the device usable. Rethrows any other.

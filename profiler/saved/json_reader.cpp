@@ -170,6 +170,7 @@ Record read_row(const Json& object) {
   if (record.timing && record.timing->runtime_us <= 0) {
     throw UsageError("\"runtime_us\" is missing or not positive");
   }
+  if (record.layer_us.value_or(1) <= 0) throw UsageError("\"layer_us\" is not positive");
   for (const auto& speedup : {record.speedup_vs_cublas, record.speedup_vs_cublas_tuned}) {
     if (speedup && (speedup->ratio <= 0 || speedup->low <= 0 || speedup->high < speedup->low)) {
       throw UsageError("a speed-up is not positive, or its interval is not in order");

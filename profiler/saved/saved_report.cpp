@@ -7,6 +7,7 @@
 
 #include "saved/journal.hpp"
 #include "saved/json_reader.hpp"
+#include "workloads/text_file.hpp"
 
 namespace gemmprof::profiler {
 namespace {
@@ -17,6 +18,20 @@ std::string buffered_start(std::istream& in) {
   for (char& letter : start) in.get(letter);
   for (std::size_t i = 0; i < start.size(); ++i) in.unget();
   return start;
+}
+
+bool is_plan(std::string_view start) {
+  return start.find("\"gemmprof_plan\"") < start.find("\"format_version\"");
+}
+
+TunedPlan read_plan(std::istream& in) try {
+  std::string text;
+  while (!in.eof() && text.size() <= kMaxFileBytes) append_block(in, text);
+  if (text.size() > kMaxFileBytes)
+    throw usage_error("it is past the limit of {} bytes", kMaxFileBytes);
+  return parse_plan(text);
+} catch (const Error& error) {
+  throw UsageError(error.what());
 }
 
 /// The device's other figures follow from its name.
@@ -42,8 +57,8 @@ std::string text_of(const Json& conditions, const std::string& name) {
 
 }  // namespace
 
-Report load_report(const std::filesystem::path& path) {
-  return at_place(path.string(), [&] {
+std::variant<Report, TunedPlan> load_report_or_plan(const std::filesystem::path& path) {
+  return at_place(path.string(), [&]() -> std::variant<Report, TunedPlan> {
     std::ifstream in(path, std::ios::binary);
     in.peek();
     if (in.eof()) throw UsageError("it is empty");
@@ -52,10 +67,17 @@ Report load_report(const std::filesystem::path& path) {
     if (start.substr(0, start.find('\n')).find('\0') != std::string::npos) {
       throw UsageError("this is UTF-16, or a compressed or binary file; save it as UTF-8 text");
     }
+    if (is_plan(start)) return read_plan(in);
     if (!is_journal(start)) return read_json(in);
     if (std::optional<Journal> journal = parse_journal(in)) return std::move(journal->report);
     throw UsageError("the journal ends before its header does, so it has no results");
   });
+}
+
+Report load_report(const std::filesystem::path& path) {
+  auto saved = load_report_or_plan(path);
+  if (auto* report = std::get_if<Report>(&saved)) return std::move(*report);
+  throw usage_error("{}: this is a plan, and a report or a journal is needed", path.string());
 }
 
 std::vector<Difference> differences(const Report& first, const Report& second) {

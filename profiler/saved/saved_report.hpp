@@ -3,8 +3,10 @@
 
 #include <filesystem>
 #include <string>
+#include <variant>
 #include <vector>
 
+#include "gemmprof/tuned_plan.hpp"
 #include "report/report.hpp"
 
 namespace gemmprof::profiler {
@@ -12,6 +14,9 @@ namespace gemmprof::profiler {
 /// From a JSON report or a journal, whatever the file is called; it may be a pipe. Throws
 /// UsageError, naming the file and the cause.
 Report load_report(const std::filesystem::path& path);
+
+/// The same, where the file may also be a plan.
+std::variant<Report, TunedPlan> load_report_or_plan(const std::filesystem::path& path);
 
 struct SavedRun {
   std::string name;  // Of its file.

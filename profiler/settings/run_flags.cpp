@@ -29,7 +29,7 @@ std::vector<Enum> parse_set(std::string_view text) {
 }
 
 auto saved(const std::vector<Verifier>& verifiers) { return names_of(verifiers); }
-std::string saved(SaveWorkspace when) { return std::string(to_string(when)); }
+std::string saved(NamedEnum auto value) { return std::string(to_string(value)); }
 std::string saved(const std::optional<TimedData>& data) { return data ? data->text : ""; }
 std::int64_t saved(std::integral auto count) { return count; }
 bool saved(bool flag) { return flag; }
@@ -132,6 +132,9 @@ std::span<const RunFlag> run_flags() {
        field("INT", &RunSettings::seed, count_up_to(std::numeric_limits<std::int64_t>::max()))},
       {"profiling-enabled", "timing_enabled", "Time the kernels",
        field(kBooleanHint, &Timings::enabled, parse_bool)},
+      {"context", "context",
+       "What runs around a timed call: back_to_back, or layer for a small kernel on each side",
+       field("NAME", &Timings::context, parse_enum<Context>), false},
       {"warmup-iterations", "warmup_iterations", "Launches before timing",
        field("INT", &Timings::warmup_iterations, count_up_to(kMaxIterations))},
       {"profiling-iterations", "iterations", "Timed launches of each kernel; 0 goes by duration",

@@ -61,6 +61,8 @@ std::string regime_text(const Record& record) {
                                   counted(timing.rounds, "round")));
   }
   if (timing.buffer_sets > 0) clauses.push_back(counted(timing.buffer_sets, "buffer set"));
+  if (record.own_clock.value_or(false))
+    clauses.emplace_back("timed apart from cuBLAS, each at its own clock");
   if (settled.value_or(true)) return join(clauses);
   return join(clauses) + "; the sensors lag so short a run, and --sustain=2 lets them settle";
 }
@@ -158,12 +160,15 @@ std::string report_heading(const Report& report, Palette palette) {
          note("tags", assignments(report.tags), palette);
 }
 
-std::string problem_table(const Result& result, const Architecture& architecture, Palette palette) {
+std::string problem_table(const Result& result, const Report& report, Palette palette) {
+  const Architecture& architecture = report.environment.device.architecture;
   const Ranking ranking(result);
   std::string text = problem_heading(result, architecture, palette);
   if (!ranking.records.empty()) {
     text += '\n' + ranking_text(ranking, result.workload.problem, architecture, palette) + '\n' +
-            palette.paint(Ink::kBold, verdict(ranking, result.kernels_tried)) + '\n' +
+            palette.paint(Ink::kBold, verdict(ranking, result.kernels_tried,
+                                              report.settings.run.timing.context)) +
+            '\n' + note("advice", ranking.records.front()->advice, palette) +
             note("regime", regime_text(*ranking.records.front()), palette) +
             plan_notes(ranking, palette);
   }

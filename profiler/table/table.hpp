@@ -51,10 +51,10 @@ std::string workload_line(const Workload& workload);
 std::string report_heading(const Report& report, Palette palette);
 
 /// A heading, the ranked rows, the verdict, the regime, and what became of the other kernels.
-std::string problem_table(const Result& result, const Architecture& architecture, Palette palette);
+std::string problem_table(const Result& result, const Report& report, Palette palette);
 
 /// Sets our best kernel against the baseline. The ranking must not be empty.
-std::string verdict(const Ranking& ranking, int kernels_tried);
+std::string verdict(const Ranking& ranking, int kernels_tried, Context context);
 
 std::string sweep_summary(const Report& report, Palette palette);
 

@@ -14,23 +14,26 @@ std::string faster_than(double ratio) {
   return fmt::format("{:.{}f}% faster than", percent, percent < 1 ? 2 : 1);
 }
 
-std::string standing(const Ranking& ranking, std::size_t index, std::string_view who) {
+std::string standing(const Ranking& ranking, std::size_t index, std::string_view who,
+                     Context context) {
+  const std::string_view where = to_string(context, /*pretty=*/true);
   const bool passed = ranking.records[index]->disposition == Disposition::kPassed;
   const std::string subject =
       fmt::format("{} (#{}, {})", who, index + 1, passed ? "verified" : "not verified");
   const std::optional<Provider> baseline = ranking.baseline();
   const auto speedup = baseline ? speedup_over(*baseline, *ranking.records[index]) : std::nullopt;
   if (!speedup) {
-    return fmt::format("{} takes {} us.", subject,
-                       figure(ranking.records[index]->timing->runtime_us));
+    return fmt::format("{} takes {} us {}.", subject,
+                       figure(ranking.records[index]->timing->runtime_us), where);
   }
 
   const std::string_view name = to_string(*baseline);
-  if (speedup->is_tie()) return fmt::format("{} ties with {}.", subject, name);
+  if (speedup->is_tie()) return fmt::format("{} ties with {} {}.", subject, name, where);
   if (speedup->ratio > 1) {
-    return fmt::format("{} is {} {}.", subject, faster_than(speedup->ratio), name);
+    return fmt::format("{} is {} {} {}.", subject, faster_than(speedup->ratio), name, where);
   }
-  return fmt::format("{} loses: {} is {} it.", subject, name, faster_than(1 / speedup->ratio));
+  return fmt::format("{} loses {}: {} is {} it.", subject, where, name,
+                     faster_than(1 / speedup->ratio));
 }
 
 /// Over the provider's best kernel on each problem that has one.
@@ -68,16 +71,18 @@ std::string disposition_counts(const Report& report, Palette palette) {
 
 }  // namespace
 
-std::string verdict(const Ranking& ranking, int kernels_tried) {
+std::string verdict(const Ranking& ranking, int kernels_tried, Context context) {
   const std::optional<std::size_t> ours = ranking.find(Provider::kGemmprof);
   const std::optional<std::size_t> plugin = ranking.find(Provider::kPlugin);
   const std::string who =
       kernels_tried > 1 ? fmt::format("Our best of {}", kernels_tried) : "Our kernel";
-  if (!plugin) return ours ? standing(ranking, *ours, who) : "No kernel of ours was timed.";
-  std::string theirs = standing(ranking, *plugin, "The best plug-in");
+  if (!plugin)
+    return ours ? standing(ranking, *ours, who, context) : "No kernel of ours was timed.";
+  std::string theirs = standing(ranking, *plugin, "The best plug-in", context);
   if (!ours) return theirs;
   return fmt::format(
-      "{}\n{} It takes {:.3f} times as long as ours.", standing(ranking, *ours, who), theirs,
+      "{}\n{} It takes {:.3f} times as long as ours.", standing(ranking, *ours, who, context),
+      theirs,
       ranking.records[*plugin]->timing->runtime_us / ranking.records[*ours]->timing->runtime_us);
 }
 

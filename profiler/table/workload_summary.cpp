@@ -19,6 +19,15 @@ std::optional<Provider> baseline_of(const Report& report) {
   return baseline;
 }
 
+Context context_of(const Report& report) {
+  const auto lacks_layer = [](const Result& result) {
+    return std::ranges::any_of(result.rows,
+                               [](const Record& row) { return row.timing && !row.layer_us; });
+  };
+  return std::ranges::any_of(report.results, lacks_layer) ? report.settings.run.timing.context
+                                                          : Context::kLayer;
+}
+
 void add(Totals& sum, const Totals& part) {
   sum.problems += part.problems;
   sum.calls += part.calls;
@@ -36,10 +45,14 @@ std::optional<Totals> add_result(const Result& result, WorkloadSummary& summary)
     add(summary.left_out, own);
     return std::nullopt;
   }
-  const Record* best = ranking.records.front();
-  const auto calls = static_cast<double>(own.calls);
-  own.best_us = calls * best->timing->runtime_us;
-  if (place) own.baseline_us = calls * ranking.records[*place]->timing->runtime_us;
+  const auto total_us = [&](const Record* record) {
+    const bool has_both = summary.context == Context::kLayer && record->layer_us;
+    return static_cast<double>(own.calls) *
+           (has_both ? *record->layer_us : record->timing->runtime_us);
+  };
+  const Record* best = std::ranges::min(ranking.records, {}, total_us);
+  own.best_us = total_us(best);
+  if (place) own.baseline_us = total_us(ranking.records[*place]);
   add(summary.totals, own);
   if (own.baseline_us <= own.best_us) return own;
   const std::optional<Speedup>& speedup = speedup_over(*baseline, *best);
@@ -102,7 +115,7 @@ std::string savings_text(const std::vector<Saving>& savings, Palette palette) {
 
 std::optional<WorkloadSummary> summarize_workload(const Report& report) {
   if (!report.is_workload) return std::nullopt;
-  WorkloadSummary summary{.baseline = baseline_of(report)};
+  WorkloadSummary summary{.baseline = baseline_of(report), .context = context_of(report)};
   std::map<std::string, std::size_t> passes;  // Indices into `by_tokens`.
   for (const Result& result : report.results) {
     const std::optional<Totals> own = add_result(result, summary);
@@ -123,8 +136,10 @@ std::optional<WorkloadSummary> summarize_workload(const Report& report) {
 }
 
 std::string workload_text(const WorkloadSummary& summary, Palette palette) {
-  std::string text = palette.paint(Ink::kBold, "Weighted by " + size_of(summary.totals)) + '\n' +
-                     times_of(summary.totals, summary.baseline) + '\n';
+  std::string text =
+      palette.paint(Ink::kBold, fmt::format("Weighted by {}, timed {}", size_of(summary.totals),
+                                            to_string(summary.context, /*pretty=*/true))) +
+      '\n' + times_of(summary.totals, summary.baseline) + '\n';
   for (const auto& [tokens, totals] : summary.by_tokens) {
     text += wrap(
         "  ", fmt::format("{}={}: {}", kTokensLabel, tokens, times_of(totals, summary.baseline)));

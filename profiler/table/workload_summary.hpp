@@ -27,6 +27,8 @@ struct Saving {
 struct WorkloadSummary {
   /// cublas_tuned if it timed any problem, else cublas if that did.
   std::optional<Provider> baseline;
+  /// That of a layer, unless a row was not timed so: on the CPU, or by the first release.
+  Context context = Context::kLayer;
   /// Leaves out a problem that the baseline did not time, so that the sums compare.
   Totals totals;
   Totals left_out;  // Has only counts.

@@ -20,6 +20,7 @@ struct Kernels {
   Function poison = module.function("reference_poison");
   Function compare = module.function("reference_compare");
   Function scan = module.function("reference_scan");
+  Function touch = module.function("reference_touch");
 };
 
 class DeviceReference final : public Reference {
@@ -54,6 +55,10 @@ class DeviceReference final : public Reference {
   }
 
   Tally scan(const Scan& scan) override { return tally(kernels().scan, scan, word_count(scan)); }
+
+  void touch(const Touch& touch) override {
+    kernels().touch.launch(shape_for(touch.count), touch, gpu_.stream());
+  }
 
  private:
   static constexpr Index kTallyBytes = sizeof(Tally);

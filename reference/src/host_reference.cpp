@@ -116,6 +116,10 @@ class HostReference final : public Reference {
   Tally scan(const Scan& scan) override {
     return visit_all(word_count(scan), [&](Index i, Tally& tally) { scan_word(scan, i, tally); });
   }
+
+  void touch(const Touch& touch) override {
+    for (Index i = 0; i < touch.count; ++i) touch_pair(touch, i);
+  }
 };
 
 }  // namespace

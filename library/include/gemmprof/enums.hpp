@@ -54,6 +54,9 @@ enum class GroupedAlong {
 
 enum class ScalarPointerMode { kHost, kDevice };
 
+/// The input that nothing on the stream writes, as a model's weights are.
+enum class Constant { kNone, kA, kB };
+
 enum class OpcodeClass { kSimt, kWmmaTensorOp, kTensorOp };
 
 /// The instruction that a kernel multiplies with.
@@ -81,6 +84,7 @@ EnumTable<Activation> enum_table(Activation);
 EnumTable<BlockScale> enum_table(BlockScale);
 EnumTable<GroupedAlong> enum_table(GroupedAlong);
 EnumTable<ScalarPointerMode> enum_table(ScalarPointerMode);
+EnumTable<Constant> enum_table(Constant);
 EnumTable<OpcodeClass> enum_table(OpcodeClass);
 EnumTable<Atom> enum_table(Atom);
 EnumTable<Schedule> enum_table(Schedule);

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "gemmprof/kernel_config.hpp"
+#include "gemmprof/tuned_plan.hpp"
 
 namespace gemmprof {
 
@@ -15,12 +15,15 @@ struct ExportRoute {
   std::optional<KernelConfig> kernel;
   std::optional<Problem> problem;
   std::string note;  // For the file's reader. With no kernel, it is the reason that callers get.
+  std::optional<std::int64_t> first_m = {};  // It takes every m from this one up to the problem's.
+  bool prefers_cublas = false;
 };
 
 struct ExportRequest {
   std::string file_name;  // "winners.cu" gives the namespace `exported_winners`.
   Architecture architecture;
-  std::vector<ExportRoute> routes;  // The first of equals is taken.
+  std::vector<ExportRoute> routes;          // The first of equals is taken.
+  std::vector<TunedProduct> products = {};  // A plan's. They add routes, and an interface for C.
 };
 
 /// Throws Error unless there is a kernel, and each is a valid GPU kernel that suits its problem.

@@ -23,4 +23,5 @@
 #include "gemmprof/status.hpp"
 #include "gemmprof/tcgen05.hpp"
 #include "gemmprof/tensors.hpp"
+#include "gemmprof/tuned_plan.hpp"
 #include "gemmprof/weights.hpp"

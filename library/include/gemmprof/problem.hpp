@@ -145,6 +145,8 @@ struct Problem {
   Routing routing = {};
   std::int64_t slot_rows = 0;  // Where masked: the rows of each expert's A, C and D.
 
+  Constant constant = Constant::kNone;  // A kernel may read it before the previous kernel ends.
+
   bool operator==(const Problem&) const = default;
 };
 

@@ -21,6 +21,7 @@ struct Chosen {
   const Signature& signature;
   const Kernel& kernel;
   host::Sizes sizes;
+  bool prefers_cublas;
 };
 
 inline const Signature& find_signature(Routes routes, const char* name) {
@@ -53,7 +54,8 @@ inline Chosen choose(Routes routes, const Problem& problem) {
   int best_rank = -1;
   for (const Route& route : routes) {
     const host::Sizes& profiled = route.sizes;
-    const bool has_size = profiled.m == sizes.m && profiled.n == sizes.n && profiled.k == sizes.k &&
+    const bool has_size = route.first_m <= sizes.m && sizes.m <= profiled.m &&
+                          profiled.n == sizes.n && profiled.k == sizes.k &&
                           profiled.batches == sizes.batches;
     if (&route.signature != &signature || !(route.takes_any_size || has_size)) continue;
     const bool suits = route.kernel != nullptr && !host::why_unsuited(route.kernel->spec, sizes);
@@ -70,11 +72,11 @@ inline Chosen choose(Routes routes, const Problem& problem) {
     throw Refused{"this file has no kernel for " + to_string(sizes.m) + " x " + to_string(sizes.n) +
                   " x " + to_string(sizes.k) +
                   (signature.grouping.is_grouped() ? ", experts " : ", batch ") +
-                  to_string(sizes.batches) + ": the report had no winner for it"};
+                  to_string(sizes.batches) + ": nothing was chosen for that size"};
   }
   require(best->kernel != nullptr, best->why_none);
   require(host::why_unsuited(best->kernel->spec, sizes));
-  return {signature, *best->kernel, sizes};
+  return {signature, *best->kernel, sizes, best->prefers_cublas};
 }
 
 }  // namespace detail

@@ -55,6 +55,16 @@ struct Route {
   bool takes_any_size;
   bool reads_c;
   host::Sizes sizes;
+  int64 first_m;  // It takes every m from this one up to that of `sizes`.
+  bool prefers_cublas;
+};
+
+/// One of a plan's products.
+struct Product {
+  const char* name;
+  Problem problem;
+  host::Scalar alpha;
+  host::Scalar beta;
 };
 
 }  // namespace detail

@@ -64,6 +64,12 @@ std::string Amalgam::take_system_includes() {
   return text;
 }
 
+void replace_all(std::string& text, std::string_view from, std::string_view to) {
+  for (auto at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
+    text.replace(at, from.size(), to);
+  }
+}
+
 std::string without_includes(std::string_view source) {
   std::string text;
   for (const std::string_view line : lines_of(source)) {

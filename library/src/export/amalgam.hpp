@@ -27,6 +27,8 @@ class Amalgam {
   std::set<std::string> system_includes_;
 };
 
+void replace_all(std::string& text, std::string_view from, std::string_view to);
+
 /// Without its #include and #pragma once lines.
 std::string without_includes(std::string_view source);
 

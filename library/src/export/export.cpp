@@ -48,7 +48,14 @@ void add_once(const T& item, std::vector<T>& items) {
 
 Contents gather(const ExportRequest& request) {
   Contents contents{request, name_space_for(request.file_name)};
-  for (const ExportRoute& route : request.routes) {
+  for (const TunedProduct& product : request.products) {
+    for (const TunedRange& range : product.ranges) {
+      contents.routes.push_back({range.kernel, with_rows(product.problem, range.last_m),
+                                 range.keeps_cublas ? "cuBLAS is faster" : "", range.first_m,
+                                 range.keeps_cublas});
+    }
+  }
+  for (const ExportRoute& route : contents.routes) {
     if (const Objection why = why_unexportable(route, request.architecture)) throw Error(*why);
     add_once(signature_of(route), contents.signatures);
     if (route.kernel) add_once(*route.kernel, contents.kernels);
@@ -74,6 +81,14 @@ std::string architecture_check(const Contents& contents) {
       target.substr(3), target);
 }
 
+/// The functions for C have the namespace as their prefix.
+std::string plan_header(const Contents& contents, Amalgam& amalgam, std::string_view path) {
+  if (contents.products.empty()) return {};
+  std::string text = amalgam.header(path);
+  replace_all(text, "PLAN_", contents.name_space + "_");
+  return text;
+}
+
 std::string definitions(const Contents& contents, Amalgam& amalgam) {
   std::string text;
   for (const KernelConfig& config : contents.kernels) {
@@ -82,13 +97,16 @@ std::string definitions(const Contents& contents, Amalgam& amalgam) {
   text += amalgam.header("export/gpu_plan.hpp");
   for (const KernelConfig& config : contents.kernels) text += kernel_section(config);
   text += tables(contents);
-  return text + amalgam.header("export/as_plugin.hpp");
+  text += amalgam.header("export/as_plugin.hpp");
+  return text + plan_header(contents, amalgam, "export/plan_functions.hpp");
 }
 
 // {0} is the namespace. The one inside it, {1}, lets files of one name be linked into one program.
 constexpr std::string_view kLayout = R"(
 #ifndef GEMMPROF_EXPORT_{1}
 #define GEMMPROF_EXPORT_{1}
+{9}
+#ifdef __cplusplus
 
 {2}
 namespace {0} {{
@@ -114,6 +132,7 @@ GEMMPROF_PLUGIN({8})
 #endif
 
 #endif  // GEMMPROF_DECLARATIONS_ONLY
+#endif  // __cplusplus
 #endif  // GEMMPROF_EXPORT_{1}
 )";
 
@@ -122,16 +141,18 @@ GEMMPROF_PLUGIN({8})
 std::string export_source(const ExportRequest& request) {
   const Contents contents = gather(request);
   Amalgam amalgam;
+  std::string for_c = plan_header(contents, amalgam, "export/plan_interface.hpp");
+  for_c.insert(0, amalgam.take_system_includes());
   const std::string interface = amalgam.header("export/interface.hpp");
   const std::string interface_includes = amalgam.take_system_includes();
   const std::string contract = amalgam.header("gemmprof/plugin.h");
   const std::string code = definitions(contents, amalgam);
   const std::string id =
       fmt::format("id_{:08x}", std::hash<std::string>{}(contents.name_space + code) & 0xFFFFFFFF);
-  return preface(contents) + fmt::format(kLayout, contents.name_space, id, interface_includes,
-                                         interface, architecture_check(contents),
-                                         amalgam.take_system_includes(), contract, code,
-                                         plugin_kernels(contents, contents.name_space + "::" + id));
+  return preface(contents) +
+         fmt::format(kLayout, contents.name_space, id, interface_includes, interface,
+                     architecture_check(contents), amalgam.take_system_includes(), contract, code,
+                     plugin_kernels(contents, contents.name_space + "::" + id), for_c);
 }
 
 }  // namespace gemmprof

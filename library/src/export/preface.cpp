@@ -110,7 +110,9 @@ std::string describe(const Signature& signature) {
 
 std::string describe(const ExportRoute& route) {
   const Problem& problem = *route.problem;
-  std::string text = fmt::format("//   {} x {} x {}", sizes_of(problem).m, problem.n, problem.k);
+  std::string text =
+      fmt::format("//   {}{} x {} x {}", route.first_m ? fmt::format("{} to ", *route.first_m) : "",
+                  sizes_of(problem).m, problem.n, problem.k);
   if (problem.experts > 0) text += fmt::format(", {} experts", problem.experts);
   if (problem.batch_count > 1) text += fmt::format(", batch {}", problem.batch_count);
   for (const Operand operand : {Operand::kA, Operand::kB, Operand::kD}) {
@@ -172,6 +174,26 @@ std::string sample_problem(const Contents& contents) {
   if (contents.signatures.size() == 1) return text;
   return fmt::format("{}//   problem.signature = \"{}\";\n", text,
                      signature_name(contents.signatures.front()));
+}
+
+std::string describe_plan(const Contents& contents) {
+  if (contents.products.empty()) return {};
+  std::string text = fmt::format(R"(// THE PLAN, for which C includes this file too
+//
+//   struct {0}_arguments arguments = {{.a = x, .b = weights, .d = y}};
+//   arguments.workspace_bytes = {0}_workspace_bytes(product, m);
+//   cudaMalloc(&arguments.workspace, arguments.workspace_bytes);
+//   const char* why = {0}_launch(product, m, &arguments, stream);
+//
+)",
+                                 contents.name_space);
+  for (const TunedProduct& product : contents.products) {
+    text +=
+        fmt::format("// Product {} is {}: m x {} x {}, {}\n", &product - contents.products.data(),
+                    harmless(product.name), product.problem.n, product.problem.k,
+                    signature_name(unbatched(product.problem.signature)));
+  }
+  return text + "//\n";
 }
 
 /// Winners take only their own sizes, so the command that profiles them must name one.
@@ -241,11 +263,12 @@ std::string preface(const Contents& contents) {
 // The declarations come first, and are all that a caller needs. Then come the device code and the
 // host code, in sections marked "// ----". Each kernel's own is near the end, under its name.
 //
-// WHAT IT COMPUTES
+{9}// WHAT IT COMPUTES
 )",
       target, target.substr(3), shell_word(contents.file_name), harmless(contents.file_name),
       sample_problem(contents), contents.name_space, sample_sizes(contents), GEMMPROF_VERSION,
-      is_grouped(contents.signatures.front()) ? "//   arguments.groups = groups;\n" : "");
+      is_grouped(contents.signatures.front()) ? "//   arguments.groups = groups;\n" : "",
+      describe_plan(contents));
   for (const Signature& signature : contents.signatures) {
     text += "//\n" + describe(signature);
     for (const ExportRoute& route : contents.routes) {

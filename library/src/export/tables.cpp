@@ -13,12 +13,6 @@
 namespace gemmprof {
 namespace {
 
-void replace_all(std::string& text, std::string_view from, std::string_view to) {
-  for (auto at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
-    text.replace(at, from.size(), to);
-  }
-}
-
 std::string source_text(const host::OperandSpec& operand) {
   const auto& [role, bits, along_rows, interleave, alignment, repacked, read_along_rows, box,
                unit_bytes, wide_bits, halves] = operand;
@@ -128,11 +122,25 @@ std::string route_row(const ExportRoute& route, const Contents& contents) {
                                                         index_of(*route.kernel, contents.kernels))
                                           : fmt::format("nullptr, \"{}\"", harmless(route.note));
   const std::string problems =
-      route.problem ? fmt::format("false, /*reads_c=*/{},\n     {{{}}}", route.problem->beta != 0.0,
-                                  sizes_source(*route.problem))
-                    : "/*takes_any_size=*/true, false, {}";
+      route.problem
+          ? fmt::format("false, /*reads_c=*/{},\n     {{{}}}, {}, {}", route.problem->beta != 0.0,
+                        sizes_source(*route.problem),
+                        route.first_m.value_or(sizes_of(*route.problem).m), route.prefers_cublas)
+          : "/*takes_any_size=*/true, false, {}, 0, false";
   return fmt::format("    {{kSignatures[{}], {}, {}}},\n",
                      index_of(signature_of(route), contents.signatures), target, problems);
+}
+
+std::string product_row(const TunedProduct& product) {
+  const Problem& problem = product.problem;
+  return fmt::format(
+      "    {{\"{}\",\n     {{0, {}, {}, {}, {{{}}}, {{{}, {}, {}}}, {{{}}}, {{{}}}, \"{}\", {}, "
+      "{}}},\n"
+      "     {{{}, {}}},\n     {{{}, {}}}}},\n",
+      harmless(product.name), problem.n, problem.k, problem.batch_count, problem.a.leading,
+      problem.b.leading, problem.b.batch, problem.b.imaginary, problem.c.leading, problem.d.leading,
+      signature_name(unbatched(problem.signature)), problem.beta != 0.0, problem.experts,
+      problem.alpha.real(), problem.alpha.imag(), problem.beta.real(), problem.beta.imag());
 }
 
 }  // namespace
@@ -157,6 +165,8 @@ std::string tables(const Contents& contents) {
   for (const KernelConfig& config : contents.kernels) text += kernel_row(config);
   text += "};\n\nconst Route kRoutes[] = {\n";
   for (const ExportRoute& route : contents.routes) text += route_row(route, contents);
+  if (!contents.products.empty()) text += "};\n\nconst Product kProducts[] = {\n";
+  for (const TunedProduct& product : contents.products) text += product_row(product);
   return text + "};\n\n}  // namespace detail\n";
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cstdint>
+#include <mutex>
 
 #include "gemmprof/catalog.hpp"
 #include "gemmprof/module.hpp"
@@ -25,13 +26,19 @@ host::CudaPlan plan_for(const host::KernelSpec& spec, const Problem& problem,
   return {plan, {gemm, helper("repack", plan.repack), helper("reduce", plan.reduce)}, check_cuda};
 }
 
+/// What an operation's plans share.
+struct LoadedKernel {
+  host::KernelSpec spec;
+  CompilerReport report;
+  Module module;
+};
+
 class GpuPlan : public Plan {
  public:
-  GpuPlan(const host::KernelSpec& spec, const Problem& problem, const Binary& binary)
+  GpuPlan(const Problem& problem, std::shared_ptr<const LoadedKernel> kernel)
       : problem_(problem),
-        report_(read_report(binary.log)),
-        module_(binary),
-        cuda_(with_errors([&] { return plan_for(spec, problem, module_); })) {
+        kernel_(std::move(kernel)),
+        cuda_(with_errors([&] { return plan_for(kernel_->spec, problem, kernel_->module); })) {
     cuda_.allocate_flags();
   }
 
@@ -45,8 +52,8 @@ class GpuPlan : public Plan {
         kernel::ceil_div(plan.gemm.shared_bytes, 1024),
         plan.repack.blocks > 0 ? ", after repacking" : "",
         plan.reduce.blocks > 0 ? ", then a reduction" : "",
-        report_.spill_bytes > 0 ? "; registers spill" : "",
-        report_.performance_losses.empty() ? "" : "; ptxas reports a performance loss");
+        kernel_->report.spill_bytes > 0 ? "; registers spill" : "",
+        kernel_->report.performance_losses.empty() ? "" : "; ptxas reports a performance loss");
   }
 
   void launch(const Arguments& arguments, Stream stream) const override {
@@ -56,8 +63,7 @@ class GpuPlan : public Plan {
 
  private:
   Problem problem_;
-  CompilerReport report_;
-  Module module_;
+  std::shared_ptr<const LoadedKernel> kernel_;
   host::CudaPlan cuda_;
 };
 
@@ -80,7 +86,13 @@ class GpuOperation : public Operation {
 
   std::unique_ptr<Plan> configure(const Problem& problem) const override {
     if (const Objection why = why_unsupported(problem)) throw Error(*why);
-    return std::make_unique<GpuPlan>(kernel_spec(config()), problem, binary_.get());
+    const std::scoped_lock lock(mutex_);
+    if (!loaded_) {
+      const Binary& binary = binary_.get();
+      loaded_ = std::make_shared<LoadedKernel>(
+          LoadedKernel{kernel_spec(config()), read_report(binary.log), Module(binary)});
+    }
+    return std::make_unique<GpuPlan>(problem, loaded_);
   }
 
  private:
@@ -89,6 +101,8 @@ class GpuOperation : public Operation {
   Description description_;
   Device& device_;
   std::shared_future<Binary> binary_;
+  mutable std::mutex mutex_;
+  mutable std::shared_ptr<const LoadedKernel> loaded_;
 };
 
 }  // namespace

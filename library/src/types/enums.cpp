@@ -104,6 +104,12 @@ EnumTable<GroupedAlong> enum_table(GroupedAlong) {
   return kTable;
 }
 
+EnumTable<Constant> enum_table(Constant) {
+  using enum Constant;
+  static constexpr EnumEntry<Constant> kTable[] = {{kNone, "none"}, {kA, "A"}, {kB, "B"}};
+  return kTable;
+}
+
 EnumTable<ScalarPointerMode> enum_table(ScalarPointerMode) {
   using enum ScalarPointerMode;
   static constexpr EnumEntry<ScalarPointerMode> kTable[] = {

@@ -3,6 +3,7 @@
 const MOST_FAULTS = 5;
 const MOST_PASSES = 8;
 const counted = (count, noun) => `${count} ${noun}${count === 1 ? '' : 's'}`;
+const contextText = (context) => (context === 'layer' ? 'in a layer' : 'back to back');
 
 function showHeading() {
   const { device, time, host, cublas_version: cublas } = report.environment;
@@ -15,6 +16,7 @@ function showHeading() {
     !hasKinds && problems[0]?.kind,
     assignments(fixedSizes),
     cublas && `cuBLAS ${cublas}`,
+    timed.length > 0 && `timed ${contextText(report.settings.context)}`,
     host,
     time,
   ];
@@ -42,7 +44,8 @@ function showSavings() {
     const where = pass.tokens ? ` at tokens=${pass.tokens}` : '';
     const saved = `${(100 * (1 - after / before)).toFixed(1)}%`;
     const times = `${figure(before)} to ${figure(after)} µs in ${counted(pass.calls, 'call')}`;
-    addFigure(`Saved over ${summary.baseline}${where}`, saved, times, after < before ? 'good' : '');
+    const title = `Saved over ${summary.baseline}${where}, ${contextText(summary.context)}`;
+    addFigure(title, saved, times, after < before ? 'good' : '');
   }
 }
 

@@ -13,8 +13,8 @@ function speedupText(row) {
   return element('span', tone, ratio.toFixed(3), ' ', element('small', 'faint', interval));
 }
 
-function kernelText({ name, plan, caveat }) {
-  const notes = [caveat, plan].filter(Boolean).map((text) => element('p', 'plan', text));
+function kernelText({ name, plan, caveat, advice }) {
+  const notes = [caveat, plan, advice].filter(Boolean).map((text) => element('p', 'plan', text));
   return element('div', '', name, ...notes);
 }
 

@@ -8,6 +8,7 @@
 #include "gemmprof/device.hpp"
 #include "reference/element/compare.hpp"
 #include "reference/element/product.hpp"
+#include "reference/element/touch.hpp"
 #include "reference/recipe.hpp"
 #include "reference/tensors.hpp"
 
@@ -24,6 +25,7 @@ class Reference {
   virtual void poison(const Comparison& comparison) = 0;
   virtual Tally compare(const Comparison& comparison) = 0;
   virtual Tally scan(const Scan& scan) = 0;
+  virtual void touch(const Touch& touch) = 0;
 };
 
 std::unique_ptr<Reference> make_host_reference();

@@ -4,6 +4,7 @@
 #include "reference/element/fill.hpp"
 #include "reference/element/launch.hpp"
 #include "reference/element/product.hpp"
+#include "reference/element/touch.hpp"
 
 namespace gemmprof::reference {
 
@@ -57,6 +58,10 @@ extern "C" __global__ void __launch_bounds__(kElementThreads)
     scan_word(params.task, i, tally);
   }
   store_block_tally(tally, params.tallies);
+}
+
+extern "C" __global__ void __launch_bounds__(kElementThreads) reference_touch(const Touch touch) {
+  for (Index i = first_index(); i < touch.count; i += index_step()) touch_pair(touch, i);
 }
 
 // A warp owns 8 adjacent rows of the tile; a lane owns 4 columns, a warp's width apart.
