@@ -1,7 +1,7 @@
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(_core NB_SUPPRESS_WARNINGS contender.cpp module.cpp)
+nanobind_add_module(_core NB_SUPPRESS_WARNINGS contender.cpp module.cpp plans.cpp)
 target_compile_options(nanobind-static PRIVATE -w)
 target_link_libraries(_core PRIVATE gemmprof_profiler)
 target_compile_definitions(_core PRIVATE GEMMPROF_VERSION="${PROJECT_VERSION}")

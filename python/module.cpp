@@ -9,6 +9,7 @@
 #include "cli/program.hpp"
 #include "contender.hpp"
 #include "formats/json.hpp"
+#include "plans.hpp"
 
 namespace gemmprof::python {
 namespace {
@@ -99,14 +100,14 @@ FinishedRun run_flags(const std::vector<std::string>& arguments, bool has_callab
   return finished;
 }
 
-FinishedRun run_in_process(const std::vector<std::string>& arguments, bool has_callables,
-                           nb::handle on_notice) {
+/// Calls `work(listener)` without the interpreter's lock.
+auto in_process(nb::handle on_notice, const auto& work) {
   children_are_threads = true;
   PythonListener listener(on_notice);
-  FinishedRun finished;
+  decltype(work(listener)) finished;
   try {
     const nb::gil_scoped_release unlock;
-    finished = run_flags(arguments, has_callables, listener);
+    finished = work(listener);
   } catch (const HelpRequest&) {
     throw UsageError("gemmprof --help lists the flags");
   } catch (const Interrupted&) {  // NOLINT(bugprone-empty-catch): Python's own exception follows.
@@ -115,6 +116,18 @@ FinishedRun run_in_process(const std::vector<std::string>& arguments, bool has_c
   }
   listener.raise_if_interrupted();
   return finished;
+}
+
+FinishedRun run_in_process(const std::vector<std::string>& arguments, bool has_callables,
+                           nb::handle on_notice) {
+  return in_process(
+      on_notice, [&](Listener& listener) { return run_flags(arguments, has_callables, listener); });
+}
+
+TunedPlan tune_in_process(const std::vector<std::string>& arguments, nb::handle on_notice) {
+  return in_process(on_notice, [&](Listener& listener) {
+    return tune_and_save(read_tune_options(arguments, listener), listener).plan;
+  });
 }
 
 std::string formatted(const FinishedRun& finished, Text format) {
@@ -147,11 +160,20 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   module.attr("VERSION") = GEMMPROF_VERSION;
   module.attr("HOSTS_KERNELS") = kHostsKernels;
   const nb::exception<UsageError> refusal(module, "Refusal");
+  nb::register_exception_translator([](const std::exception_ptr& thrown, void* /*payload*/) {
+    try {
+      std::rethrow_exception(thrown);
+    } catch (const Error& error) {
+      throw UsageError(error.what());
+    }
+  });
+  bind_plans(module);
   nb::class_<FinishedRun>(module, "Run")
       .def_prop_ro("passed", [](const FinishedRun& finished) { return finished.run.passed(); })
       .def_prop_ro("errors", errors_of)
       .def("formatted", formatted);
   module.def("run_in_process", run_in_process);
+  module.def("tune_in_process", tune_in_process);
   module.def("run_as_command", run_as_command);
 }
 

@@ -1,18 +1,20 @@
-"""From keywords to a report."""
+"""From keywords to a report or a plan."""
 
+import contextlib
 import logging
 import os
 import threading
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from . import _contenders, _core
-from ._report import Error, Report
+from ._plan import Plan
+from ._report import Error, Report, refusals_as_errors
 
 _ONE_RUN = threading.Lock()
 _REPEATED_FLAGS = ("output", "plugin")  # Their values are paths, which may hold commas.
 
 
-def _values(value: object) -> list[str]:
+def flag_values(value: object) -> list[str]:
     if isinstance(value, os.PathLike):
         return [os.fsdecode(value)]
     if isinstance(value, type):  # Such as numpy.float32.
@@ -20,7 +22,7 @@ def _values(value: object) -> list[str]:
     if callable(value):
         raise Error('functions go in a dictionary, as in kernels={"mine": function}')
     if hasattr(value, "tolist"):  # An array or a number of NumPy or PyTorch.
-        return _values(value.tolist())
+        return flag_values(value.tolist())
     if isinstance(value, bool):
         return [str(value).lower()]
     if isinstance(value, complex):
@@ -30,7 +32,7 @@ def _values(value: object) -> list[str]:
     if isinstance(value, Mapping):
         return [f"{name}:{text}" for name, text in value.items()]
     if isinstance(value, Iterable) and not isinstance(value, str):
-        return [text for item in value for text in _values(item)]
+        return [text for item in value for text in flag_values(item)]
     return [str(value).removeprefix("torch.")]
 
 
@@ -38,10 +40,31 @@ def _arguments(flags: Mapping[str, object]) -> list[str]:
     arguments = []
     for name, value in flags.items():
         if value is not None:
-            values = _values(value)
+            values = flag_values(value)
             for text in values if name in _REPEATED_FLAGS else [",".join(values)]:
                 arguments.append(f"--{name}={text}")
     return arguments
+
+
+@contextlib.contextmanager
+def _running() -> Iterator[Callable[[str], None]]:
+    """Gives the function that takes notices."""
+    if not _ONE_RUN.acquire(blocking=False):
+        raise Error("another run is in progress, and two would disturb each other's times")
+    try:
+        with refusals_as_errors():
+            yield logging.getLogger("gemmprof").warning
+    finally:
+        _ONE_RUN.release()
+
+
+def tune(**flags: object) -> Plan:
+    """Runs what `gemmprof tune` would, with its flags as keywords.
+
+    >>> tune(m=range(1, 513), n=4096, k=4096, A="bf16").save("plan.json")
+    """
+    with _running() as on_notice:
+        return Plan(_core.tune_in_process(_arguments(flags), on_notice))
 
 
 def profile(
@@ -59,16 +82,8 @@ def profile(
     callables = dict(kernels) if isinstance(kernels, Mapping) else {}
     if not isinstance(kernels, Mapping):
         flags["kernels"] = kernels
-    on_notice = logging.getLogger("gemmprof").warning
-    if not _ONE_RUN.acquire(blocking=False):
-        raise Error("another run is in progress, and two would disturb each other's times")
-    try:
-        with _contenders.offered(callables):
-            run = _core.run_in_process(_arguments(flags), bool(callables), on_notice)
-    except _core.Refusal as refusal:
-        raise Error(str(refusal)) from None
-    finally:
-        _ONE_RUN.release()
+    with _running() as on_notice, _contenders.offered(callables):
+        run = _core.run_in_process(_arguments(flags), bool(callables), on_notice)
     if run.errors:
         raise Error("\n".join(run.errors), Report(run))
     return Report(run)

@@ -1,7 +1,9 @@
 """What a run gives back."""
 
+import contextlib
 import html
 import json
+from collections.abc import Iterator
 from typing import Any
 
 from . import _core
@@ -41,6 +43,14 @@ class Error(Exception):
     def __init__(self, message: str, report: Report | None = None) -> None:
         super().__init__(message)
         self.report = report
+
+
+@contextlib.contextmanager
+def refusals_as_errors() -> Iterator[None]:
+    try:
+        yield
+    except _core.Refusal as refusal:
+        raise Error(str(refusal)) from None
 
 
 def _flat(row: Record) -> Record:

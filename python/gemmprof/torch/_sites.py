@@ -1,0 +1,142 @@
+"""The places in a model that a kernel can take over: layers, alone or sharing an input."""
+
+import dataclasses
+from collections.abc import Callable, Iterator, Sequence
+from types import MethodType
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from ._launch import TYPE_NAMES, Product
+from ._ops import stacked_linear, weight_form
+from ._source import children_sharing_input
+
+
+@dataclasses.dataclass
+class Site:
+    name: str
+    products: list[Product]
+    forwards: dict[nn.Module, Callable[..., Any]]  # What each of these modules would then run.
+    layers: Sequence[nn.Module] = ()  # Whose weights must lie one after another.
+    rows_per_token: int = 1
+
+    def swap_in(self) -> None:
+        for name in ("weight", "bias") if len(self.layers) > 1 else ():
+            _stack([each for layer in self.layers if (each := getattr(layer, name)) is not None])
+        for module, forward in self.forwards.items():
+            module.forward = MethodType(forward, module)
+
+    def swap_out(self) -> None:
+        for module in self.forwards:
+            vars(module).pop("forward", None)
+
+
+def _stack(parameters: Sequence[Tensor]) -> None:
+    if not parameters:
+        return
+    whole = torch.cat([parameter.detach() for parameter in parameters])
+    for parameter, part in zip(parameters, whole.split(list(map(len, parameters))), strict=True):
+        # Each gets a storage of its own over that memory, so that it is saved as before.
+        parameter.data = torch.from_dlpack(part)
+
+
+def is_untouched(module: nn.Module) -> bool:
+    return not ("forward" in vars(module) or module._forward_hooks or module._forward_pre_hooks)
+
+
+def _weight_of(layer: nn.Module) -> Tensor:
+    """As [n, k]. GPT-2's Conv1D keeps the transpose."""
+    return layer.weight if type(layer) is nn.Linear else layer.weight.T
+
+
+def is_layer(module: object) -> bool:
+    kind = type(module)
+    is_linear = kind is nn.Linear or (kind.__name__, kind.__module__) == (
+        "Conv1D",
+        "transformers.pytorch_utils",
+    )
+    return (
+        is_linear
+        and isinstance(module, nn.Module)
+        and is_untouched(module)
+        and type(module.weight) is nn.Parameter
+        and module.weight.dtype in TYPE_NAMES
+        and module.weight.device.type in ("cpu", "cuda")
+        and module.weight.numel() > 0
+    )
+
+
+def product_of_layers(layers: Sequence[nn.Module], activation: str = "identity") -> Product | None:
+    """None unless they can run as one."""
+    products = [
+        Product(w.get_device(), w.dtype, weight_form(w) or "", w.dtype, 0, w.shape[1], has_bias)
+        for w, has_bias in ((_weight_of(layer), layer.bias is not None) for layer in layers)
+    ]
+    form = products[0].weights
+    if len(set(products)) > 1 or not form or (len(layers) > 1 and form.endswith("row")):
+        return None
+    n = sum(len(_weight_of(layer)) for layer in layers)
+    return products[0]._replace(n=n, activation=activation)
+
+
+def run_layers(x: Tensor, layers: Sequence[nn.Module], activation: str) -> Tensor | None:
+    """None where PyTorch must run them."""
+    biases = [bias for layer in layers if (bias := layer.bias) is not None]
+    return stacked_linear(x, [_weight_of(layer) for layer in layers], biases, activation)
+
+
+def _layer_forward(self: nn.Module, input: Tensor) -> Tensor:
+    out = run_layers(input, (self,), "identity")
+    return type(self).forward(self, input) if out is None else out
+
+
+def layer_site(name: str, layer: nn.Module) -> Iterator[Site]:
+    if product := product_of_layers([layer]):
+        yield Site(name, [product], {layer: _layer_forward}, [layer])
+
+
+class _SharedInput:
+    """The first of the layers to be called runs them all, and the rest collect their parts."""
+
+    def __init__(self, layers: Sequence[nn.Module]) -> None:
+        self.layers = layers
+        self.waiting: list[tuple[Tensor, Tensor] | None] = [None] * len(layers)
+
+    def run(self, place: int, x: Tensor) -> Tensor:
+        waiting, self.waiting[place] = self.waiting[place], None
+        if waiting is not None and waiting[0] is x:
+            return waiting[1]
+        out = run_layers(x, self.layers, "identity") if place == 0 else None
+        if out is None:
+            return nn.Linear.forward(self.layers[place], x)
+        parts = out.split_with_sizes([layer.out_features for layer in self.layers], dim=-1)
+        self.waiting = [None, *((x, part) for part in parts[1:])]
+        return parts[0]
+
+
+def _shared_forward(self: nn.Module, input: Tensor) -> Tensor:
+    shared, place = self._shared_input
+    return shared.run(place, input)
+
+
+class _MergedSite(Site):
+    def swap_in(self) -> None:
+        super().swap_in()
+        shared = _SharedInput(self.layers)
+        for place, layer in enumerate(self.layers):
+            layer._shared_input = shared, place
+
+    def swap_out(self) -> None:
+        super().swap_out()
+        for layer in self.layers:
+            vars(layer).pop("_shared_input", None)
+
+
+def merged_sites(module: nn.Module, free: dict[str, nn.Module]) -> Iterator[Site]:
+    """`free` holds the module's children that are layers, and that no other site has."""
+    for names in children_sharing_input(type(module), set(free)):
+        layers = [free[name] for name in names]
+        if product := product_of_layers(layers):
+            forwards = dict.fromkeys(layers, _shared_forward)
+            yield _MergedSite("+".join(names), [product], dict(forwards), layers)

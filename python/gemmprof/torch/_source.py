@@ -1,0 +1,97 @@
+"""What the source of a module's `forward` proves of it."""
+
+import ast
+import functools
+import inspect
+import itertools
+import textwrap
+from collections.abc import Iterator
+
+from torch import nn
+
+
+@functools.cache
+def _definition(module_type: type[nn.Module]) -> ast.FunctionDef | None:
+    try:
+        node = ast.parse(textwrap.dedent(inspect.getsource(module_type.forward))).body[0]
+    except (OSError, TypeError, SyntaxError):
+        return None
+    return node if isinstance(node, ast.FunctionDef) and node.args.args else None
+
+
+def is_one_formula(module_type: type[nn.Module]) -> bool:
+    """Whether it only computes from one argument, so that a trace of it is all that it does."""
+    forward = _definition(module_type)
+    if forward is None or forward.decorator_list or len(forward.args.args) != 2:
+        return False
+    if forward.args.vararg or forward.args.kwarg or forward.args.kwonlyargs:
+        return False
+    body = forward.body[1:] if ast.get_docstring(forward) else forward.body
+    if not all(isinstance(statement, ast.Assign | ast.Return) for statement in body):
+        return False
+    return not any(
+        isinstance(node, ast.IfExp | ast.BoolOp)
+        or (isinstance(node, ast.Attribute | ast.Subscript) and isinstance(node.ctx, ast.Store))
+        or (isinstance(node, ast.Attribute) and node.attr == "training")
+        for statement in body
+        for node in ast.walk(statement)
+    )
+
+
+def _may_need_contiguous_rows(forward: ast.FunctionDef) -> bool:
+    """A view such as x.view(-1, size) or x.view(batch * heads, ...) joins tokens with features."""
+    return any(
+        isinstance(node.func, ast.Attribute)
+        and node.func.attr == "view"
+        and any(isinstance(first, ast.UnaryOp | ast.BinOp) for first in node.args[:1])
+        for node in ast.walk(forward)
+        if isinstance(node, ast.Call)
+    )
+
+
+def _child_calls(statement: ast.stmt, self_name: str) -> Iterator[tuple[str, ast.Name]]:
+    """Each self.child(name) that the statement is sure to run once."""
+    branches = ast.IfExp, ast.BoolOp, ast.Lambda, ast.comprehension
+    nodes = list(ast.walk(statement))
+    if isinstance(statement, ast.Assign | ast.Return) and not any(
+        isinstance(node, branches) for node in nodes
+    ):
+        for node in nodes:
+            match node:
+                case ast.Call(ast.Attribute(ast.Name(owner), child), [ast.Name() as name], []):
+                    if owner == self_name:
+                        yield child, name
+
+
+def _blocks(forward: ast.FunctionDef) -> Iterator[list[ast.stmt]]:
+    for node in ast.walk(forward):
+        for block in (getattr(node, "body", None), getattr(node, "orelse", None)):
+            if isinstance(block, list):
+                yield block
+
+
+def children_sharing_input(module_type: type[nn.Module], children: set[str]) -> list[list[str]]:
+    """Groups of children that are called on one variable, which nothing between the calls uses."""
+    forward = _definition(module_type)
+    if forward is None or _may_need_contiguous_rows(forward):
+        return []
+    groups: list[list[str]] = []
+    for block in _blocks(forward):
+        waiting: dict[str, list[str]] = {}
+        for statement in block:
+            calls = [
+                (child, name)
+                for child, name in _child_calls(statement, forward.args.args[0].arg)
+                if child in children
+            ]
+            for node in ast.walk(statement):
+                if isinstance(node, ast.Name) and all(node is not name for _, name in calls):
+                    waiting.pop(node.id, None)
+                    calls = [(child, name) for child, name in calls if name.id != node.id]
+            for child, name in calls:
+                if name.id not in waiting:
+                    groups.append(waiting.setdefault(name.id, []))
+                waiting[name.id].append(child)
+    groups = [group for group in groups if len(group) > 1]
+    named = list(itertools.chain(*groups))
+    return [group for group in groups if all(named.count(child) == 1 for child in group)]
