@@ -126,20 +126,32 @@ class CallablePlan final : public Plan {
   int output_type_partials() const override { return roundings_; }
 
   std::string summary() const override {
-    return in_python(failure, [&] { return nb::cast<std::string>(contender_->attr("summary")); });
+    return copies_result() ? "its result is copied into D only to be verified" : "";
   }
 
-  /// Making tensors takes longer than a small product, so each set of buffers has its call.
+  bool copies_result() const override {
+    return in_python(failure, [&] { return nb::cast<bool>(contender_->attr("returns_result")); });
+  }
+
   void launch(const Arguments& arguments, Stream stream) const override {
+    run(arguments, stream, true);
+  }
+
+  void launch_without_copy(const Arguments& arguments, Stream stream) const override {
+    run(arguments, stream, false);
+  }
+
+ private:
+  /// Making tensors takes longer than a small product, so each set of buffers has its call.
+  void run(const Arguments& arguments, Stream stream, bool copies) const {
     const Buffers buffers = buffers_of(arguments);
     in_python(failure, [&] {
       Held& call = calls_[std::to_array(buffers.values)];
       if (!call) call = hold(bind(buffers));
-      (*call)(reinterpret_cast<std::uintptr_t>(stream));
+      (*call)(reinterpret_cast<std::uintptr_t>(stream), copies);
     });
   }
 
- private:
   nb::object bind(const Buffers& buffers) const {
     const nb::dict views;
     for (const ProblemTensor& tensor : tensors_) {

@@ -97,7 +97,7 @@ HostArray host_array(const Array& array) {
           static_cast<int64_t>(array.shape(1))};
 }
 
-/// Returns the values, the scales and the zero points.
+/// Bytes of values hold the narrow type. Returns the values, the scales and the zero points.
 std::vector<nb::bytearray> pack(std::string_view wide, std::string_view narrow, int64_t n,
                                 int64_t k, int group, int format, const Array& values,
                                 const Array& scales, const std::optional<Array>& zero_points) {
@@ -105,10 +105,13 @@ std::vector<nb::bytearray> pack(std::string_view wide, std::string_view narrow, 
   signature.b.element = parsing::parse_enum<NumericType>(narrow);
   signature.scale_group = group;
   signature.zero_point = zero_points.has_value();
-  const PackedWeights packed =
-      pack_weights(make_problem(signature, 1, n, k),
-                   {static_cast<WeightFormat>(format), host_array(values), host_array(scales),
-                    zero_points ? host_array(*zero_points) : HostArray{}});
+  HostArray own = host_array(values);
+  if (own.type != NumericType::kS32)
+    own = {own.data, signature.b.element, own.rows,
+           own.columns * 8 / sizeof_bits(signature.b.element)};
+  const PackedWeights packed = pack_weights(
+      make_problem(signature, 1, n, k), {static_cast<WeightFormat>(format), own, host_array(scales),
+                                         zero_points ? host_array(*zero_points) : HostArray{}});
   std::vector<nb::bytearray> parts;
   for (const auto* part : {&packed.values, &packed.scales, &packed.zero_points})
     parts.emplace_back(part->data(), part->size());

@@ -39,10 +39,24 @@ def grouped_mm(a: torch.Tensor, b: torch.Tensor, groups: torch.Tensor) -> torch.
     return torch._grouped_mm(a, b, offs=groups)
 
 
+def scaled_grouped_mm(
+    a: torch.Tensor,
+    b: torch.Tensor,
+    groups: torch.Tensor,
+    block_scales_a: torch.Tensor,
+    block_scales_b: torch.Tensor,
+) -> torch.Tensor:
+    """For --experts with --block_scale=row."""
+    return torch._scaled_grouped_mm(
+        a, b, block_scales_a, block_scales_b, offs=groups, out_dtype=torch.bfloat16
+    )
+
+
 KERNELS = {
     "torch_mm": torch.matmul,
     "torch_addmm": addmm,
     "torch_swiglu": swiglu,
     "torch_scaled_mm": scaled_mm,
     "torch_grouped_mm": grouped_mm,
+    "torch_scaled_grouped_mm": scaled_grouped_mm,
 }

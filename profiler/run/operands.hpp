@@ -15,10 +15,11 @@ struct OperandSet {
   reference::Addresses addresses;
   Arguments arguments;  // With no workspace.
 
-  void launch(const Plan& plan, const Workspace& workspace, Stream stream) const {
+  void launch(const Plan& plan, const Workspace& workspace, Stream stream,
+              bool needs_d = true) const {
     Arguments all = arguments;
     all.workspace = workspace.memory.get();
-    plan.launch(all, stream);
+    needs_d ? plan.launch(all, stream) : plan.launch_without_copy(all, stream);
   }
 };
 

@@ -107,6 +107,16 @@ void ProblemRun::launch_in_context(int set, const auto& call) const {
   neighbours_.surround(operands_.sets()[set], call);
 }
 
+Contender ProblemRun::contender_of(const Candidate& candidate, bool needs_d) const {
+  const auto launch = [this, &candidate, needs_d](int set) {
+    launch_in_context(set, [&] {
+      operands_.sets()[set].launch(*candidate.plan, candidate.workspace, context_.device.stream(),
+                                   needs_d);
+    });
+  };
+  return {.name = candidate.record.kernel, .launch = launch, .provider = candidate.record.provider};
+}
+
 std::unique_ptr<Candidate> ProblemRun::admit(PendingOperation& pending, Stage timing_stage) {
   auto candidate = std::make_unique<Candidate>(Candidate{pending.identity});
   Record& record = candidate->record;
@@ -124,12 +134,7 @@ std::unique_ptr<Candidate> ProblemRun::admit(PendingOperation& pending, Stage ti
       candidate->plan = operation->configure(problem_);
       record.plan = candidate->plan->summary();
       candidate->workspace = context_.arena.workspace(candidate->plan->workspace_bytes());
-      const auto launch = [this, &self = *candidate](int set) {
-        launch_in_context(set, [&] {
-          operands_.sets()[set].launch(*self.plan, self.workspace, context_.device.stream());
-        });
-      };
-      candidate->contender = {.name = record.kernel, .launch = launch, .provider = record.provider};
+      candidate->contender = contender_of(*candidate, /*needs_d=*/!is_timed(settings()));
       if (is_external && is_gpu(context_.device)) check_stream_use(*candidate);
       verify(*candidate, is_external);
       save_workspace(*candidate);
@@ -326,10 +331,14 @@ void ProblemRun::verify(Candidate& candidate, bool is_external) {
   record.reason = fault.value_or("");
 }
 
-void ProblemRun::verify_as_timed(Candidate& candidate, const Turn& timed, int64_t launches) {
+void ProblemRun::verify_as_timed(Candidate& candidate, Turn timed, int64_t launches) {
   Record& record = candidate.record;
   if (record.disposition != Disposition::kPassed) return;
   listener_({Stage::kVerifying, record.kernel, record.provider});
+  if (candidate.plan->copies_result()) {
+    candidate.copying = contender_of(candidate, /*needs_d=*/true);
+    timed.contender = &candidate.copying;
+  }
   const auto turns = turns_to_verify(timed, launches);
   timer_.prepare(turns);
   data_ = Data::kNone;  // Any of the group may have spoiled the inputs.

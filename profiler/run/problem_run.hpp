@@ -21,6 +21,7 @@ struct Candidate {
   std::unique_ptr<Plan> plan;
   Workspace workspace;
   Contender contender;
+  Contender copying;  // Stands in when verifying, where the timed launch leaves D unwritten.
 };
 
 /// A candidate's contender points back at it, so it never moves.
@@ -58,9 +59,10 @@ class ProblemRun {
   void fill(Data data);
   void check_stream_use(const Candidate& candidate);
   void verify(Candidate& candidate, bool is_external);
-  void verify_as_timed(Candidate& candidate, const Turn& timed, std::int64_t launches);
+  void verify_as_timed(Candidate& candidate, Turn timed, std::int64_t launches);
   void save_workspace(const Candidate& candidate);
   void launch_in_context(int set, const auto& call) const;
+  Contender contender_of(const Candidate& candidate, bool needs_d) const;
   std::vector<Measurement> measure(const Group& group, Context context,
                                    const Bench::Inspector& inspect);
   double time_neighbours();

@@ -114,7 +114,7 @@ class Contender:
         self._parameters = _parameters_of(self._function)
         self._lent: list[weakref.ref[Any]] = []
         self._pool: Any = None
-        self.summary = "" if self._takes("out") else "with a copy of its result into D"
+        self.returns_result = not self._takes("out")
 
     def _takes(self, keyword: str) -> bool:
         return keyword in self._parameters or any(
@@ -134,8 +134,8 @@ class Contender:
             return None
         return f"the function has no parameter named {' or '.join(dict.fromkeys(lacking))}"
 
-    def bind(self, views: Mapping[str, View]) -> Callable[[int], None]:
-        """The result takes the stream to run on."""
+    def bind(self, views: Mapping[str, View]) -> Callable[[int, bool], None]:
+        """The result takes the stream to run on, and whether D must be written."""
         import torch
 
         problem = self._problem
@@ -154,7 +154,7 @@ class Contender:
         keywords = {name: value for name, value in given.items() if self._takes(name)}
         call = functools.partial(self._function, a, b, **keywords)
 
-        def run(stream: int) -> None:
+        def run(stream: int, copies: bool) -> None:
             place = self._on_gpu(stream, out.device) if out.is_cuda else contextlib.nullcontext()
             with place, torch.no_grad():
                 result = call()
@@ -162,12 +162,12 @@ class Contender:
                 if "out" in keywords:
                     if is_result and result.data_ptr() != out.data_ptr():
                         raise PluginError("it takes out, but returned another tensor")
-                elif is_result:
-                    out.copy_(result)
-                else:
+                elif not is_result:
                     raise PluginError(
                         f"it must take out=, or return a tensor of shape {tuple(out.shape)}"
                     )
+                elif copies:
+                    out.copy_(result)
 
         return run
 

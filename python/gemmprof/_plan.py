@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from . import _core
 from ._report import Record, refusals_as_errors
@@ -12,9 +13,11 @@ from ._report import Record, refusals_as_errors
 class Plan:
     """For each product, a kernel for every token count. `document` is its JSON."""
 
-    def __init__(self, native: _core.Plan) -> None:
-        self.native = native
-        self.document: Record = json.loads(native.text)
+    def __init__(self, document: Record | _core.Plan) -> None:
+        with refusals_as_errors():
+            is_native = isinstance(document, _core.Plan)
+            self.native: Any = document if is_native else _core.parse_plan(json.dumps(document))
+        self.document: Record = json.loads(self.native.text)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Plan":
@@ -29,11 +32,10 @@ class Plan:
             "batch_invariant": all(each["batch_invariant"] for each in documents),
             "products": [product for each in documents for product in each["products"]],
         }
-        with refusals_as_errors():
-            return cls(_core.parse_plan(json.dumps(whole)))
+        return cls(whole)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         Path(path).write_text(self.native.text, encoding="utf-8")
 
     def __repr__(self) -> str:
-        return self.native.summary
+        return str(self.native.summary)

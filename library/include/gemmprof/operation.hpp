@@ -93,6 +93,12 @@ class Plan {
 
   /// On a GPU this neither allocates nor waits, so a graph can capture it.
   virtual void launch(const Arguments& arguments, Stream stream) const = 0;
+
+  /// For code that makes its result elsewhere: `launch` without the copy into D. This is timed.
+  virtual bool copies_result() const { return false; }
+  virtual void launch_without_copy(const Arguments& arguments, Stream stream) const {
+    launch(arguments, stream);
+  }
 };
 
 class Operation {

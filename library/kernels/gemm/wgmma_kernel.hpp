@@ -67,6 +67,9 @@ class WgmmaKernel {
   static constexpr int kProducerWarp = 4 * kLayout.consumers;
   static constexpr bool kPingPong = kGeometry.schedule == Schedule::kPingPong;
   static constexpr bool kReducesInCluster = Config::kCluster.k > 1;
+  // A warpgroup whose rows all lie past the edge leaves the tensor cores to the others.
+  static constexpr bool kMayIdle =
+      kGeometry.tile_warpgroups > 1 && Config::kSplit == Split::kNone && !kReducesInCluster;
 
   GEMMPROF_DEVICE static void prepare(const Params& params, TmaBarriers barriers) {
     const int lane = ptx::lane_index();
@@ -104,6 +107,13 @@ class WgmmaKernel {
         }
       }
       const Place place = queue.place(work).moved(team_origin);
+      if constexpr (kMayIdle) {
+        if (place.origin.row >= place.end.row) {
+          output.flush();
+          mainloop.release_unused(work.k_end - work.k_begin);
+          continue;
+        }
+      }
       if (work.handoff == Handoff::kOutput) output.prepare(epilogue, place);
 
       // The very first turn passes at once, as a wait for parity 1 on a new barrier does.

@@ -23,6 +23,16 @@ class WgmmaMainloop {
   /// Passes over stages that are another consumer's.
   GEMMPROF_DEVICE void skip(int k_tiles) { cursor_.skip(k_tiles); }
 
+  /// Frees stages that this consumer has no rows in.
+  GEMMPROF_DEVICE void release_unused(int k_tiles) {
+    GEMMPROF_UNROLL_BY(1)
+    for (; k_tiles > 0; --k_tiles, cursor_.advance()) {
+      ptx::barrier_wait(barriers_.full(cursor_.stage), cursor_.parity);
+      ptx::sync_warp();
+      release(cursor_.stage);
+    }
+  }
+
   /// Returns the step's sums. `meanwhile` is called while each k-tile is multiplied, and `issued`
   /// once the last has begun. There is at least one k-tile: a branch that zeroed the sums would
   /// make ptxas serialise the MMAs.

@@ -30,6 +30,16 @@ class QuantizedWeight(NamedTuple):
     group: int
 
 
+def _as_bytes(values: Tensor, kind: str) -> Tensor:
+    bits = int(kind[1])
+    least = -(2 ** (bits - 1)) if kind[0] == "s" else 0
+    smallest, largest = int(values.min()), int(values.max())
+    if values.is_floating_point() or smallest < least or largest >= least + 2**bits:
+        raise Error(f"the values are {values.dtype} from {smallest} to {largest}, so not {kind}")
+    codes = values.to(torch.uint8)
+    return codes if bits == 8 else codes[:, 0::2] & 15 | codes[:, 1::2] << 4
+
+
 def pack_weight(
     values: Tensor,
     scales: Tensor,
@@ -40,7 +50,7 @@ def pack_weight(
 ) -> QuantizedWeight:
     """From a checkpoint's tensors, once. The scales' type must be that of the activations.
 
-    In the plain layout the values are bytes [n, k] or int32 words, and the rest are [n, groups].
+    In the plain layout the values are integers [n, k] or int32 words, and the rest are [n, groups].
     The other layouts are gptq, gptq_v2 and awq. GPTQ's groups must be in order.
     """
     for value, choices in ((kind, _KINDS), (layout, _LAYOUTS)):
@@ -54,6 +64,8 @@ def pack_weight(
     if groups == 0 or k % groups or k * bits % _RUN_BITS:
         raise Error(f"k is {k}, and must be whole runs of 16 bytes in {groups} equal groups")
     group = k // groups if groups > 1 else 0
+    if values.dtype is not torch.int32:
+        values = _as_bytes(values, kind)
     arrays = [
         each
         if each is None

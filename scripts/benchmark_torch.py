@@ -1,0 +1,234 @@
+#!/usr/bin/env python3
+"""Measures gemmprof inside PyTorch, for docs/performance.md. It needs a GPU and transformers.
+
+The model is a Llama of 3 8B's shape with 8 layers and random weights. Each figure is the median
+over rounds of the untouched side's time divided by ours.
+"""
+
+import argparse
+import copy
+import functools
+import statistics
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from torch import Tensor, nn
+from torch.nn import functional
+
+import gemmprof
+import gemmprof.torch
+
+Call = Callable[[], object]
+
+LLAMA = transformers.LlamaConfig(
+    hidden_size=4096,
+    intermediate_size=14336,
+    num_hidden_layers=8,
+    num_attention_heads=32,
+    num_key_value_heads=8,
+    vocab_size=128256,
+    use_cache=False,
+)
+QWEN = transformers.Qwen3MoeConfig(num_hidden_layers=1, vocab_size=128)
+ROUNDS = 30
+
+
+def as_graph(call: Call) -> Call:
+    for _ in range(3):
+        call()
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        call()
+    return graph.replay  # type: ignore[no-any-return]
+
+
+def alternate(theirs: Call, ours: Call) -> tuple[float, float]:
+    """Each side's microseconds. They take turns to go first."""
+    times: dict[Call, list[float]] = {theirs: [], ours: []}
+    for turn in range(ROUNDS + 4):
+        for call in (theirs, ours)[:: 1 if turn % 2 else -1]:
+            start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
+            call()  # So that the GPU is already busy.
+            start.record()
+            call()
+            end.record()
+            end.synchronize()
+            times[call].append(1e3 * start.elapsed_time(end))
+    pairs = list(zip(times[theirs], times[ours], strict=True))[4:]
+    usual = statistics.median(before for before, _ in pairs)
+    return usual, usual / statistics.median(before / after for before, after in pairs)
+
+
+def compared(theirs: Call, ours: Call) -> str:
+    before, after = alternate(theirs, ours)
+    return f"{before / after:.3f} ({before:.0f} to {after:.0f} us)"
+
+
+def build(config: Any) -> nn.Module:
+    with torch.device("cuda"):
+        return transformers.AutoModelForCausalLM.from_config(config, dtype=torch.bfloat16).eval()
+
+
+class Bench:
+    def __init__(self, options: argparse.Namespace) -> None:
+        self.tokens: list[int] = options.tokens
+        self.folder: Path = options.results
+        self.tuned = self.tokens if options.only_these else range(1, 4097)
+
+    def with_twin(self, model: nn.Module, name: str) -> tuple[nn.Module, nn.Module]:
+        twin, plan = copy.deepcopy(model), self.folder / f"{name}_plan.json"
+        source, start = "a saved plan" if plan.exists() else "no plan", time.monotonic()
+        gemmprof.torch.optimize(twin, self.tuned, plan=plan)
+        print(f"optimize, from {source}: {time.monotonic() - start:.1f} s")
+        return model, twin
+
+    @functools.cached_property
+    def llamas(self) -> tuple[nn.Module, nn.Module]:
+        return self.with_twin(build(LLAMA), "llama")
+
+    def passes(self, *models: Any) -> Iterator[tuple[int, list[Call]]]:
+        for count in self.tokens:
+            ids = torch.randint(LLAMA.vocab_size, (1, count), device="cuda")
+            yield count, [functools.partial(model, ids) for model in models]
+
+    def llama(self) -> None:
+        exact = copy.deepcopy(self.llamas[0]).float()
+        for count, (*calls, reference) in self.passes(*self.llamas, exact):
+            right = reference().logits  # type: ignore[attr-defined]
+            theirs, ours = ((call().logits - right).norm() for call in calls)  # type: ignore[attr-defined]
+            print(
+                f"{count} tokens: graphs {compared(*map(as_graph, calls))}; "
+                f"eager {compared(*calls)}; error {ours / theirs:.3f} times theirs"
+            )
+
+    def compiled(self) -> None:
+        models = [
+            torch.compile(model, mode=mode, fullgraph=True, dynamic=False)
+            for model, mode in zip(self.llamas, ("max-autotune-no-cudagraphs", None), strict=True)
+        ]
+        for count, calls in self.passes(*models):
+            print(f"{count} tokens, compiled, under graphs: {compared(*map(as_graph, calls))}")
+
+    def host(self) -> None:
+        weight = self.llamas[1].model.layers[0].self_attn.o_proj.weight
+        x = weight[:1].clone()
+        for name, op in (("F.linear", functional.linear), ("ours", gemmprof.torch.linear)):
+            times = []
+            for _ in range(20):
+                torch.cuda.synchronize()
+                start = time.perf_counter()
+                for _ in range(100):
+                    op(x, weight)
+                times.append((time.perf_counter() - start) * 1e4)
+            print(f"host time for a call, {name}: {statistics.median(times):.1f} us")
+
+    def mixture(self) -> None:
+        model = build(QWEN)
+        model.set_experts_implementation("grouped_mm")
+        blocks = self.with_twin(model.model.layers[0].mlp, "qwen")
+        for count in self.tokens:
+            x = torch.randn(1, count, QWEN.hidden_size, device="cuda", dtype=torch.bfloat16)
+            calls = [functools.partial(block, x) for block in blocks]
+            theirs, ours = (call().float() for call in calls)
+            print(
+                f"experts, {count} tokens: graphs {compared(*map(as_graph, calls))}; eager "
+                f"{compared(*calls)}; they differ by {(ours - theirs).norm() / theirs.norm():.4f}"
+            )
+
+    def saving(self) -> None:
+        """What the summary says that a layer saves, and what a server's form of that layer does."""
+        LLAMA.to_json_file(self.folder / "config.json")
+        counts = [count for count in self.tokens if count <= 64]
+        flags = {"problems": self.folder / "config.json", "tokens": counts, "A": "bf16"}
+        report = gemmprof.profile(**flags)
+        gemmprof.torch.use_plan(plan_of_winners(report))
+        for count in counts:
+            said = sum(
+                saving["saved_us"] / LLAMA.num_hidden_layers
+                for saving in report.document["summary"]["savings"]
+                if saving["problem"]["m"] == count and saving["problem"]["n"] != LLAMA.vocab_size
+            )
+            layers = ServedLayers(count)
+            before, after = alternate(
+                *(as_graph(functools.partial(layers.run, op)) for op in (their_linear, our_linear))
+            )
+            real = (before - after) / LLAMA.num_hidden_layers
+            print(f"{count} tokens: a layer saves {real:.1f} us, and {said:.1f} us was reported")
+
+
+def plan_of_winners(report: gemmprof.Report) -> gemmprof.Plan:
+    """Our fastest kernel in a layer, for each problem."""
+    products: dict[tuple[int, int], dict[str, Any]] = {}
+    ours = [row for row in report.results if row["provider"] == "gemmprof" and "layer_us" in row]
+    for row in sorted(ours, key=lambda row: (row["problem"]["m"], row["layer_us"])):
+        problem = {name: row["problem"][name] for name in "n k A B D activation".split()}
+        empty = {"name": "", "problem": problem, "ranges": []}
+        ranges = products.setdefault((problem["n"], problem["k"]), empty)["ranges"]
+        m = row["problem"]["m"]
+        if not ranges or ranges[-1]["last_m"] < m:
+            ranges += [{"first_m": m, "last_m": m, "kernel": row["kernel"], "keeps_cublas": False}]
+    heading = {name: report.document["environment"][name] for name in PLAN_HEADING}
+    return gemmprof.Plan(
+        heading | {"gemmprof_plan": 1, "batch_invariant": False, "products": [*products.values()]}
+    )
+
+
+PLAN_HEADING = ("device", "compute_capability")
+our_linear = gemmprof.torch.linear
+swiglu = torch.cuda.jiterator._create_jit_fn(
+    "template <typename T> T swiglu(T gate, T value) { return gate / (1 + exp(-gate)) * value; }"
+)
+
+
+def their_linear(x: Tensor, weight: Tensor, activation: str = "identity") -> Tensor:
+    sums = functional.linear(x, weight)
+    return sums if activation == "identity" else swiglu(*sums.chunk(2, dim=-1))
+
+
+class ServedLayers:
+    """With merged projections, one kernel for SwiGLU, and 512 tokens of context."""
+
+    def __init__(self, tokens: int) -> None:
+        def draw(*shape: int) -> Tensor:
+            return torch.randn(shape, device="cuda", dtype=torch.bfloat16)
+
+        shapes = ((6144, 4096), (4096, 4096), (28672, 4096), (4096, 14336))
+        self.weights = [
+            [draw(n, k) / k**0.5 for n, k in shapes] for _ in range(LLAMA.num_hidden_layers)
+        ]
+        self.x, self.context = draw(tokens, 4096), draw(1, 8, 512, 128)
+
+    def run(self, linear: Callable[..., Tensor]) -> Tensor:
+        x = self.x
+        for qkv, o, gate_up, down in self.weights:
+            q = linear(functional.rms_norm(x, (4096,)), qkv)[:, :4096].view(1, -1, 32, 128)
+            heads = functional.scaled_dot_product_attention(
+                q.transpose(1, 2), self.context, self.context, enable_gqa=True
+            )
+            x = x + linear(heads.transpose(1, 2).reshape(-1, 4096).contiguous(), o)
+            x = x + linear(linear(functional.rms_norm(x, (4096,)), gate_up, activation="swiglu"), down)
+        return x
+
+
+def main() -> None:
+    steps = ["llama", "host", "mixture", "compiled", "saving"]
+    build_folder = Path(__file__).resolve().parent.parent / "build"
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--steps", nargs="+", choices=steps, default=steps)
+    parser.add_argument("--tokens", nargs="+", type=int, default=[1, 16, 64, 2048])
+    parser.add_argument("--only-these", action="store_true", help="tune no other token counts")
+    parser.add_argument("--results", type=Path, default=build_folder / "benchmark")
+    options = parser.parse_args()
+    options.results.mkdir(parents=True, exist_ok=True)
+    bench = Bench(options)
+    with torch.no_grad():
+        for step in options.steps:
+            getattr(bench, step)()
+
+
+if __name__ == "__main__":
+    main()
