@@ -1,4 +1,21 @@
-foreach(program self_ratio survey)
+foreach(program fit_cost_model self_ratio survey)
   add_executable(${program} ${program}.cpp)
   target_link_libraries(${program} PRIVATE gemmprof_profiler)
 endforeach()
+
+# The fit changes the model's constants as it runs, so it gets a copy in which they are variables.
+set(model "")
+foreach(file cost_model.hpp cost_model.cpp kernel_cost.cpp)
+  set(path ${PROJECT_SOURCE_DIR}/library/src/catalog/${file})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
+  file(READ ${path} text)
+  string(APPEND model "${text}")
+endforeach()
+string(REPLACE "#include \"catalog/cost_model.hpp\"" "" model "${model}")
+string(REPLACE "#pragma once" "" model "${model}")
+string(REPLACE "namespace gemmprof {" "namespace gemmprof::fitting {" model "${model}")
+string(REGEX REPLACE "constexpr double (k[A-Za-z0-9]+) = ([0-9.]+);"
+       "static const double& \\1 = fitted(\"\\1\", \\2);" model "${model}")
+file(CONFIGURE OUTPUT fitted_model.inc CONTENT "@model@" @ONLY)
+target_include_directories(fit_cost_model SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(fit_cost_model PRIVATE ../library/src ../library/kernels)

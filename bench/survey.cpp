@@ -1,5 +1,5 @@
 // Times the head of the search space for each problem, beside the cost model's estimate. This is
-// the data that the model's constants are fitted to.
+// the data that fit_cost_model.cpp fits the model's constants to.
 //
 //   survey COUNT < problems     where a line is: SIGNATURE M N K BATCHES [TUNING...]
 //

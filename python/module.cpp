@@ -155,7 +155,8 @@ int run_as_command(const std::vector<nb::bytes>& words) {
 
 }  // namespace
 
-NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
+NB_MODULE(_core, module) {       // NOLINT(performance-unnecessary-value-param)
+  nb::set_leak_warnings(false);  // PyTorch's registry of ops keeps plans until the process ends.
   script_host = &python_host();
   module.attr("VERSION") = GEMMPROF_VERSION;
   module.attr("HOSTS_KERNELS") = kHostsKernels;

@@ -37,6 +37,13 @@ UNSEEN = [
     "--D=f16:row",
     SUITE[1],
 ]
+IN_LAYER = ["--context=layer", "--constant=B"]
+F64 = [
+    "--mnk=2000x2000x2000,3000x3000x3000,4096x4096x4096,5000x5000x5000",
+    "--A=f64:row,f64:column",
+    "--B=f64:row,f64:column",
+    SUITE[1],
+]
 MODEL_LISTS = ("quantized", "epilogues")
 SEARCHES = ("full", "quick", "one")
 ALIGNED_GROUPS = ("square", "decode", "prefill", "awkward", "batched")
@@ -112,21 +119,15 @@ def run_models(bench: Bench) -> None:
             bench.profile(f"{name}_{search}", *flags, f"--search={search}")
 
 
-def run_experts(bench: Bench) -> None:
-    flags = [f"--problems={SCRIPTS / 'experts.csv'}", "--providers=gemmprof,cublas_tuned"]
-    # It compiles a thousand kernels, so a run that is cut short goes on from its journal.
-    flags += [f"--journal={bench.results / 'experts.jsonl'}", "--resume"]
-    bench.profile("experts", *flags, "--search=full")
-
-
 STEPS: dict[str, Callable[[Bench], None]] = {
     "full": lambda bench: bench.profile("full", *SUITE, "--search=full"),
     "no_pdl": lambda bench: bench.profile("no_pdl", *SUITE, "--search=full", "--use_pdl=false"),
+    "layer": lambda bench: bench.profile("layer", *SUITE, *IN_LAYER, "--search=full"),
     "quick": run_quick,
     "one": lambda bench: bench.profile("one", *SUITE, "--search=one"),
     "unseen": run_unseen,
     "models": run_models,
-    "experts": run_experts,
+    "f64": lambda bench: bench.profile("f64", *F64, "--search=full"),
     "commands": run_commands,
     "baseline": lambda bench: bench.profile("baseline", SUITE[0], "--providers=cublas"),
     "sustained": lambda bench: bench.profile("sustained", *SUSTAINED),
@@ -165,22 +166,29 @@ def describe(row: Row) -> list[str]:
     ]
 
 
+def mean_text(values: list[float]) -> str:
+    return f"{statistics.geometric_mean(values):.3f} ({min(values):.3f})"
+
+
 def print_means(bench: Bench) -> None:
-    titles = {"full": "full", "no_pdl": "full, no dependent launch", "quick": "quick", "one": "one"}
+    titles = {
+        "full": "full",
+        "layer": "full, in a layer",
+        "no_pdl": "full, no dependent launch",
+        "quick": "quick",
+        "one": "one",
+    }
     runs = {
         title: bench.fastest(name) for name, title in titles.items() if bench.has(f"{name}.json")
     }
     selections: dict[str, tuple[str, ...]] = {"whole suite": (), "aligned 16-bit": ALIGNED_GROUPS}
     selections |= {group: (group,) for group in (*ALIGNED_GROUPS, "unaligned", "types")}
 
-    def cell(values: list[float]) -> str:
-        return f"{statistics.geometric_mean(values):.3f} ({min(values):.3f})"
-
     print("Speed-up over `cublas_tuned`: geometric mean, and in brackets the lowest row.\n")
     print_table(
         ["Rows", *runs],
         (
-            [title, *(cell(speedups(rows, groups)) for rows in runs.values())]
+            [title, *(mean_text(speedups(rows, groups)) for rows in runs.values())]
             for title, groups in selections.items()
         ),
     )
@@ -206,27 +214,6 @@ def print_models(bench: Bench) -> None:
                 f"{mean(speedups(quick[group])):.3f}",
             ]
             for group, rows in by_group("full").items()
-        ),
-    )
-
-
-def print_experts(bench: Bench) -> None:
-    print_table(
-        ["Rows", "m x n x k", "Experts", "us", "TFLOP/s", "TB/s", "tuned", "Baseline"],
-        (
-            [
-                group_of(ours),
-                "{m}x{n}x{k}".format(**ours["problem"]),
-                "{experts} {routing}".format(**ours["problem"]),
-                f"{ours['runtime_us']:.1f}",
-                f"{ours['tflops']:.0f}",
-                f"{ours['bytes'] / ours['runtime_us'] / 1e6:.2f}",
-                f"{ours['speedup_vs_cublas_tuned']:.3f}",
-                f"`{theirs['kernel']}`",
-            ]
-            for ours, theirs in zip(
-                bench.fastest("experts"), bench.fastest("experts", "cublas_tuned"), strict=True
-            )
         ),
     )
 
@@ -301,6 +288,10 @@ def print_report(bench: Bench, known_times: Path | None) -> None:
         runs = (speedups(bench.fastest(f"unseen_{search}")) for search in SEARCHES)
         title = "six other f16 shapes, over `cublas_tuned`: `full`, `quick`, `one`"
         figures.append([title, ", ".join(f"{statistics.geometric_mean(run):.3f}" for run in runs)])
+    if bench.has("f64.json"):
+        figures.append(
+            ["f64, four layouts, 2000 to 5000", mean_text(speedups(bench.fastest("f64")))]
+        )
     if bench.has("full.json"):
         environment = bench.report("full")["environment"]
         print(f"{environment['device']}, cuBLAS {environment['cublas_version']}.\n")
@@ -309,8 +300,6 @@ def print_report(bench: Bench, known_times: Path | None) -> None:
         print_table([*header, "cublas", "tuned", "Kernel"], map(describe, bench.fastest("full")))
     if bench.has("epilogues_quick.json"):
         print_models(bench)
-    if bench.has("experts.json"):
-        print_experts(bench)
     if bench.has("sustained.json"):
         print_sustained(bench)
     for name, title in (("baseline", "alone"), ("full", "interleaved with our finalists")):

@@ -6,8 +6,12 @@ over rounds of the untouched side's time divided by ours.
 """
 
 import argparse
+import collections
 import copy
+import csv
 import functools
+import math
+import runpy
 import statistics
 import time
 from collections.abc import Callable, Iterator
@@ -23,7 +27,9 @@ import gemmprof
 import gemmprof.torch
 
 Call = Callable[[], object]
+Record = dict[str, Any]
 
+SCRIPTS = Path(__file__).resolve().parent
 LLAMA = transformers.LlamaConfig(
     hidden_size=4096,
     intermediate_size=14336,
@@ -139,6 +145,29 @@ class Bench:
                 f"{compared(*calls)}; they differ by {(ours - theirs).norm() / theirs.norm():.4f}"
             )
 
+    def experts(self) -> None:
+        """Each row of experts.csv, with PyTorch's grouped op in the same run where it has one."""
+        ops = runpy.run_path(str(SCRIPTS.parent / "examples/plugins/pytorch_ops.py"))
+        theirs = {"": {"torch": ops["grouped_mm"]}, "row": {"torch": ops["scaled_grouped_mm"]}}
+        groups: dict[str, list[list[Record]]] = collections.defaultdict(list)
+        with (SCRIPTS / "experts.csv").open() as file:
+            for flags in csv.DictReader(file):
+                group, kernels = flags.pop("group"), theirs.get(flags["block_scale"], {})
+                report = gemmprof.profile(
+                    **{name: value for name, value in flags.items() if value},
+                    providers=["gemmprof", "cublas_tuned", *["plugin"] * len(kernels)],
+                    kernels=kernels,
+                    search="full",
+                    advice=False,
+                )
+                print(describe_experts(group, report.results), flush=True)
+                groups[group].append(report.results)
+        for group, runs in groups.items():
+            for provider in ("cublas_tuned", "plugin"):
+                if ratios := [*filter(None, (speedup_over(provider, rows) for rows in runs))]:
+                    mean = statistics.geometric_mean(ratios)
+                    print(f"{group}, over {provider}: {mean:.3f}, and the lowest {min(ratios):.3f}")
+
     def saving(self) -> None:
         """What the summary says that a layer saves, and what a server's form of that layer does."""
         LLAMA.to_json_file(self.folder / "config.json")
@@ -160,6 +189,28 @@ class Bench:
             print(f"{count} tokens: a layer saves {real:.1f} us, and {said:.1f} us was reported")
 
 
+def fastest(provider: str, rows: list[Record]) -> Record:
+    right = (row for row in rows if (row["provider"], row["disposition"]) == (provider, "passed"))
+    return next(right, {})
+
+
+def speedup_over(provider: str, rows: list[Record]) -> float | None:
+    ours, theirs = fastest("gemmprof", rows), fastest(provider, rows)
+    return theirs["runtime_us"] / ours["runtime_us"] if theirs else None
+
+
+def describe_experts(group: str, rows: list[Record]) -> str:
+    ours = fastest("gemmprof", rows)
+    ratios = (speedup_over(provider, rows) or math.nan for provider in ("cublas_tuned", "plugin"))
+    return (
+        f"{group}, "
+        + "{m}x{n}x{k}, {experts} {routing}: ".format(**ours["problem"])
+        + f"{ours['runtime_us']:.1f} us, {ours['bytes'] / ours['runtime_us'] / 1e6:.2f} TB/s, "
+        + "{:.3f} over cuBLAS, {:.3f} over PyTorch, ".format(*ratios)
+        + ours["kernel"].partition("_sm")[2]
+    )
+
+
 def plan_of_winners(report: gemmprof.Report) -> gemmprof.Plan:
     """Our fastest kernel in a layer, for each problem."""
     products: dict[tuple[int, int], dict[str, Any]] = {}
@@ -179,14 +230,17 @@ def plan_of_winners(report: gemmprof.Report) -> gemmprof.Plan:
 
 PLAN_HEADING = ("device", "compute_capability")
 our_linear = gemmprof.torch.linear
-swiglu = torch.cuda.jiterator._create_jit_fn(
-    "template <typename T> T swiglu(T gate, T value) { return gate / (1 + exp(-gate)) * value; }"
-)
+
+
+@torch.compile(dynamic=False)  # type: ignore[untyped-decorator]
+def swiglu(sums: Tensor) -> Tensor:
+    gates, values = sums.chunk(2, dim=-1)
+    return functional.silu(gates) * values
 
 
 def their_linear(x: Tensor, weight: Tensor, activation: str = "identity") -> Tensor:
     sums = functional.linear(x, weight)
-    return sums if activation == "identity" else swiglu(*sums.chunk(2, dim=-1))
+    return sums if activation == "identity" else swiglu(sums)
 
 
 class ServedLayers:
@@ -210,18 +264,19 @@ class ServedLayers:
                 q.transpose(1, 2), self.context, self.context, enable_gqa=True
             )
             x = x + linear(heads.transpose(1, 2).reshape(-1, 4096).contiguous(), o)
-            x = x + linear(linear(functional.rms_norm(x, (4096,)), gate_up, activation="swiglu"), down)
+            x = x + linear(
+                linear(functional.rms_norm(x, (4096,)), gate_up, activation="swiglu"), down
+            )
         return x
 
 
 def main() -> None:
-    steps = ["llama", "host", "mixture", "compiled", "saving"]
-    build_folder = Path(__file__).resolve().parent.parent / "build"
+    steps = ["llama", "host", "mixture", "compiled", "saving", "experts"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--steps", nargs="+", choices=steps, default=steps)
     parser.add_argument("--tokens", nargs="+", type=int, default=[1, 16, 64, 2048])
     parser.add_argument("--only-these", action="store_true", help="tune no other token counts")
-    parser.add_argument("--results", type=Path, default=build_folder / "benchmark")
+    parser.add_argument("--results", type=Path, default=SCRIPTS.parent / "build/benchmark")
     options = parser.parse_args()
     options.results.mkdir(parents=True, exist_ok=True)
     bench = Bench(options)

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 EXAMPLE = Path(__file__).resolve().parent.parent / "examples" / "call_exported.cu"
+PLAN_EXAMPLE = EXAMPLE.with_name("call_plan.c")
 TOLERANCE = 0.02
 WINNERS = {
     "large": "--m=4096 --n=4096 --k=4096 --A=bf16:row",
@@ -85,6 +86,12 @@ class Check:
         if name in CALLED:
             run(*command[:-2], "-I.", EXAMPLE, code, "-o", "example", folder=source.parent)
 
+    def build_plan(self) -> None:
+        """By the commands at the top of the example."""
+        for command in re.findall(r"^ \*   ((?:gemmprof|nvcc) .*)", PLAN_EXAMPLE.read_text(), re.M):
+            program, *flags = command.replace("examples/", f"{PLAN_EXAMPLE.parent}/").split()
+            run(self.program if program == "gemmprof" else program, *flags, folder=self.folder)
+
     def compare(self, name: str, kernel: str, problem: str) -> bool:
         """Times the built-in kernel and its exports in one run."""
         is_winner = name in WINNERS
@@ -127,6 +134,7 @@ def main() -> int:
         check = Check(program, Path(folder))
         cases = check.find_winners() | OTHERS
         builds = [pool.submit(check.build, "winners", "--from=all.json")]
+        builds.append(pool.submit(check.build_plan))
         for name, (kernel, _) in cases.items():
             builds.append(pool.submit(check.build, name, f"--kernels={kernel}"))
         for build in builds:
@@ -135,6 +143,7 @@ def main() -> int:
         for name in CALLED:
             said = run("./example", "520", "392", "4096", folder=check.folder / name)
             print(f"stand-alone: {said}", end="")
+        print(run("./a.out", "1", "17", "129", "512", folder=check.folder), end="")
     print("passed" if all(passes) else "FAILED")
     return 0 if all(passes) else 1
 

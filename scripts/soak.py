@@ -50,6 +50,7 @@ SELECTIONS = (
     "--schedule=cooperative",
     "--schedule=overlapped",
     "--schedule=pingpong",
+    "--schedule=direct",
     "--swizzle=stream_k",
     "--split_k_mode=serial --split_k_slices=3",
     "--split_k_mode=parallel --split_k_slices=2",
@@ -60,7 +61,7 @@ SELECTIONS = (
 )
 TRAITS = re.compile(
     r"_(fma|wmma|mma|wgmma|tcgen05|cpu|overlapped|pingpong|streamk|parallel_serial|parallel|serial"
-    r"|swap|pdl|bias|row|block128|vec128|group|zp|swiglu|geglu|experts|masked)(?![a-z])"
+    r"|direct|swap|pdl|bias|row|block128|vec128|group|zp|swiglu|geglu|experts|masked)(?![a-z])"
 )
 PROBLEMS_PER_CASE = 12
 KERNELS_PER_RANKING = 2
@@ -159,6 +160,7 @@ def draw_problems(draw: random.Random, largest: int) -> list[Flags]:
         | {name: size(share) for name, share in zip("mnk", shape, strict=True)}
         | {
             "batch_count": str(batches),
+            "constant": draw.choice(("none", "B", "B", "A")),
             "alpha": draw.choice(("1", "1", "-2")),
             "beta": draw.choice(("1", "-3")) if index % 2 and not is_gated else "0",
         }

@@ -5,7 +5,10 @@ gemmprof --plugin=pytorch_ops.py --A=bf16 --D=bf16:row --kernels=torch_mm,wgmma
 Each is right only for its family, so name the one that suits the problem.
 """
 
+from typing import Any
+
 import torch
+from gemmprof.torch import QuantizedWeight, quantized_linear
 from torch.nn import functional
 
 
@@ -34,6 +37,23 @@ def scaled_mm(
     )
 
 
+def widened_mm(
+    a: torch.Tensor,
+    b: torch.Tensor,
+    block_scales_b: torch.Tensor,
+    zero_points: torch.Tensor | None,
+    problem: dict[str, Any],
+) -> torch.Tensor:
+    """For --B=u4 with --scale_group. PyTorch's own int4 op needs weights that it has packed itself.
+
+    With no plan in use, `quantized_linear` widens the weights by PyTorch's ops, and multiplies.
+    """
+    zeros = None if zero_points is None else zero_points.T
+    values = b.view(problem["n"], -1)
+    weight = QuantizedWeight(values, block_scales_b.T, zeros, "u4", problem["scale_group"])
+    return quantized_linear(a, weight)
+
+
 def grouped_mm(a: torch.Tensor, b: torch.Tensor, groups: torch.Tensor) -> torch.Tensor:
     """For --experts, along m or k."""
     return torch._grouped_mm(a, b, offs=groups)
@@ -57,6 +77,7 @@ KERNELS = {
     "torch_addmm": addmm,
     "torch_swiglu": swiglu,
     "torch_scaled_mm": scaled_mm,
+    "torch_widened_mm": widened_mm,
     "torch_grouped_mm": grouped_mm,
     "torch_scaled_grouped_mm": scaled_grouped_mm,
 }

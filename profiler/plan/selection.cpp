@@ -59,9 +59,11 @@ std::vector<TraitFlag> make_table() {
        [](const Config& config) { return static_cast<int>(opcode_class(config.atom)); }},
       {kAtom, "atom", "", "The multiply instruction: " + list_values<Atom>(), kNames<Atom>,
        [](const Config& config) { return static_cast<int>(config.atom); }},
-      {kSchedule, "schedule", "", "Of a wgmma kernel: " + list_values<Schedule>(), kNames<Schedule>,
+      {kSchedule, "schedule", "", "Of a wgmma or a direct kernel: " + list_values<Schedule>(),
+       kNames<Schedule>,
        [](const Config& config) {
-         return config.atom == Atom::kWgmma ? static_cast<int>(config.schedule) : kDoesNotApply;
+         const bool has_one = config.atom == Atom::kWgmma || config.schedule == Schedule::kDirect;
+         return has_one ? static_cast<int>(config.schedule) : kDoesNotApply;
        }},
       {kMinCc, "min_cc", "", "Kernels written for this compute capability or a newer one", kFrom,
        oldest_capability},

@@ -63,7 +63,8 @@ std::vector<Product> products_of(const Session& session) {
 /// Kernels that do not split k give the same bits where these are equal. wgmma adds along k in the
 /// same order whatever the tile, but a swap exchanges the two scales of a row-scaled sum.
 auto summation_of(const KernelConfig& config) {
-  return std::tuple(config.atom, config.three_products,
+  return std::tuple(config.atom, config.three_products, config.warps.k,
+                    config.schedule == gemmprof::Schedule::kDirect,
                     config.atom == Atom::kWgmma ? 0 : config.tile.k,
                     config.signature.block_scale == BlockScale::kRow && config.swap_operands);
 }
@@ -112,7 +113,7 @@ class Tuner {
     const auto rank = [&](int64_t m, size_t count) {
       return rank_kernels(with_rows(product.problem, m), architecture_, count, is_allowed);
     };
-    for (const KernelConfig& config : rank(product.rows.front(), 1)) first = config;
+    for (const KernelConfig& config : rank(product.rows.back(), 1)) first = config;
     return transformed(sample_rows(product.rows, kSearchSteps), [&](int64_t m) {
       return Job{with_rows(product.problem, m), rank(m, limit), is_full};
     });

@@ -25,6 +25,11 @@ constexpr Case kMultistageCases[] = {
      140, 104},
     {"gemm_e4m3_f32_bf16_tnt_block128_geglu_sm89_mma_32x64x64_w2x2_s2_serial2", 37, 304, 400},
     {"gemm_s8_s32_f32_ntn_compute_f32_row_sm80_wmma_32x32x32_w2x1_s2", 48, 48, 70, 2},
+    {"gemm_bf16_f32_bf16_tnt_bias_sm90_mma_8x16x256_w1x1x4_s2_direct_swap_a8x8x1_pdl", 3, 41, 1112},
+    {"gemm_f16_f32_f16_tnt_bias_swiglu_sm90_mma_16x32x64_w1x1x2_s1_direct_swap_a8x8x1_pdl", 19, 54,
+     136},
+    {"gemm_e4m3_f32_bf16_tnn_row_sm89_mma_32x16x192_w1x1x3_s3_direct_a16x16x1", 37, 21, 688, 2},
+    {"array_tf32_f32_f32_tnn_sm90_mma_16x8x32_w1x1x2_s4_direct_pdl", 20, 16, 100, 2},
 };
 
 constexpr Case kWgmmaCases[] = {
@@ -109,6 +114,8 @@ constexpr Case kGroupedCases[] = {
     {"gemm_f16_f32_f16_ntt_experts_mnk_sm90_wgmma_64x64x32_w4x1_s2_c2x1", 0, 0, 0, 1, kShapes},
     {"gemm_e4m3_f32_bf16_tnt_block128_geglu_experts_sm89_mma_32x64x64_w2x2_s2", 0, 80, 144, 1,
      kTokens},
+    {"gemm_bf16_f32_bf16_tnt_bias_swiglu_experts_sm90_mma_8x32x64_w1x1x2_s2_direct_swap_pdl", 0, 48,
+     136, 1, "0+0+0+0+0+0+0+0+0+0+3+0+0+11+0+0+0+0+0+0+0+0+0+0+1+0"},
     {"gemm_f32_f32_f32_tnn_bias_experts_k_sm80_fma_32x64x8_w2x2_s3_a1x1x1", 37, 70, 0, 1,
      "0+9+7+0+16"},
     {"gemm_f16_f32_f16_tnn_experts_mnk_sm80_mma_32x32x32_w2x1_s3_a1x1x1", 0, 0, 0, 1,
@@ -135,6 +142,7 @@ Problem Case::scaled() const {
       problem.signature.c.element == NumericType::kVoid || is_gated(problem.signature.activation)
           ? 0
           : -3;
+  problem.constant = n % 16 == 0 ? Constant::kA : Constant::kB;
   if (is_fp8_type(problem.signature.d.element)) problem.scale_d = 0.5;
   return problem;
 }

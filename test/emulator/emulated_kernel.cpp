@@ -15,6 +15,7 @@ namespace {
 struct Driver {
   const HostModule& module;
   Conditions conditions;
+  std::span<const uint8_t> constant = {};
 
   static kernel::TensorMap encode(const host::TensorMapSpec& spec) {
     const kernel::MatrixParams& matrix = spec.matrix;
@@ -42,7 +43,8 @@ struct Driver {
                              : entry == host::Entry::kRepack ? "repack"
                                                              : "reduce";
     run_grid(module.entry_point(name),
-             {grid.blocks, grid.threads, grid.shared_bytes, grid.cluster_blocks, grid.dependent},
+             {grid.blocks, grid.threads, grid.shared_bytes, grid.cluster_blocks, grid.dependent,
+              constant},
              &params, conditions);
   }
 };
@@ -62,7 +64,14 @@ class EmulatedPlan : public Plan {
   std::int64_t workspace_bytes() const override { return plan_.workspace_bytes; }
 
   void launch(const Arguments& arguments, Stream /*stream*/) const override {
-    host::launch(plan_, launch_arguments(problem_, plan_, arguments, flags()), driver_);
+    const host::Call call = launch_arguments(problem_, plan_, arguments, flags());
+    if (problem_.constant != Constant::kNone) {
+      const ProblemTensor input =
+          operand_tensor(problem_, problem_.constant == Constant::kA ? Operand::kA : Operand::kB);
+      driver_.constant = {static_cast<const uint8_t*>(call.buffers[input.role]),
+                          static_cast<std::size_t>(reference::tensor_bytes(input))};
+    }
+    host::launch(plan_, call, driver_);
     ++driver_.conditions.seed;
     if (std::count(flags(), flags() + plan_.flags, 0) != plan_.flags) {
       fail(FaultKind::kWrongResult, "the launch left a flag set for the next");

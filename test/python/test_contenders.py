@@ -124,6 +124,7 @@ def test_bad_kernels_are_refused(kernels, cause, brief):
         ("torch_scaled_mm", "--A=e4m3 --block_scale=row"),
         ("torch_grouped_mm", "--A=bf16 --routing=8+0+24"),
         ("torch_grouped_mm", "--A=bf16 --experts=1"),
+        ("torch_widened_mm", "--A=bf16 --B=u4 --scale_group=16 --zero_point"),
     ],
 )
 def test_the_examples_are_right(name, flags, brief):

@@ -64,7 +64,9 @@ def test_a_real_model_on_the_cpu_is_left_as_it_is():
         ("qwen3_moe", MIXTURE, {"experts", "q_proj+k_proj+v_proj"}),
     ],
 )
-def test_a_model_gives_the_same_logits_on_our_kernels(device, optimized, launches, family, more, names):
+def test_a_model_gives_the_same_logits_on_our_kernels(
+    device, optimized, launches, family, more, names
+):
     model, ids = tiny(family, device, **more), torch.randint(96, (2, 6), device=device)
     for name, parameter in model.named_parameters():
         parameter.normal_(1 if "norm" in name.lower() else 0, 0.1)

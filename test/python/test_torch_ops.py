@@ -57,7 +57,9 @@ def test_scaled_linear(device, check, kind):
     check(lambda: ops.scaled_linear(x, weight, of_x, of_weight), expected, **flags)
 
 
-@pytest.mark.parametrize("kind, layout", [("u4", "plain"), ("s4", "plain"), ("s8", "plain"), ("u4", "gptq_v2")])
+@pytest.mark.parametrize(
+    "kind, layout", [("u4", "plain"), ("s4", "plain"), ("s8", "plain"), ("u4", "gptq_v2")]
+)
 def test_quantized_linear(device, check, kind, layout):
     bits, has_zeros = int(kind[1]), kind[0] == "u"
     low, dtype = (0, torch.uint8) if has_zeros else (-(2 ** (bits - 1)), torch.int8)
@@ -66,6 +68,7 @@ def test_quantized_linear(device, check, kind, layout):
     wide = (values.view(N, 4, -1) - zeros[..., None] * has_zeros) * scales[..., None].double()
     stored = [values.to(dtype), scales, zeros.to(dtype) if has_zeros else None]
     if layout != "plain":
+
         def words(matrix):
             return (matrix.unflatten(1, (-1, 8)) << 4 * torch.arange(8)).sum(-1).int()
 
@@ -107,7 +110,9 @@ def test_what_no_plan_covers_goes_to_pytorch(device, tuned, launches):
         ops.linear(draw(device, 10, K // 2), weight)
     ops.linear(x, weight.clone().requires_grad_()).sum().backward()
     assert not launches
-    torch.testing.assert_close(ops.linear(x, weight), functional.linear(x, weight), atol=0.2, rtol=0.02)
+    torch.testing.assert_close(
+        ops.linear(x, weight), functional.linear(x, weight), atol=0.2, rtol=0.02
+    )
     assert len(launches) == 1
 
 
@@ -140,6 +145,8 @@ def test_bad_input_is_named(tmp_path):
         ops.linear(torch.ones(2, 2), torch.ones(2, 2), activation="swish")
     with pytest.raises(gemmprof.Error, match="zero points is 3 x 1"):
         byte = {"dtype": torch.uint8}
-        ops.pack_weight(torch.ones(8, 32, **byte), torch.ones(8, 1).half(), torch.ones(3, 1, **byte))
+        ops.pack_weight(
+            torch.ones(8, 32, **byte), torch.ones(8, 1).half(), torch.ones(3, 1, **byte)
+        )
     with pytest.raises(gemmprof.Error, match="absent.json: cannot be read"):
         ops.use_plan(tmp_path / "absent.json")

@@ -62,11 +62,12 @@ enum class OpcodeClass { kSimt, kWmmaTensorOp, kTensorOp };
 /// The instruction that a kernel multiplies with.
 enum class Atom { kCpu, kFma, kWmma, kMma, kWgmma, kTcgen05 };
 
-/// How the consumer warpgroups of a wgmma kernel share its tiles.
+/// How the warps of a block share its work. All but the last are those of a wgmma kernel.
 enum class Schedule {
   kCooperative,  // All work on one tile, then store it.
   kOverlapped,   // As kCooperative, but a tile is stored while the next is multiplied.
   kPingPong,     // Each owns a tile: one stores while the other multiplies.
+  kDirect,       // mma.sync on inputs loaded straight into registers; the warps share k.
 };
 
 enum class SplitKMode { kNone, kSerial, kParallel, kParallelSerial };

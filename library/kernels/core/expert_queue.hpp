@@ -45,8 +45,21 @@ class ExpertQueue {
     return {count(extent.row, tile_.m), count(extent.column, tile_.n)};
   }
 
+  /// For a few tokens most experts are empty, and loads that go out together pass them sooner.
+  GEMMPROF_HOST_DEVICE constexpr void skip_empty_experts() {
+    constexpr int kAtOnce = 8;
+    const int end = grouping_of<Config>().m >= 0 ? expert_.end.row : expert_.end.column;
+    for (int empty = kAtOnce; empty == kAtOnce && expert_.batch + kAtOnce + 1 < params_.experts;) {
+      empty = 0;
+      GEMMPROF_UNROLL
+      for (int i = 1; i <= kAtOnce; ++i) empty += params_.groups[expert_.batch + i] <= end ? 1 : 0;
+      expert_.batch += empty;
+    }
+  }
+
   GEMMPROF_HOST_DEVICE constexpr void read_next_expert() {
     constexpr Grouping kGrouping = grouping_of<Config>();
+    if constexpr (kGrouping.shares_output()) skip_empty_experts();
     const int* const values = params_.groups + ++expert_.batch * kGrouping.values();
     const auto read = [values](int which, int limit, int& first, int& end) {
       if (which >= 0 && grouping_of<Config>().by_offsets) first = end;

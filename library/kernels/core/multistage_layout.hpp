@@ -66,6 +66,9 @@ GEMMPROF_HOST_DEVICE constexpr MultistageLayout multistage_layout(MultistageGeom
   return {a, b, stage_bytes, piece, staging, total_bytes};
 }
 
+/// What a warp of the direct kernel loads from a row at once.
+inline constexpr int kDirectLoadBytes = 64;
+
 /// The tile that one block of the repacking kernel moves.
 struct RepackLayout {
   static constexpr int kThreads = 256;

@@ -42,6 +42,8 @@ struct GemmParams {
   uint32* tickets;
   const int* groups;  // The experts' offsets or sizes. The previous kernel may have written them.
   int experts;
+  int constant_input;    // It may be read before the previous kernel ends; -1 if neither may.
+  bool is_read_once[2];  // Such an input should not push other lines out of L2.
 };
 
 struct alignas(128) TensorMap {

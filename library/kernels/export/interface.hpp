@@ -33,8 +33,9 @@ struct Problem {
   Strides d = {};
   const char* signature = nullptr;  // Needed where the top of this file lists more than one.
   bool reads_c = false;  // Only chooses between winners that were profiled with and without a beta.
-  std::int64_t experts =
-      0;  // For a grouped signature. If that is masked, m is the rows of one slot.
+  /// For a grouped signature. If that is masked, m is the rows of one slot.
+  std::int64_t experts = 0;
+  char constant = 0;  // 'A' or 'B' if nothing on the stream writes it, so it may be read early.
 };
 
 /// Pointers are to the current GPU's memory. Matrices and the bias start on 16 bytes.

@@ -81,6 +81,8 @@ inline host::Sizes resolve(const Signature& signature, const Problem& problem) {
   require(problem.batch_count >= 1 && batches <= INT32_MAX,
           "batch_count must be from 1 to 2^31 - 1");
   require(n % signature.halves == 0, "a gated activation needs an even n");
+  require(problem.constant == 0 || problem.constant == 'A' || problem.constant == 'B',
+          "constant must be 'A', 'B' or 0");
   const Addressing addressing = signature.addressing;
   return {m,
           n,
@@ -91,7 +93,8 @@ inline host::Sizes resolve(const Signature& signature, const Problem& problem) {
           resolve('B', signature.b, k, n, grouping.shares_input(1) ? 1 : batches, addressing,
                   problem.b),
           resolve('C', signature.c, m, n / signature.halves, outputs, addressing, problem.c),
-          resolve('D', signature.d, m, n / signature.halves, outputs, addressing, problem.d)};
+          resolve('D', signature.d, m, n / signature.halves, outputs, addressing, problem.d),
+          problem.constant == 0 ? -1 : problem.constant - 'A'};
 }
 
 }  // namespace detail

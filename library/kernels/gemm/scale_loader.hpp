@@ -25,9 +25,14 @@ class ScaleLoader {
     const int band_b = first_band(place_.origin.column, params_.gemm.n, place_.batch);
     GEMMPROF_UNROLL
     for (int band = 0; band < kLayout.scale_bands; ++band) {
-      load_box_for_group<Config>(stage + kLayout.scale_offset + band * kBandBytes,
-                                 params_.scales[band == 0 ? 0 : 1],
-                                 {0, line, band == 0 ? band_a : band_b + band - 1}, barrier);
+      const uint32 to = stage + kLayout.scale_offset + band * kBandBytes;
+      const TensorMap& map = params_.scales[band == 0 ? 0 : 1];
+      const ptx::BoxOrigin origin{0, line, band == 0 ? band_a : band_b + band - 1};
+      if constexpr (TmaTraits<Config>::kBlockGroup == 1) {
+        ptx::load_box(to, map, origin, barrier);
+      } else {
+        ptx::load_box_for_pair(to, map, origin, barrier);
+      }
     }
   }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "gemm/tma_pipeline.hpp"
+#include "ptx/copy.hpp"
 #include "ptx/tma.hpp"
 
 namespace gemmprof::kernel {
@@ -19,17 +20,6 @@ GEMMPROF_DEVICE void prefetch_tensor_maps(const TmaParams& params) {
   ptx::prefetch_tensor_map(params.gemm.m < kTile.m ? params.a.edge : params.a.whole);
   ptx::prefetch_tensor_map(params.gemm.n < kTile.n ? params.b.edge : params.b.whole);
   if constexpr (Config::kGeometry.output_bytes > 0) ptx::prefetch_tensor_map(params.d);
-}
-
-/// Into this block's stage. In a pair, `barrier` is the first block's.
-template <class Config>
-GEMMPROF_DEVICE void load_box_for_group(uint32 to, const TensorMap& map, ptx::BoxOrigin origin,
-                                        uint32 barrier) {
-  if constexpr (TmaTraits<Config>::kBlockGroup == 1) {
-    ptx::load_box(to, map, origin, barrier);
-  } else {
-    ptx::load_box_for_pair(to, map, origin, barrier);
-  }
 }
 
 /// Stands in for a loader where a stage holds nothing but the inputs.
@@ -69,7 +59,8 @@ class InputLoader {
   static constexpr bool kHasWindows = Config::kGrouping.divides_k();
 
  public:
-  GEMMPROF_DEVICE InputLoader(const TmaParams& params, Place place) {
+  GEMMPROF_DEVICE InputLoader(const TmaParams& params, Place place)
+      : policy_(ptx::cache_policy(params.gemm.is_read_once[kIsA ? 0 : 1])) {
     const Shape here = Traits::Tiling::position();
     const int half = here.m % Traits::kBlockGroup;
     const int first_row =
@@ -116,9 +107,11 @@ class InputLoader {
       const uint32 to = stage + offset_ + box / kHalves * kBoxBytes +
                         box % kHalves * kHalfLines * kTile.line_bytes;
       if constexpr (kSharers > 1) {
-        ptx::multicast_box(to, *map_, origin(k_tile, box), barrier, sharers_);
+        ptx::multicast_box(to, *map_, origin(k_tile, box), barrier, sharers_, policy_);
+      } else if constexpr (Traits::kBlockGroup == 1) {
+        ptx::load_box(to, *map_, origin(k_tile, box), barrier, policy_);
       } else {
-        load_box_for_group<Config>(to, *map_, origin(k_tile, box), barrier);
+        ptx::load_box_for_pair(to, *map_, origin(k_tile, box), barrier);
       }
     }
   }
@@ -142,6 +135,7 @@ class InputLoader {
     return origin;
   }
 
+  uint64 policy_;
   const TensorMap* map_;
   ptx::BoxOrigin origin_;
   int half_rows_;
@@ -172,17 +166,21 @@ class TmaProducer {
       const typename Parts::LoadA a(params_, place);
       const typename Parts::LoadB b(params_, place);
       const typename Parts::LoadScales scales(params_, place);
+      Coord loaded{};  // The k-tiles of A and B before these are on their way.
       if (is_first) {
+        if (params_.gemm.constant_input == 0) loaded.row = load_early(a, work);
+        if (params_.gemm.constant_input == 1) loaded.column = load_early(b, work);
         prefetch(a, b, work);
         ptx::wait_for_previous_grid();
       }
       GEMMPROF_UNROLL_BY(1)
       for (int k_tile = work.k_begin; k_tile < work.k_end; ++k_tile, cursor_.advance()) {
         wait_until_empty();
-        const uint32 full = expect(a.bytes() + b.bytes() + scales.bytes());
-        a.load(k_tile, shared_.stage(cursor_.stage), full);
-        b.load(k_tile, shared_.stage(cursor_.stage), full);
-        scales.load(k_tile, shared_.stage(cursor_.stage), full);
+        const uint32 barrier = full(cursor_.stage);
+        expect(barrier, a.bytes() + b.bytes() + scales.bytes());
+        if (k_tile >= loaded.row) a.load(k_tile, shared_.stage(cursor_.stage), barrier);
+        if (k_tile >= loaded.column) b.load(k_tile, shared_.stage(cursor_.stage), barrier);
+        scales.load(k_tile, shared_.stage(cursor_.stage), barrier);
       }
     }
     // From here on, the next kernel's prefetches keep the memory busy.
@@ -195,6 +193,17 @@ class TmaProducer {
   }
 
  private:
+  /// Fills the ring with a constant input, and lets the next kernel do the same. A barrier may get
+  /// its bytes before it expects them. Returns the k-tile that comes next.
+  template <class Input>
+  GEMMPROF_DEVICE int load_early(const Input& input, const Work& work) const {
+    ptx::allow_next_grid();
+    const int stages = min(work.k_end - work.k_begin, +kStages);
+    GEMMPROF_UNROLL_BY(1)
+    for (int i = 0; i < stages; ++i) input.load(work.k_begin + i, shared_.stage(i), full(i));
+    return work.k_begin + stages;
+  }
+
   /// Clusters that need the same rows take turns, so that L2 is asked for each box once.
   template <class A, class B>
   GEMMPROF_DEVICE void prefetch(const A& a, const B& b, const Work& work) const {
@@ -210,15 +219,17 @@ class TmaProducer {
     }
   }
 
-  /// Returns the barrier that the bytes must go to. A pair's MMA waits at its first block's.
-  GEMMPROF_DEVICE uint32 expect(int bytes) const {
-    const uint32 full = shared_.barriers().full(cursor_.stage);
+  /// The barrier that a stage's bytes go to. A pair's MMA waits at its first block's.
+  GEMMPROF_DEVICE uint32 full(int stage) const {
+    const uint32 own = shared_.barriers().full(stage);
+    return Traits::kBlockGroup == 1 ? own : ptx::in_block(own, 0);
+  }
+
+  GEMMPROF_DEVICE static void expect(uint32 barrier, int bytes) {
     if constexpr (Traits::kBlockGroup == 1) {
-      ptx::barrier_arrive_expecting(full, bytes);
-      return full;
+      ptx::barrier_arrive_expecting(barrier, bytes);
     } else {
-      ptx::barrier_arrive_expecting_in_cluster(ptx::in_block(full, 0), bytes);
-      return ptx::in_block(full, 0);
+      ptx::barrier_arrive_expecting_in_cluster(barrier, bytes);
     }
   }
 

@@ -65,6 +65,9 @@ class WgmmaKernel {
  private:
   using Pieces = ConsumerPieces<Config>;
   static constexpr int kProducerWarp = 4 * kLayout.consumers;
+  // No launch reaches this. Without a bound on its loop, ptxas lets the lanes of a consumer drift
+  // apart, and keeps the descriptors of its MMAs out of uniform registers.
+  static constexpr uint32 kMostWork = 1U << 31;
   static constexpr bool kPingPong = kGeometry.schedule == Schedule::kPingPong;
   static constexpr bool kReducesInCluster = Config::kCluster.k > 1;
   // A warpgroup whose rows all lie past the edge leaves the tensor cores to the others.
@@ -99,7 +102,7 @@ class WgmmaKernel {
     const Epilogue<Config> epilogue(params.gemm);
 
     Work work;
-    for (uint32 count = 0; queue.next(work); ++count) {
+    for (uint32 count = 0; count < kMostWork && queue.next(work); ++count) {
       if constexpr (kPingPong) {
         if (count % 2 != consumer) {
           mainloop.skip(work.k_end - work.k_begin);

@@ -53,11 +53,12 @@ inline TensorMap encode_tensor_map(const TensorMapSpec& spec) {
   const cuuint32_t steps[] = {1, 1, 1};
 
   CUtensorMap encoded;
-  const CUresult result =
-      kEncode(&encoded, tensor_map_type(spec.element_bits), 3, const_cast<void*>(matrix.data),
-              extents, strides, box, steps, CU_TENSOR_MAP_INTERLEAVE_NONE,
-              tensor_map_swizzle(spec.box.column * spec.element_bits / 8, spec.unit_bytes),
-              CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+  const CUresult result = kEncode(
+      &encoded, tensor_map_type(spec.element_bits), 3, const_cast<void*>(matrix.data), extents,
+      strides, box, steps, CU_TENSOR_MAP_INTERLEAVE_NONE,
+      tensor_map_swizzle(spec.box.column * spec.element_bits / 8, spec.unit_bytes),
+      spec.is_read_once ? CU_TENSOR_MAP_L2_PROMOTION_L2_256B : CU_TENSOR_MAP_L2_PROMOTION_L2_128B,
+      CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
   if (result != CUDA_SUCCESS) {
     using std::to_string;
     throw Refusal{Fault::kFailed, "cuTensorMapEncodeTiled gave " + to_string(result) + " for " +
@@ -76,7 +77,7 @@ inline TensorMap find_tensor_map(const TensorMapSpec& spec) {
   constexpr std::size_t kKept = 64;
   const auto key = std::tuple(spec.matrix.data, spec.matrix.leading, spec.matrix.batch_stride,
                               spec.element_bits, spec.extent.row, spec.extent.column, spec.box.row,
-                              spec.box.column, spec.batches, spec.unit_bytes);
+                              spec.box.column, spec.batches, spec.unit_bytes, spec.is_read_once);
   thread_local std::list<std::pair<decltype(key), TensorMap>> recent;
   const auto found = std::find_if(recent.begin(), recent.end(),
                                   [&](const auto& kept) { return kept.first == key; });

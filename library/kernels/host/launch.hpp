@@ -22,6 +22,7 @@ struct TensorMapSpec {
   Coord box;
   int batches;
   int unit_bytes = 16;
+  bool is_read_once = false;  // L2 then reads on to 256 bytes.
 };
 
 inline RepackJob repack_job(const OperandSpec& input, const std::optional<RepackPlan>& plan,
@@ -50,9 +51,11 @@ TmaParams with_tensor_maps(const LaunchPlan& plan, const GemmParams& gemm, Drive
       bits = 8;
     }
     const bool along_rows = operand.read_along_rows;
+    const bool is_read_once = (operand.role == plan.spec.a.role && gemm.is_read_once[0]) ||
+                              (operand.role == plan.spec.b.role && gemm.is_read_once[1]);
     return driver.encode({matrix, bits, along_rows ? extent : extent.transposed(),
                           along_rows ? box : box.transposed(), static_cast<int>(batches),
-                          operand.unit_bytes});
+                          operand.unit_bytes, is_read_once});
   };
   const KernelSpec& spec = plan.spec;
   const int64 batches = plan.sizes.batches;

@@ -90,13 +90,16 @@ struct Sizes {
   Strides b;
   Strides c;
   Strides d;
+  int constant_input = -1;  // 0 if nothing on the stream writes A, or 1 for B.
 };
 
 /// From the problem's sizes to the kernel's, whose m and n are those of the output.
 constexpr Sizes oriented(const KernelSpec& spec, Sizes sizes) {
   sizes.n /= spec.halves();
-  if (spec.swaps_operands)
-    sizes = {sizes.n, sizes.m, sizes.k, sizes.batches, sizes.b, sizes.a, sizes.c, sizes.d};
+  if (spec.swaps_operands) {
+    const auto [m, n, k, batches, a, b, c, d, constant] = sizes;
+    sizes = {n, m, k, batches, b, a, c, d, constant < 0 ? constant : 1 - constant};
+  }
   if (spec.grouping.shares_input(0)) sizes.a.batch = 0;
   if (spec.grouping.shares_input(1)) sizes.b.batch = 0;
   if (spec.grouping.shares_output()) sizes.c.batch = sizes.d.batch = 0;

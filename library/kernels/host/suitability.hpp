@@ -83,7 +83,7 @@ inline Objection why_cannot_schedule(const KernelSpec& spec, const Sizes& sizes)
 
 inline Objection why_unsuited(const KernelSpec& spec, const Sizes& problem) {
   const Sizes sizes = oriented(spec, problem);
-  const auto [m, n, k, batches, a, b, c, d] = sizes;
+  const auto [m, n, k, batches, a, b, c, d, constant_input] = sizes;
   if (auto why = why_misaligned(spec, spec.a, m, k, batches, a)) return why;
   if (auto why = why_misaligned(spec, spec.b, n, k, batches, b)) return why;
   if (auto why = why_misaligned(spec, spec.c, m, n, batches, c)) return why;

@@ -68,14 +68,16 @@ GEMMPROF_DEVICE void barrier_wait(uint32 barrier, uint32 parity) {
       : "memory");
 }
 
-/// What was written before the flag took this value can be read afterwards.
+/// By a whole warp. What was written before the flag took this value can be read afterwards. The
+/// vote shows ptxas that the lanes stay together, so a mainloop may use uniform registers.
 GEMMPROF_DEVICE void flag_wait(const int* flag, int value) {
   asm volatile(
       "{ .reg .pred p; .reg .u32 start, waited, seen;\n"
       "  mov.u32 start, %%clock_hi;\n"
       "AGAIN:\n"
       "  ld.acquire.gpu.global.u32 seen, [%0]; setp.eq.u32 p, seen, %1;\n"
-      "  @p bra DONE;\n"
+      "  vote.sync.all.pred p, p, 0xFFFFFFFF;\n"
+      "  @p bra.uni DONE;\n"
       "  mov.u32 waited, %%clock_hi; sub.u32 waited, waited, start; setp.lt.u32 p, waited, 5;\n"
       "  @p bra AGAIN;\n"
       "  trap;\n"

@@ -6,6 +6,35 @@
 
 namespace gemmprof::kernel::ptx {
 
+/// For loads whose lines L2 should give up first, or else as usual.
+GEMMPROF_DEVICE uint64 cache_policy(bool evicts_first) {
+  uint64 first, normal;
+  asm("createpolicy.fractional.L2::evict_first.b64 %0;" : "=l"(first));
+  asm("createpolicy.fractional.L2::evict_normal.b64 %0;" : "=l"(normal));
+  return evicts_first ? first : normal;
+}
+
+/// 16 bytes. Unless they are `kReused` by the SM, they pass L1 by, and L2 reads on to 256 bytes.
+template <bool kReused>
+GEMMPROF_DEVICE void load_global(uint32* to, const void* from, uint64 policy) {
+#define GEMMPROF_LOAD(hints)                                           \
+  asm volatile("ld.global" hints ".v4.u32 {%0, %1, %2, %3}, [%4], %5;" \
+               : "=r"(to[0]), "=r"(to[1]), "=r"(to[2]), "=r"(to[3])    \
+               : "l"(from), "l"(policy)                                \
+               : "memory")
+  if constexpr (kReused) {
+    GEMMPROF_LOAD(".L2::cache_hint");
+  } else {
+    GEMMPROF_LOAD(".L1::no_allocate.L2::cache_hint.L2::256B");
+  }
+#undef GEMMPROF_LOAD
+}
+
+/// Into L2. It reads nothing on the thread's behalf, so the data need not be final yet.
+GEMMPROF_DEVICE void prefetch_line(const void* line) {
+  asm volatile("prefetch.global.L2 [%0];" : : "l"(line));
+}
+
 /// From global to shared memory. Unless `is_read`, it writes zeros and leaves `from` alone.
 template <int kBytes>
 GEMMPROF_DEVICE void copy_async(void* to, const void* from, bool is_read) {

@@ -49,7 +49,8 @@ GEMMPROF_DEVICE void cluster_arrive() {
 
 GEMMPROF_DEVICE void cluster_wait() { asm volatile("barrier.cluster.wait;" : : : "memory"); }
 
-/// Under dependent launch, nothing in global memory may be read or written before this returns.
+/// Under dependent launch, global memory may be used only once this returns, but for a constant
+/// input.
 GEMMPROF_DEVICE void wait_for_previous_grid() {
   asm volatile("griddepcontrol.wait;" : : : "memory");
 }

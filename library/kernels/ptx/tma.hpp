@@ -24,6 +24,18 @@ GEMMPROF_DEVICE void prefetch_box(const TensorMap& map, BoxOrigin origin) {
                : "l"(&map), "r"(origin.position), "r"(origin.line), "r"(origin.batch));
 }
 
+/// `policy` is from `cache_policy`.
+GEMMPROF_DEVICE void load_box(uint32 to, const TensorMap& map, BoxOrigin origin, uint32 barrier,
+                              uint64 policy) {
+  asm volatile(
+      "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes.L2::cache_hint"
+      " [%0], [%1, {%2, %3, %4}], [%5], %6;"
+      :
+      : "r"(to), "l"(&map), "r"(origin.position), "r"(origin.line), "r"(origin.batch), "r"(barrier),
+        "l"(policy)
+      : "memory");
+}
+
 GEMMPROF_DEVICE void load_box(uint32 to, const TensorMap& map, BoxOrigin origin, uint32 barrier) {
   asm volatile(
       "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes"
@@ -46,13 +58,13 @@ GEMMPROF_DEVICE void load_box_for_pair(uint32 to, const TensorMap& map, BoxOrigi
 
 /// To the same place, and the same barrier, in each block whose rank is a bit of `blocks`.
 GEMMPROF_DEVICE void multicast_box(uint32 to, const TensorMap& map, BoxOrigin origin,
-                                   uint32 barrier, uint16 blocks) {
+                                   uint32 barrier, uint16 blocks, uint64 policy) {
   asm volatile(
       "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes"
-      ".multicast::cluster [%0], [%1, {%2, %3, %4}], [%5], %6;"
+      ".multicast::cluster.L2::cache_hint [%0], [%1, {%2, %3, %4}], [%5], %6, %7;"
       :
       : "r"(to), "l"(&map), "r"(origin.position), "r"(origin.line), "r"(origin.batch), "r"(barrier),
-        "h"(blocks)
+        "h"(blocks), "l"(policy)
       : "memory");
 }
 

@@ -152,8 +152,7 @@ kernel::Shape warp_granule(const KernelConfig& config, const Geometry& geometry)
 Objection why_invalid_multistage(const KernelConfig& config) {
   const Geometry geometry = geometry_of(config);
   if (config.cluster != Shape{} || config.schedule != Schedule::kCooperative) {
-    return invalid(
-        "only wgmma and tcgen05 kernels have clusters, and only wgmma kernels schedules");
+    return invalid("only TMA kernels have clusters, and only wgmma kernels that schedule");
   }
   if (config.warps.k != 1 || geometry.warps.volume() > 16 ||
       !std::has_single_bit(static_cast<unsigned>(geometry.warps.volume()))) {
@@ -177,6 +176,36 @@ Objection why_invalid_multistage(const KernelConfig& config) {
     return invalid("a tile's k spans at most 32 instructions and 256 bytes");
   }
   if (config.stages < 2 || config.stages > 16) return invalid("there are from 2 to 16 stages");
+  return {};
+}
+
+Objection why_invalid_direct(const KernelConfig& config) {
+  const Geometry geometry = geometry_of(config);
+  const int bits = geometry.a.bits();
+  if (config.atom != Atom::kMma || config.min_cc < 80 || bits < 8 || bits > 32)
+    return invalid("the direct schedule is for mma from sm_80 on, and inputs of 8 to 32 bits");
+  for (const KernelOperand& input : {geometry.a, geometry.b}) {
+    if (input.type.layout != Layout::kRow || input.alignment * bits != 128 || input.narrow) {
+      return invalid("a direct kernel takes a row A and a column B of one width, on 16 bytes");
+    }
+  }
+  if (geometry.scaling.by_blocks() || geometry.grouping.has_own_k() ||
+      config.signature.math_op == MathOperation::kMultiplyAddSaturate) {
+    return invalid("a direct kernel has no block scales, saturating sums or experts along k");
+  }
+  if (config.cluster != Shape{} || split_of(config) != kernel::Split::kNone ||
+      config.warps != Shape{1, 1, config.warps.k}) {
+    return invalid("a direct kernel splits k among its warps, and in no other way");
+  }
+  if (geometry.gating == kernel::Gating::kColumns)
+    return invalid("a direct kernel swaps the operands of a gated product");
+  const kernel::Shape granule{16 * geometry.a.halves, 8,
+                              config.warps.k * kernel::kDirectLoadBytes * 8 / bits};
+  if (!divides(granule, geometry.tile)) {
+    return invalid("on the instruction's M, N and K, the tile is a multiple of {}x{}x{}", granule.m,
+                   granule.n, granule.k);
+  }
+  if (config.stages < 1 || config.stages > 16) return invalid("there are from 1 to 16 stages");
   return {};
 }
 
@@ -315,7 +344,7 @@ Objection why_too_large(const KernelConfig& config, const Architecture& architec
   const int room =
       uses_tma(config.atom)
           ? kernel::consumer_registers(block.threads / kernel::kWarpgroupThreads - 1) - 32
-          : block.registers() - 64;
+          : block.registers() - (is_direct(config) ? 32 : 64);
   if (block.sum_registers > room) {
     return invalid("each thread would hold {} registers of sums, and has room for {}",
                    block.sum_registers, room);
@@ -334,8 +363,7 @@ Objection why_cannot_widen(const KernelConfig& config) {
       geometry.a.bits() != 16 || alignment * sizeof_bits(narrow->element) != 128) {
     return invalid(
         "a narrow input has an alignment of 1, unless wgmma widens it to 16 bits in registers: "
-        "then "
-        "it is K-major, aligned to 16 bytes and on the instruction's M");
+        "then it is K-major, aligned to 16 bytes and on the instruction's M");
   }
   if (geometry.grouping.is_ragged(0))
     return invalid("a narrow input has an alignment of 1 where experts divide its rows");
@@ -369,8 +397,10 @@ Objection why_invalid(const KernelConfig& config, const Architecture& architectu
   if (config.block_pairs && config.atom != Atom::kTcgen05) {
     return invalid("only tcgen05 kernels pair their blocks");
   }
-  const bool by_tma = uses_tma(config.atom);
-  if (auto why = by_tma ? why_invalid_with_tma(config) : why_invalid_multistage(config)) return why;
+  const auto why_invalid_mainloop = is_direct(config)       ? why_invalid_direct
+                                    : uses_tma(config.atom) ? why_invalid_with_tma
+                                                            : why_invalid_multistage;
+  if (auto why = why_invalid_mainloop(config)) return why;
   if (auto why = why_invalid_for_experts(config)) return why;
   return why_too_large(config, architecture);
 }
@@ -384,38 +414,6 @@ Objection why_unsupported(const KernelConfig& config, const Problem& problem,
   if (auto why = why_invalid(problem)) return why;
   if (auto why = why_invalid(config, architecture)) return why;
   return why_unsuited(config, problem);
-}
-
-bool may_spill(const KernelConfig& config) {
-  if (config.atom == Atom::kCpu) return false;
-  const Geometry geometry = geometry_of(config);
-  const Footprint block = footprint(config);
-  if (uses_tma(config.atom)) {
-    // Partial sums come in through spare registers.
-    const bool adds_partials = config.stream_k && config.schedule != Schedule::kOverlapped;
-    return block.sum_registers + (adds_partials ? 32 : 0) >
-           (block.threads == 4 * kernel::kWarpgroupThreads ? (config.stream_k ? 112 : 128) : 200);
-  }
-  if (config.stream_k && block.sum_registers >= 128) return true;
-  // Inputs that cp.async cannot copy wait in registers, and every access needs an address.
-  const auto copy_registers = [&](const KernelOperand& input, int rows) {
-    const bool is_gathered = input.bits() < 8 && input.alignment * input.bits() < 32;
-    const int access_bits = is_gathered ? 32 : input.alignment * input.bits();
-    const int accesses = rows * geometry.tile.k * input.bits() / access_bits / block.threads;
-    const bool keeps_layout =
-        config.atom != Atom::kFma && (input.bits() == 16 || input.along_rows());
-    const bool is_direct = config.min_cc >= 80 && access_bits >= 32 &&
-                           !is_planar(config.signature.kind) &&
-                           (input.bits() >= 32 || keeps_layout);
-    return accesses * (is_gathered ? 8 : is_direct ? 1 : 2 + kernel::ceil_div(access_bits, 32));
-  };
-  // Scales come straight from global memory, and gates and values each load A.
-  if (geometry.scaling.by_blocks() && block.sum_registers > 64) return true;
-  const int registers = block.sum_registers + (promotes(config.signature) ? 32 : 0) +
-                        (geometry.b.halves > 1 ? 24 : 0) +
-                        copy_registers(geometry.a, geometry.tile.m) +
-                        copy_registers(geometry.b, geometry.tile.n);
-  return registers > (block.sum_registers > 64 ? 152 : 176);
 }
 
 Objection why_unsuited(const KernelConfig& config, const Problem& problem) {

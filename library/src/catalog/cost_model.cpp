@@ -36,12 +36,36 @@ class Estimate {
       : config_(config), kernel_(kernel), problem_(problem), architecture_(architecture) {}
 
   double runtime_us() const {
+    if (is_direct(config_)) return direct_us();
     const double k_tile = k_tile_cycles();
     return fixed_us() + contend(steady_cycles(k_tile) * problem_.cycle_us, memory_us()) +
            tail_cycles(k_tile) * problem_.cycle_us;
   }
 
  private:
+  /// Nothing is shared among blocks, and a block waits once for all the stages that it has asked
+  /// for.
+  double direct_us() const {
+    constexpr double kDirectStartUs = 0.3;
+    constexpr double kDirectL2BytesPerCycle = 24;  // For each SM of the GPU.
+    constexpr double kDirectSmBytesPerCycle = 40;
+    constexpr double kDirectLoadCycles = 1000;
+    constexpr double kDirectIdleSmCost = 0.1;
+    constexpr double kDirectMemoryCost = 0.01;
+    const double k_tiles = std::ceil(problem_.k / config_.tile.k);
+    const double bytes = (a_bytes_ + b_bytes_) * k_tiles;
+    const double traffic = std::max(bytes * units_ / (kDirectL2BytesPerCycle * sms_),
+                                    bytes * whole_rounds_ / kDirectSmBytesPerCycle);
+    const double latency = std::ceil(whole_rounds_ / together_) *
+                           (std::ceil(k_tiles / config_.stages) * kDirectLoadCycles + store_);
+    const double work = whole_rounds_ * (k_tiles * kernel_.multiply_cycles + store_);
+    const double idle = 1 - units_ / (whole_rounds_ * sms_);
+    const double memory_us =
+        problem_.memory_us * (1 + kDirectMemoryCost + kDirectIdleSmCost * idle);
+    return kLaunchUs + kDirectStartUs + store_ * problem_.cycle_us +
+           contend(memory_us, contend(contend(traffic, latency), work) * problem_.cycle_us);
+  }
+
   /// What one block's k-tile takes from L2. An operand is shared by multicast or, failing that,
   /// among the nearby SMs that ask for it at the same time.
   double l2_cycles() const {

@@ -343,6 +343,14 @@ Footprint footprint(const KernelConfig& config) {
     return {layout.threads, layout.total_bytes, tile_threads, registers, pairs ? 2 : 1};
   }
   const kernel::MultistageGeometry geometry = multistage_geometry(config);
+  if (is_direct(config)) {
+    const auto [m, n, k] = geometry.tile;
+    const int threads = 32 * config.warps.k;
+    const int stage_registers = (m + n) * k * geometry.input_bits / 32 / threads;
+    const int row_pointers = (m + n) / 8;
+    return {threads, m * n * config.warps.k * geometry.sum_bits / 8, threads,
+            m * n / 32 + config.stages * stage_registers + 2 * row_pointers, 1};
+  }
   const int value_registers = config.three_products             ? 6
                               : scales_blocks(config.signature) ? 2
                                                                 : geometry.sum_bits / 32;

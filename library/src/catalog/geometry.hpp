@@ -39,6 +39,8 @@ struct Geometry {
 
 Geometry geometry_of(const KernelConfig& config);
 
+inline bool is_direct(const KernelConfig& config) { return config.schedule == Schedule::kDirect; }
+
 /// The type that the inputs are multiplied in, or A's where they differ.
 inline NumericType input_type(const Signature& signature) { return widened(signature).a.element; }
 

@@ -182,12 +182,23 @@ KernelCost multistage_cost(const KernelConfig& config, const Architecture& archi
           .store_cycles = staged_store_cycles(config)};
 }
 
+KernelCost direct_cost(const KernelConfig& config, const Architecture& architecture) {
+  constexpr double kDirectMmaCost = 2;  // Over the peak of the tensor cores.
+  constexpr double kDirectStoreCycles = 400;
+  constexpr double kDirectSumCycles = 0.07;
+  const auto [m, n, k] = config.tile;
+  return {
+      .multiply_cycles = kDirectMmaCost * m * n * k / tensor_rate(config.signature, architecture),
+      .store_cycles = kDirectStoreCycles + kDirectSumCycles * m * n * config.warps.k};
+}
+
 }  // namespace
 
 KernelCost kernel_cost(const KernelConfig& config, const Architecture& architecture) {
   constexpr double kHandoffBytesPerCycle = 8.6;
-  KernelCost cost = uses_tma(config.atom) ? tma_cost(config, architecture)
-                                          : multistage_cost(config, architecture);
+  KernelCost cost = is_direct(config)       ? direct_cost(config, architecture)
+                    : uses_tma(config.atom) ? tma_cost(config, architecture)
+                                            : multistage_cost(config, architecture);
   const Geometry geometry = geometry_of(config);
   const double sum_bytes = config.tile.m * config.tile.n * (geometry.sum_bits / 8.0);
   cost.store_cycles += epilogue_cycles(config);

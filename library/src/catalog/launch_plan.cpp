@@ -120,7 +120,8 @@ host::Sizes sizes_of(const Problem& problem) {
           plain(problem.a),
           plain(problem.b),
           plain(problem.c),
-          plain(problem.d)};
+          plain(problem.d),
+          problem.constant == Constant::kNone ? -1 : int{problem.constant == Constant::kB}};
 }
 
 Objection to_objection(host::Objection why) {
@@ -135,9 +136,10 @@ Objection to_objection(host::Objection why) {
 
 int estimate_resident_blocks(const KernelConfig& config, const Architecture& architecture) {
   const Footprint block = footprint(config);
-  const int registers = uses_tma(config.atom)
-                            ? block.registers()
-                            : std::min(block.registers(), block.sum_registers + 80);
+  const int registers =
+      uses_tma(config.atom)
+          ? block.registers()
+          : std::min(block.registers(), block.sum_registers + (is_direct(config) ? 24 : 80));
   const int per_sm = std::max(
       1, std::min(architecture.shared_bytes_per_sm / (block.shared_bytes + kSystemSharedBytes),
                   architecture.registers_per_sm / (registers * block.threads)));

@@ -44,6 +44,7 @@ void widen_byte_stores(KernelConfig& config, int offered) {
 }
 
 Shape default_warps(const KernelConfig& config, const Architecture& architecture) {
+  if (is_direct(config)) return {1, 1, 8};
   if (uses_tma(config.atom)) {
     const int rows = geometry_of(config).output_tile().m;
     const int warps = config.schedule == Schedule::kPingPong || rows < 128 ? 4
@@ -83,7 +84,7 @@ bool can_pair(KernelConfig config, const Architecture& architecture) {
 int default_stages(KernelConfig config, const Architecture& architecture) {
   config.stages = 2;
   config.cluster.k = 1;
-  if (why_invalid(config, architecture) || config.min_cc < 80) return 2;
+  if (why_invalid(config, architecture) || config.min_cc < 80 || is_direct(config)) return 2;
   const int most = uses_tma(config.atom) ? 16 : config.atom == Atom::kFma ? 3 : 4;
   for (config.stages = most; config.stages > 2; --config.stages) {
     const bool fits = footprint(config).shared_bytes <= architecture.shared_bytes_per_block;
@@ -143,7 +144,9 @@ KernelConfig make_kernel(const KernelRequest& request, std::optional<bool> swap_
   const bool widens_b = narrow == Operand::kB && config.atom == Atom::kWgmma &&
                         config.warps.m == 1 && config.tile.n % kernel::kWarpgroupRows == 0;
   config.swap_operands = swap_operands.value_or(
-      uses_tma(config.atom) && (!suits_instruction || config.warps.n > 1 || widens_b));
+      is_direct(config)
+          ? config.tile.m <= config.tile.n
+          : uses_tma(config.atom) && (!suits_instruction || config.warps.n > 1 || widens_b));
   config.align_a = input_access(config, signature.a, runs_along_rows(signature.a.layout),
                                 accesses.a, accesses.a_strides_aligned);
   config.align_b = input_access(config, signature.b, !runs_along_rows(signature.b.layout),

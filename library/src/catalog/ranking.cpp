@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "catalog/constraints.hpp"
+#include "catalog/geometry.hpp"
 #include "catalog/search_space.hpp"
 #include "gemmprof/catalog.hpp"
 
@@ -33,6 +34,7 @@ struct Entry {
 int slices_for(const Variant& variant, double tiles, double k_tiles, int sm_count) {
   const KernelConfig& config = variant.config;
   const double resident = variant.cost.resident_blocks;
+  if (is_direct(config)) return 1;
   // With one tile to a block there is nothing to overlap.
   if (config.schedule != Schedule::kCooperative && tiles <= sm_count) return 0;
   if (config.cluster.k > 1) {
@@ -96,6 +98,9 @@ class Ranking {
   }
 
   void add(const TileFamily& family) {
+    // A direct kernel streams the input on the instruction's M, which should be the larger.
+    const KernelConfig& first = family.variants.front().config;
+    if (is_direct(first) && first.swap_operands != (cost_.m <= cost_.n)) return;
     const Shape tile = family.bound.config.tile;
     const auto rows = static_cast<std::int64_t>(std::ceil(cost_.m / tile.m));
     const auto columns = static_cast<std::int64_t>(std::ceil(cost_.n / tile.n));

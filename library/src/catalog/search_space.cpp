@@ -32,6 +32,7 @@ class SpaceBuilder {
         add_multistage(config);
       }
     }
+    for (const bool swap : {false, true}) add_direct_tiles(swap);
     if (tma_atom == Atom::kWgmma) add_wgmma_tiles();
     if (tma_atom == Atom::kTcgen05) add_tcgen05_tiles();
     return std::move(families_);
@@ -76,6 +77,28 @@ class SpaceBuilder {
         if (add(config)) add_global_splits(config);
       }
       end_family();
+    }
+  }
+
+  void add_direct_tiles(bool swap) {
+    const int load_k = kernel::kDirectLoadBytes * 8 / sizeof_bits(input_type(signature_));
+    for (const int rows : {16, 32, 64}) {
+      for (const int columns : {8, 16, 32}) {
+        for (const int warps : {4, 8, 16}) {
+          for (const int loads : {1, 2}) {
+            const int k = warps * loads * load_k;
+            for (const int stages : {1, 2, 4}) {
+              add(make_kernel({.atom = Atom::kMma,
+                               .tile = swap ? Shape{columns, rows, k} : Shape{rows, columns, k},
+                               .warps = Shape{1, 1, warps},
+                               .stages = stages,
+                               .schedule = Schedule::kDirect},
+                              swap, signature_, accesses_, architecture_));
+            }
+            end_family();
+          }
+        }
+      }
     }
   }
 

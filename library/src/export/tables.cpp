@@ -135,11 +135,12 @@ std::string product_row(const TunedProduct& product) {
   const Problem& problem = product.problem;
   return fmt::format(
       "    {{\"{}\",\n     {{0, {}, {}, {}, {{{}}}, {{{}, {}, {}}}, {{{}}}, {{{}}}, \"{}\", {}, "
-      "{}}},\n"
+      "{}, {}}},\n"
       "     {{{}, {}}},\n     {{{}, {}}}}},\n",
       harmless(product.name), problem.n, problem.k, problem.batch_count, problem.a.leading,
       problem.b.leading, problem.b.batch, problem.b.imaginary, problem.c.leading, problem.d.leading,
       signature_name(unbatched(problem.signature)), problem.beta != 0.0, problem.experts,
+      problem.constant == Constant::kNone ? "0" : fmt::format("'{}'", to_string(problem.constant)),
       problem.alpha.real(), problem.alpha.imag(), problem.beta.real(), problem.beta.imag());
 }
 

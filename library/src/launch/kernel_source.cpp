@@ -117,7 +117,9 @@ Source baseline_source() { return {"#include \"gemm/baseline_kernels.hpp\"\n", k
 
 Source kernel_source(const KernelConfig& config) {
   const bool by_tma = uses_tma(config.atom);
-  const std::string_view mainloop = by_tma ? to_string(config.atom) : "multistage";
+  const std::string_view mainloop = by_tma              ? to_string(config.atom)
+                                    : is_direct(config) ? "direct"
+                                                        : "multistage";
   const bool has_instruction = config.atom != Atom::kFma;
   const Geometry geometry = geometry_of(config);
   const Footprint block = footprint(config);

@@ -148,6 +148,7 @@ EnumTable<Schedule> enum_table(Schedule) {
       {kCooperative, "cooperative", "Cooperative"},
       {kOverlapped, "overlapped", "Overlapped"},
       {kPingPong, "pingpong", "Ping-pong", "ping_pong"},
+      {kDirect, "direct", "Direct"},
   };
   return kTable;
 }

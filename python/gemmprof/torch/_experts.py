@@ -7,8 +7,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ._fusion import activation_name
-from ._launch import TYPE_NAMES, Product, is_ordinary
-from ._ops import GATES, activate, grouped_linear
+from ._launch import GATES, TYPE_NAMES, Product, is_ordinary
+from ._ops import activate, grouped_linear
 from ._sites import Site
 
 _PROBE_TOKENS = 4

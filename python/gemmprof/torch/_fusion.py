@@ -7,7 +7,8 @@ from typing import Any
 import torch
 from torch import Tensor, fx, nn
 
-from ._ops import ACTIVATIONS, GATES, activate
+from ._launch import GATES
+from ._ops import ACTIVATIONS, activate
 from ._sites import Site, is_untouched, product_of_layers, run_layers
 from ._source import is_one_formula
 
@@ -25,7 +26,11 @@ def activation_name(function: Callable[[Tensor], Any]) -> str | None:
         return None
     for name, known in ACTIVATIONS.items():
         is_alike = isinstance(values, Tensor) and values.shape == points.shape
-        if is_alike and name != "identity" and torch.allclose(values.double(), known(points), 0, 1e-7):
+        if (
+            is_alike
+            and name != "identity"
+            and torch.allclose(values.double(), known(points), 0, 1e-7)
+        ):
             return name
     return None
 
@@ -84,9 +89,15 @@ def _match(module: nn.Module, call: fx.Node, layer_calls: Sequence[fx.Node]) -> 
     return None if halves else ([call], name, activated)
 
 
+def _is_intact(layer: nn.Module) -> bool:
+    """A layer may have been wrapped or hooked since, as an adapter does."""
+    return (
+        type(layer).__name__ in ("Linear", "Conv1D") and not layer._modules and is_untouched(layer)
+    )
+
+
 def _fused(x: Tensor, layers: Sequence[nn.Module], activation: str) -> Tensor:
-    # A layer may have been wrapped or hooked since, as an adapter does.
-    is_intact = all(type(layer).__name__ in ("Linear", "Conv1D") and not layer._modules and is_untouched(layer) for layer in layers)
+    is_intact = all(map(_is_intact, layers))
     out = run_layers(x, layers, activation) if is_intact else None
     if out is not None:
         return out

@@ -1,11 +1,13 @@
 """The plans in use, and the way from tensors to their kernels. Every microsecond here counts."""
 
+import functools
+import math
 import os
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import torch
-from torch import Tensor
+from torch import _C, Tensor
 
 from .. import _core
 from .._plan import Plan
@@ -21,6 +23,13 @@ TYPE_NAMES = {
     torch.int8: "s8",
 }
 _TYPES = {name: dtype for dtype, name in TYPE_NAMES.items()}
+GATES = {"swiglu": "silu", "geglu": "gelu", "geglu_tanh": "gelu_tanh"}
+_PLAIN_TYPES = (Tensor, torch.nn.Parameter)
+_guards = _C._dynamo.guards  # Its allocators pass the dispatcher by, as torch.compile's code does.
+
+
+def width(n: int, activation: str) -> int:
+    return n // 2 if activation in GATES else n
 
 
 class Product(NamedTuple):
@@ -69,6 +78,7 @@ def use_plan(plan: Plan | str | os.PathLike[str], device: int | None = None) -> 
         product = product_of(entry["problem"], device)
         if product and plan.native.is_plain(index):
             _kernels[product] = launcher, index
+    _prepared.cache_clear()
 
 
 # A CUDA graph may hold a plan's kernels, so none is ever unloaded.
@@ -78,6 +88,7 @@ _in_use: list[_core.Launcher] = []
 def forget_plans() -> None:
     """From now on every op goes to PyTorch."""
     _kernels.clear()
+    _prepared.cache_clear()
 
 
 def is_ordinary(*tensors: Tensor | None) -> bool:
@@ -85,43 +96,55 @@ def is_ordinary(*tensors: Tensor | None) -> bool:
     needs_gradients = torch.is_grad_enabled()
     for tensor in tensors:
         if tensor is not None and (
-            type(tensor) not in (Tensor, torch.nn.Parameter)
-            or (needs_gradients and tensor.requires_grad)
+            type(tensor) not in _PLAIN_TYPES or (needs_gradients and tensor.requires_grad)
         ):
             return False
-    return not (torch._C._is_any_autocast_enabled() or torch._C._are_functorch_transforms_active())
+    return not (_C._is_any_autocast_enabled() or _C._are_functorch_transforms_active())
 
 
-def launch(product: tuple[Any, ...], x: Tensor, columns: int, *addresses: int) -> Tensor | None:
+class _Call(NamedTuple):
+    launch: Callable[..., bool]
+    index: int
+    m: int
+    workspace_bytes: int
+    output: tuple[tuple[int, ...], tuple[int, ...], torch.dtype]  # Shape, strides and type.
+
+
+@functools.lru_cache(maxsize=4096)
+def _prepared(product: tuple[Any, ...], shape: torch.Size) -> _Call | None:
+    own = Product(*product)
+    if own not in _kernels or shape[-1:] != (own.k,):
+        return None
+    launcher, index = _kernels[own]
+    m = math.prod(shape[:-1])
+    size = launcher.workspace_bytes(index, m)
+    out = torch.empty(*shape[:-1], width(own.n, own.activation), device="meta")
+    output = tuple(out.shape), out.stride(), own.output
+    return _Call(launcher.launch, index, m, size, output) if size >= 0 else None
+
+
+def launch(product: tuple[Any, ...], x: Tensor, weights: int, *others: int) -> Tensor | None:
     """None if no plan covers the call.
 
-    The addresses are those of the weights, the bias, both inputs' scales, the zero points and the
+    After the weights' address come those of the bias, both inputs' scales, the zero points and the
     offsets, with 0 for any that is absent. The caller has checked their shapes.
     """
-    found = _kernels.get(product)
-    device, shape = product[0], x.shape
-    if found is None or not x.is_contiguous() or shape[-1:] != (product[5],):
-        return None
-    if device >= 0 and device != torch._C._cuda_getDevice():
+    device = product[0]
+    if device < 0:
+        stream, empty = 0, _guards._empty_strided_cpu
+    elif device == _C._cuda_getDevice():
+        stream, empty = _C._cuda_getCurrentRawStream(device), _guards._empty_strided_cuda
+    else:
         with torch.cuda.device(device):
-            return launch(product, x, columns, *addresses)
-    launcher, index = found
-    m = x.numel() // shape[-1]
-    size = launcher.workspace_bytes(index, m)
-    if size < 0:
+            return launch(product, x, weights, *others)
+    call = _prepared(product, x.shape)
+    if call is None or not x.is_contiguous():
         return None
-    out = x.new_empty((*shape[:-1], columns), dtype=product[3])
-    workspace = x.new_empty(size, dtype=torch.uint8) if size else None
-    is_done = launcher.launch(
-        index,
-        m,
-        torch._C._cuda_getCurrentRawStream(device) if device >= 0 else 0,
-        0 if workspace is None else workspace.data_ptr(),
-        x.data_ptr(),
-        addresses[0],
-        out.data_ptr(),
-        *addresses[1:],
-    )
+    run, index, m, size, output = call
+    out = empty(*output)
+    workspace = empty((size,), (1,), torch.uint8) if size else None
+    scratch = workspace.data_ptr() if workspace is not None else 0
+    is_done = run(index, m, stream, scratch, x.data_ptr(), weights, out.data_ptr(), *others)
     return out if is_done else None
 
 
@@ -140,8 +163,4 @@ def opaque(name: str, ours: Callable[..., Tensor | None], theirs: Callable[..., 
 
 def is_recorded() -> bool:
     """Whether PyTorch must see an op for each call."""
-    return bool(
-        torch.compiler.is_compiling()
-        or torch._C._len_torch_dispatch_stack()
-        or torch._C._is_tracing()
-    )
+    return bool(torch.compiler.is_compiling() or _C._len_torch_dispatch_stack() or _C._is_tracing())

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ._launch import TYPE_NAMES, is_ordinary, is_recorded, launch, opaque
+from ._launch import GATES, TYPE_NAMES, is_ordinary, is_recorded, launch, opaque, width
 
 ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
     "identity": lambda x: x,
@@ -16,7 +16,6 @@ ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
     "gelu": functional.gelu,
     "gelu_tanh": functools.partial(functional.gelu, approximate="tanh"),
 }
-GATES = {"swiglu": "silu", "geglu": "gelu", "geglu_tanh": "gelu_tanh"}
 _BLOCK = 128
 _COLUMNS, _ROWS = (
     {dtype: f"{name}:{layout}" for dtype, name in TYPE_NAMES.items()}
@@ -31,10 +30,6 @@ def activate(sums: Tensor, activation: str) -> Tensor:
     if activation not in ACTIVATIONS:
         raise ValueError(f"{activation!r} is not one of {', '.join([*ACTIVATIONS, *GATES])}")
     return ACTIVATIONS[activation](sums)
-
-
-def width(n: int, activation: str) -> int:
-    return n // 2 if activation in GATES else n
 
 
 def address(tensor: Tensor | None, shape: tuple[int, ...], dtype: torch.dtype, x: Tensor) -> int:
@@ -55,13 +50,14 @@ def weight_form(weight: Tensor) -> str | None:
 def _stacked_rows(parts: Sequence[Tensor]) -> int:
     """0 unless each part starts where the one before it ends."""
     first = parts[0]
-    rows, end = 0, first.data_ptr()
+    dtype, rows, start = first.dtype, 0, first.data_ptr()
+    row_bytes = first.nbytes // max(first.shape[0], 1)
     for part in parts:
-        is_alike = part.dtype is first.dtype and part.shape[1:] == first.shape[1:]
-        if not is_alike or part.data_ptr() != end or not part.is_contiguous():
+        count = part.shape[0]
+        is_alike = part.dtype is dtype and part.nbytes == count * row_bytes
+        if not is_alike or part.data_ptr() != start + rows * row_bytes or not part.is_contiguous():
             return 0
-        rows += part.shape[0]
-        end += part.nbytes
+        rows += count
     return rows
 
 
@@ -78,17 +74,17 @@ def _our_linear(
     x: Tensor, weights: Sequence[Tensor], biases: Sequence[Tensor], activation: str
 ) -> Tensor | None:
     weight, dtype = weights[0], x.dtype
-    if weight.ndim != 2 or weight.dtype is not dtype or weight.device != x.device:
+    shape = weight.shape
+    if len(shape) != 2 or weight.dtype is not dtype or weight.device != x.device:
         return None
-    n, k = weight.shape
+    n, k = shape
     bias = address(biases[0], (n,), dtype, x) if biases else 0
     if len(weights) > 1:
         n = _stacked_rows(weights)
         if biases and _stacked_rows(biases) != n:
             return None
     product = (x.get_device(), dtype, weight_form(weight), dtype, n, k, bias != 0, activation)
-    addresses = (weight.data_ptr(), bias, 0, 0, 0, 0)
-    return launch((*product, "none", False, 0), x, width(n, activation), *addresses)
+    return launch(product, x, weight.data_ptr(), bias, 0, 0, 0, 0)
 
 
 _linear_op = opaque("linear", _our_linear, _their_linear)
@@ -128,7 +124,7 @@ def _our_grouped(x: Tensor, weights: Tensor, offsets: Tensor, activation: str) -
         return None
     product = (x.get_device(), dtype, _COLUMNS.get(dtype), dtype, n, k, False, activation)
     addresses = (address(weights, weights.shape, dtype, x), 0, 0, 0, 0, groups)
-    return launch((*product, "none", False, experts), x, width(n, activation), *addresses)
+    return launch((*product, "none", False, experts), x, *addresses)
 
 
 def dispatcher(
@@ -229,7 +225,6 @@ def _our_scaled(
     return launch(
         (x.get_device(), x.dtype, form, dtype, n, k, bias is not None, activation, kind, False, 0),
         x,
-        width(n, activation),
         address(weight, (n, k), weight.dtype, x),
         address(bias, (n,), dtype, x),
         *(each.data_ptr() for each in scales),

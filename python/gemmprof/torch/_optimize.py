@@ -3,6 +3,7 @@
 import collections
 import csv
 import dataclasses
+import logging
 import os
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -18,6 +19,7 @@ from ._fusion import fused_site
 from ._launch import TYPE_NAMES, Product, product_of, use_plan
 from ._sites import Site, is_layer, layer_site, merged_sites
 
+_NOTICES = logging.getLogger("gemmprof")
 _PASSES_SHOWN = (1, 16, 64, 256, 1024, 4096)
 
 
@@ -64,6 +66,11 @@ def _find_sites(model: nn.Module, merge: bool) -> list[Site]:
     return sites
 
 
+def _concerns_user(notice: logging.LogRecord) -> bool:
+    """The list of products is ours, and so is its column of names."""
+    return "kept as labels" not in notice.getMessage()
+
+
 def _tune(sites: list[Site], tokens: list[int], flags: dict[str, object]) -> Plan:
     by_rows: dict[int, dict[Product, str]] = collections.defaultdict(dict)
     for site in sites:
@@ -83,7 +90,11 @@ def _tune(sites: list[Site], tokens: list[int], flags: dict[str, object]) -> Pla
                     + (each.activation, each.experts, "skewed" if each.experts else "even")
                     for each, name in products.items()
                 )
-            plans.append(tune(problems=path, m=[rows * count for count in tokens], **flags))
+            _NOTICES.addFilter(_concerns_user)
+            try:
+                plans.append(tune(problems=path, m=[rows * count for count in tokens], **flags))
+            finally:
+                _NOTICES.removeFilter(_concerns_user)
     return Plan.joined(plans)
 
 

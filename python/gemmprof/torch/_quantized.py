@@ -9,7 +9,7 @@ from torch.nn import functional
 from .. import _core
 from .._report import Error, refusals_as_errors
 from ._launch import TYPE_NAMES, launch
-from ._ops import activate, address, dispatcher, width
+from ._ops import activate, address, dispatcher
 
 _LAYOUTS = ("plain", "gptq", "gptq_v2", "awq")  # In the order of WeightFormat.
 _KINDS = ("u4", "s4", "u8", "s8")
@@ -127,7 +127,6 @@ def _our_quantized(
     return launch(
         (*product, group, zero_points is not None, 0),
         x,
-        width(n, activation),
         address(values, (n, length), torch.uint8, x),
         address(bias, (n,), dtype, x),
         0,

@@ -82,8 +82,17 @@ def product_of_layers(layers: Sequence[nn.Module], activation: str = "identity")
 
 def run_layers(x: Tensor, layers: Sequence[nn.Module], activation: str) -> Tensor | None:
     """None where PyTorch must run them."""
-    biases = [bias for layer in layers if (bias := layer.bias) is not None]
-    return stacked_linear(x, [_weight_of(layer) for layer in layers], biases, activation)
+    weights, biases = [], []
+    for layer in layers:
+        # An attribute takes several times as long, and one that was reparametrized is not here.
+        parameters = layer._parameters
+        if "weight" not in parameters or "bias" not in parameters:
+            return None
+        weight, bias = parameters["weight"], parameters["bias"]
+        weights.append(weight if isinstance(layer, nn.Linear) else weight.T)
+        if bias is not None:
+            biases.append(bias)
+    return stacked_linear(x, weights, biases, activation)
 
 
 def _layer_forward(self: nn.Module, input: Tensor) -> Tensor:
@@ -101,6 +110,7 @@ class _SharedInput:
 
     def __init__(self, layers: Sequence[nn.Module]) -> None:
         self.layers = layers
+        self.widths = [layer.out_features for layer in layers]
         self.waiting: list[tuple[Tensor, Tensor] | None] = [None] * len(layers)
 
     def run(self, place: int, x: Tensor) -> Tensor:
@@ -110,7 +120,7 @@ class _SharedInput:
         out = run_layers(x, self.layers, "identity") if place == 0 else None
         if out is None:
             return nn.Linear.forward(self.layers[place], x)
-        parts = out.split_with_sizes([layer.out_features for layer in self.layers], dim=-1)
+        parts = out.split_with_sizes(self.widths, -1)
         self.waiting = [None, *((x, part) for part in parts[1:])]
         return parts[0]
 

@@ -11,8 +11,9 @@ uint32_t& global_word(const Call& call, int argument) {
 /// In a loop, it sleeps until the flag differs from what the last pass read.
 void load_flag(Call& call) {
   const uint32_t& flag = global_word(call, 1);
-  flag_watchers().wait_until([&] { return !call.has_branched_back || flag != call.get(0); },
-                             [&] { return fmt::format("for a flag to change from {}", flag); });
+  flag_watchers().wait_until(
+      [&] { return !call.has_branched_back || call.is_waiting_for_others || flag != call.get(0); },
+      [&] { return fmt::format("for a flag to change from {}", flag); });
   call.set(0, 0, flag);
 }
 

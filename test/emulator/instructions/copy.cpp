@@ -60,6 +60,14 @@ void store_words(Call& call) {
   call.thread.store_shared(reach(call, 0), words.data(), 4 * call.terms(1));
 }
 
+void load_global(Call& call) {
+  std::array<uint32_t, 4> words{};
+  call.require_terms(0, words.size());
+  std::memcpy(words.data(), call.block.global(call.get(1), sizeof words, sizeof words),
+              sizeof words);
+  for (int i = 0; i < call.terms(0); ++i) call.set(0, i, words[i]);
+}
+
 int narrow_bytes(const Call& call) { return call.has("u16") ? 2 : 1; }
 
 void load_bytes(Call& call) {
@@ -131,6 +139,9 @@ constexpr Model kCopyModels[] = {
     {"cp.async.commit_group", [](Call& call) { call.thread.copies.commit(); }},
     {"cp.async.wait_group",
      [](Call& call) { call.thread.copies.complete_all_but(call.integer(0)); }},
+    {"createpolicy.fractional.L2::evict_*.b64", [](Call& call) { call.set(0, 0, 0); }},
+    {"prefetch.global.L2", [](Call& call) { global_memory(call.get(0), 1, 1); }},
+    {"ld.global.*L2::cache_hint*.v4.u32", load_global},
     {"ld.shared*.[bsu]32", load_words},
     {"st.shared*.[bsu]32", store_words},
     {"ld.shared.u8", load_bytes},

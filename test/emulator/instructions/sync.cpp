@@ -39,6 +39,13 @@ void shuffle(const Call::Lanes& lanes) {
   for (int i = 0; i < kLanes; ++i) lanes[i]->set(0, 0, values[i]);
 }
 
+void vote_all(const Call::Lanes& lanes) {
+  require_whole_warp(uniform(lanes, 2));
+  for (Call* lane : lanes) lane->is_waiting_for_others = lane->get(1) != 0;
+  const bool all = std::ranges::all_of(lanes, &Call::is_waiting_for_others);
+  for (Call* lane : lanes) lane->set(0, 0, all);
+}
+
 /// PTX promises the same lane each time, but not which.
 void elect(const Call::Lanes& lanes) {
   constexpr int kElected = 5;
@@ -148,6 +155,7 @@ void wait_for_previous_grid(Call& call) {
 constexpr Model kSyncModels[] = {
     {"bar.warp.sync", sync_warp},
     {"shfl.sync.idx.b32", collective<shuffle>},
+    {"vote.sync.all.pred", collective<vote_all>},
     {"elect.sync", collective<elect>},
     {"setmaxnreg.??c.sync.aligned.u32", collective<set_register_count>},
     {"bar.sync", sync_named},

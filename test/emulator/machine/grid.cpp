@@ -133,6 +133,7 @@ class Grid {
     Block& block = *cluster.blocks.emplace_back(
         new Block{cluster, index, rank, SharedMemory(shape_.shared_bytes), shape_.threads});
     block.may_use_global_memory = !shape_.dependent;
+    block.constant = shape_.constant;
     block.named_barriers[0].expected = shape_.threads;
     for (int first = 0; first < shape_.threads; first += kLanes) {
       Warp& warp = block.warps.emplace_back(Warp{~0U, random_()});

@@ -12,6 +12,7 @@ struct GridShape {
   int shared_bytes = 0;
   int cluster_blocks = 1;
   bool dependent = false;
+  std::span<const uint8_t> constant = {};  // The previous kernel does not write it.
 };
 
 /// CUDA promises no order in which a grid's clusters start.

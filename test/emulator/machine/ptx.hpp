@@ -46,6 +46,7 @@ class Call {
   Block& block;
   const Instruction* instruction = nullptr;
   bool has_branched_back = false;
+  bool is_waiting_for_others = false;  // It loops only because another lane voted to.
 
   const std::string& word(int index) const { return instruction->words.at(index); }
   bool has(std::string_view qualifier) const;

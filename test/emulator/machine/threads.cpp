@@ -99,7 +99,9 @@ std::vector<Block*> Block::peers(uint64_t rank_mask) const {
 }
 
 uint8_t* Block::global(uint64_t address, std::size_t bytes, int alignment) const {
-  if (!may_use_global_memory) fail(kRace, "it uses global memory before griddepcontrol.wait");
+  const bool is_constant = address - reinterpret_cast<uint64_t>(constant.data()) < constant.size();
+  if (!may_use_global_memory && !is_constant)
+    fail(kRace, "it uses global memory before griddepcontrol.wait");
   return global_memory(address, bytes, alignment);
 }
 

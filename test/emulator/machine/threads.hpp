@@ -7,6 +7,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -150,6 +151,7 @@ struct Block {
   std::array<Meeting, 16> named_barriers;
   std::map<uint32_t, MBarrier> mbarriers;
   bool may_use_global_memory = false;
+  std::span<const uint8_t> constant;  // This part of it may be read at any time.
   bool has_allowed_next_grid = false;
   TensorMemory tensor;
   GroupRequest tensor_request;

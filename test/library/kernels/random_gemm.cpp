@@ -102,6 +102,13 @@ KernelConfig RandomGemm::tuning(const Signature& signature, Atom atom) {
     config.block_pairs = one_in(3);
     if (one_in(2)) config.cluster = {between(1, 2), between(1, 2)};
     if (config.block_pairs) config.cluster = {2, 1};
+  } else if (atom == Atom::kMma && one_in(2)) {
+    config.min_cc = one_of({80, 89, 90, 90});
+    config.schedule = Schedule::kDirect;
+    config.warps.k = one_of({1, 3, 4, 8, 16});
+    config.tile = {16 * between(1, 4), 8 * between(1, 4),
+                   config.warps.k * between(1, 2) * 512 / bits};
+    config.stages = between(1, 4);
   } else {
     config.min_cc = one_of({75, 80, 89, 90, 90});
     config.tile = {one_of({32, 64, 96, 128}), one_of({32, 64, 128}), one_of({256, 512}) / bits};
@@ -181,6 +188,7 @@ Problem RandomGemm::problem(const KernelConfig& config) {
     if (is_fp8_type(signature.a.element) && one_in(2)) result.scale_a = 0.5;
     if (is_fp8_type(signature.a.element) && one_in(2)) result.scale_b = 3;
     if (is_fp8_type(signature.d.element) && one_in(2)) result.scale_d = 0.5;
+    result.constant = any<Constant>();
     if (one_in(4)) result.scalar_pointer_mode = ScalarPointerMode::kDevice;
     if (!why_unsupported(config, result, architecture_)) return result;
   }
