@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "gemmprof/catalog.hpp"
+#include "gemmprof/tuned_plan.hpp"
 #include "workloads/checkpoint.hpp"
 
 namespace gemmprof::profiler {
@@ -97,6 +98,14 @@ void read_checkpoint(Text text) {
       problems_of(model_of(tensors, config), config, {}, {.tensor_parallel = 1 + text.size() % 2}));
 }
 
+void read_plan_text(Text text) try {
+  const TunedPlan plan = parse_plan(text);
+  require(plan_text(parse_plan(plan_text(plan))) == plan_text(plan),
+          "a plan reads back as written");
+} catch (const Error& error) {
+  throw UsageError(error.what());
+}
+
 }  // namespace
 }  // namespace gemmprof::profiler
 
@@ -104,7 +113,7 @@ void read_checkpoint(Text text) {
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace gemmprof::profiler;
   for (const auto read : {read_ranges, read_flags, read_kernel_name, read_mnk, read_file_text,
-                          read_events, read_checkpoint}) {
+                          read_events, read_checkpoint, read_plan_text}) {
     try {
       read({reinterpret_cast<const char*>(data), size});
     } catch (const UsageError& error) {

@@ -106,7 +106,7 @@ wheel() {
   CCACHE_BASEDIR=$work/source quietly python/bin/pip wheel --no-deps --wheel-dir wheels ./source \
     -Cbuild-dir=build "${settings[@]/#/-Ccmake.args=}"
   rm -rf source
-  quietly python/bin/pip install wheels/*.whl 'nvidia-cuda-nvrtc-cu12==12.8.*'
+  quietly python/bin/pip install wheels/*.whl transformers 'nvidia-cuda-nvrtc-cu12==12.8.*'
   python/bin/pytest --quiet -p no:cacheprovider "$root/test/python" >&2
 }
 

@@ -18,6 +18,7 @@ constexpr Case kMultistageCases[] = {
     {"gemm_e4m3xe5m2_f32_bf16_tnn_sm89_mma_32x32x64_w2x1_s3", 40, 35, 176},
     {"gemm_s4_s32_s32_tnn_sm90_mma_32x32x128_w2x1_s2_a1x1x1", 37, 35, 301},
     {"gemm_b1_s32_s32_tnn_xor_popc_sm80_mma_32x32x512_w2x1_s2", 36, 35, 1152},
+    {"gemm_f64_f64_f64_ntn_sm90_mma_64x32x16_w2x2_s2_parallel2", 70, 36, 42},
     {"gemm_cf64_cf64_cf64_ntn_sm90_mma_32x32x8_w2x2_s2_3m", 37, 35, 21},
     {"gemm_f16xu4_f32_f16_ttn_group48_zp_sm75_fma_32x32x8_w2x1_s2_a1x1x1", 37, 35, 101, 2},
     {"gemm_s4xu8_s32_s32_tnn_sm80_mma_32x32x64_w2x1_s2_a1x16x4", 36, 35, 144},
@@ -25,11 +26,11 @@ constexpr Case kMultistageCases[] = {
      140, 104},
     {"gemm_e4m3_f32_bf16_tnt_block128_geglu_sm89_mma_32x64x64_w2x2_s2_serial2", 37, 304, 400},
     {"gemm_s8_s32_f32_ntn_compute_f32_row_sm80_wmma_32x32x32_w2x1_s2", 48, 48, 70, 2},
-    {"gemm_bf16_f32_bf16_tnt_bias_sm90_mma_8x16x256_w1x1x4_s2_direct_swap_a8x8x1_pdl", 3, 41, 1112},
+    {"gemm_bf16_f32_bf16_tnt_bias_sm90_mma_8x16x384_w1x1x4_s1_direct_swap_a8x8x1_pdl", 3, 41, 1112},
     {"gemm_f16_f32_f16_tnt_bias_swiglu_sm90_mma_16x32x64_w1x1x2_s1_direct_swap_a8x8x1_pdl", 19, 54,
      136},
-    {"gemm_e4m3_f32_bf16_tnn_row_sm89_mma_32x16x192_w1x1x3_s3_direct_a16x16x1", 37, 21, 688, 2},
-    {"array_tf32_f32_f32_tnn_sm90_mma_16x8x32_w1x1x2_s4_direct_pdl", 20, 16, 100, 2},
+    {"gemm_e4m3_f32_bf16_tnn_row_sm89_mma_32x16x192_w1x1x3_s1_direct_a16x16x1", 37, 21, 688, 2},
+    {"array_tf32_f32_f32_tnn_sm90_mma_16x8x32_w1x1x2_s1_direct_pdl", 20, 16, 100, 2},
 };
 
 constexpr Case kWgmmaCases[] = {
@@ -114,7 +115,7 @@ constexpr Case kGroupedCases[] = {
     {"gemm_f16_f32_f16_ntt_experts_mnk_sm90_wgmma_64x64x32_w4x1_s2_c2x1", 0, 0, 0, 1, kShapes},
     {"gemm_e4m3_f32_bf16_tnt_block128_geglu_experts_sm89_mma_32x64x64_w2x2_s2", 0, 80, 144, 1,
      kTokens},
-    {"gemm_bf16_f32_bf16_tnt_bias_swiglu_experts_sm90_mma_8x32x64_w1x1x2_s2_direct_swap_pdl", 0, 48,
+    {"gemm_bf16_f32_bf16_tnt_bias_swiglu_experts_sm90_mma_8x32x64_w1x1x2_s1_direct_swap_pdl", 0, 48,
      136, 1, "0+0+0+0+0+0+0+0+0+0+3+0+0+11+0+0+0+0+0+0+0+0+0+0+1+0"},
     {"gemm_f32_f32_f32_tnn_bias_experts_k_sm80_fma_32x64x8_w2x2_s3_a1x1x1", 37, 70, 0, 1,
      "0+9+7+0+16"},

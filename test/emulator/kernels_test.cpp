@@ -55,7 +55,7 @@ INSTANTIATE_TEST_SUITE_P(
     testing::Values("gemm_bf16_f32_bf16_tnt_experts_sm90_wgmma_64x48x32_w4x1_s2_c2x1_pdl",
                     "gemm_bf16_f32_bf16_tnt_experts_masked_sm90_wgmma_16x64x32_w1x4_s2_swap",
                     "gemm_bf16_f32_bf16_ntt_experts_k_sm90_wgmma_64x64x32_w4x1_s2",
-                    "gemm_f16_f32_f16_tnt_experts_sm80_mma_8x16x64_w1x1x2_s2_direct_swap",
+                    "gemm_f16_f32_f16_tnt_experts_sm80_mma_8x16x64_w1x1x2_s1_direct_swap",
                     "gemm_f16_f32_f16_tnt_experts_sm80_mma_32x32x32_w2x1_s3"));
 
 /// Other work leaves room for one cluster, of the four that the launch was planned for.
@@ -117,7 +117,7 @@ constexpr Case kWideTcgen05{"gemm_f16_f32_f32_tnt_sm100_tcgen05_64x96x32_w4x1_s2
 constexpr Case kClusterSplit{"gemm_f16_f32_f16_tnt_sm90_wgmma_64x80x32_w4x1_s4_c1x1x2", 64, 80,
                              104};
 
-constexpr Case kDirect{"gemm_f16_f32_f16_tnt_sm90_mma_8x16x64_w1x1x2_s2_direct_swap_pdl", 5, 24,
+constexpr Case kDirect{"gemm_f16_f32_f16_tnt_sm90_mma_8x16x64_w1x1x2_s1_direct_swap_pdl", 5, 24,
                        200};
 
 constexpr Case kExperts{

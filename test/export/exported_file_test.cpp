@@ -8,6 +8,7 @@
 #include <fstream>
 #include <sstream>
 
+#include "export/plan_interface.hpp"
 #include "fake_cuda.hpp"
 #include "gemmprof/compiler.hpp"
 #include "gemmprof/export.hpp"
@@ -67,6 +68,10 @@ std::string read(const std::string& name) {
   return text.str();
 }
 
+TunedPlan first_plan() {
+  return parse_plan(read(GEMMPROF_TEST_SOURCES "/../saved_runs/version_1/plan.json"));
+}
+
 int shell(const std::string& command) {
   const std::string script =
       fmt::format("cd '{}' && export PATH='{}':\"$PATH\" && {{ {}; }} >out 2>&1",
@@ -103,6 +108,7 @@ struct Call {
     sizes = {given.m,        given.n,           given.k,        given.batch_count,
              plain(given.a), plain(given.b),    plain(given.c), plain(given.d),
              name.c_str(),   given.beta != 0.0, given.experts};
+    if (given.constant != Constant::kNone) sizes.constant = to_string(given.constant)[0];
     arguments = {address(0),         address(1),        address(2),         address(3),
                  given.alpha.real(), given.beta.real(), given.alpha.imag(), given.beta.imag()};
     if (given.scalar_pointer_mode == ScalarPointerMode::kDevice) {
@@ -190,6 +196,7 @@ class ExportedFile : public testing::Test {
     write("any", {"kernel.cu", h100(), any_size});
     write("winners", {"kernel.cu", h100(), winners()});
     write("blackwell", {"kernel.cu", architecture_for(100), {{named(kBlackwell)}}});
+    write("plan", {"plan.cu", h100(), {}, first_plan().products});
     has_nvcc = shell("command -v nvcc") == 0;
     if (has_nvcc && shell("'" GEMMPROF_TEST_SOURCES "/build.sh'") != 0) failure = read("out");
   }
@@ -204,7 +211,7 @@ class ExportedFile : public testing::Test {
 
   /// Calls `check` for random problems that suit each kernel of any/kernel.cu.
   template <class Check>
-  void for_each_call(const Check& check) {
+  void for_each_call(const Check& check, bool knows_constant = true) {
     RandomGemm random(11, h100());
     for (int i = 0; i < 400 && !HasFailure(); ++i) {
       const int index = i % std::ssize(kAnySize);
@@ -212,6 +219,7 @@ class ExportedFile : public testing::Test {
       Problem problem = random.problem(config);
       if (i % 5 == 0 && config.signature.compute == NumericType::kF16)
         problem.alpha = 1 + 0x1p-11 + 0x1p-40;
+      if (!knows_constant) problem.constant = Constant::kNone;
       Call call(problem);
       SCOPED_TRACE(fmt::format("call {} of {}", i, kAnySize[index]));
       const Expected expected(config, call);
@@ -289,45 +297,75 @@ TEST_F(ExportedFile, ThePlainFunctionDoesTooWithItsFlagsAtTheEndOfTheWorkspace) 
 TEST_F(ExportedFile, AsAPluginItDoesTooUnderTheKernelsOwnNames) {
   const auto kernels = plugin_of("all.so");
   ASSERT_EQ(kernels.size(), std::size(kAnySize));
-  for_each_call([&](int index, const Call& call, const Expected& expected) {
-    const gemmprof_kernel& entry = kernels[index];
-    const auto matrix = [](const Strides& s) {
-      return gemmprof_matrix{"", "", s.leading, s.batch, s.imaginary};
-    };
-    const Problem& p = call.problem;
-    gemmprof_problem problem{p.m,         p.n,         p.k,         p.batch_count,
-                             matrix(p.a), matrix(p.b), matrix(p.c), matrix(p.d)};
-    problem.features = entry.features;
-    problem.experts = p.experts;
-    const ::Arguments& x = call.arguments;
-    gemmprof_arguments arguments{x.a,
-                                 x.b,
-                                 x.c,
-                                 x.d,
-                                 x.alpha,
-                                 x.beta,
-                                 x.alpha_imaginary,
-                                 x.beta_imaginary,
-                                 x.device_alpha,
-                                 x.device_beta,
-                                 x.bias,
-                                 x.scale_a,
-                                 x.scale_b,
-                                 x.block_scales_a,
-                                 x.block_scales_b,
-                                 x.workspace,
-                                 nullptr,
-                                 kStream,
-                                 x.zero_points,
-                                 x.scale_d,
-                                 x.groups};
-    EXPECT_EQ(entry.name, expected.name);
-    EXPECT_STREQ(entry.why_unsupported(&problem), nullptr);
-    ASSERT_STREQ(entry.prepare(&problem, &arguments.state), nullptr);
-    EXPECT_EQ(entry.workspace_bytes(&problem, arguments.state), expected.plan.workspace_bytes);
-    EXPECT_STREQ(entry.launch(&problem, &arguments), nullptr);
-    entry.release(arguments.state);
-  });
+  for_each_call(
+      [&](int index, const Call& call, const Expected& expected) {
+        const gemmprof_kernel& entry = kernels[index];
+        const auto matrix = [](const Strides& s) {
+          return gemmprof_matrix{"", "", s.leading, s.batch, s.imaginary};
+        };
+        const Problem& p = call.problem;
+        gemmprof_problem problem{p.m,         p.n,         p.k,         p.batch_count,
+                                 matrix(p.a), matrix(p.b), matrix(p.c), matrix(p.d)};
+        problem.features = entry.features;
+        problem.experts = p.experts;
+        const ::Arguments& x = call.arguments;
+        gemmprof_arguments arguments{x.a,
+                                     x.b,
+                                     x.c,
+                                     x.d,
+                                     x.alpha,
+                                     x.beta,
+                                     x.alpha_imaginary,
+                                     x.beta_imaginary,
+                                     x.device_alpha,
+                                     x.device_beta,
+                                     x.bias,
+                                     x.scale_a,
+                                     x.scale_b,
+                                     x.block_scales_a,
+                                     x.block_scales_b,
+                                     x.workspace,
+                                     nullptr,
+                                     kStream,
+                                     x.zero_points,
+                                     x.scale_d,
+                                     x.groups};
+        EXPECT_EQ(entry.name, expected.name);
+        EXPECT_STREQ(entry.why_unsupported(&problem), nullptr);
+        ASSERT_STREQ(entry.prepare(&problem, &arguments.state), nullptr);
+        EXPECT_EQ(entry.workspace_bytes(&problem, arguments.state), expected.plan.workspace_bytes);
+        EXPECT_STREQ(entry.launch(&problem, &arguments), nullptr);
+        entry.release(arguments.state);
+      },
+      /*knows_constant=*/false);
+}
+
+TEST_F(ExportedFile, ATunedPlanLaunchesEachRangesKernelThroughItsInterfaceForC) {
+  const auto find = load<decltype(PLAN_find)>("plan.so", "exported_plan_find");
+  const auto launch = load<decltype(PLAN_launch)>("plan.so", "exported_plan_launch");
+  const auto prefers_cublas =
+      load<decltype(PLAN_prefers_cublas)>("plan.so", "exported_plan_prefers_cublas");
+  const auto workspace_bytes =
+      load<decltype(PLAN_workspace_bytes)>("plan.so", "exported_plan_workspace_bytes");
+  const TunedProduct product = first_plan().products.at(0);
+  ASSERT_EQ(find("1024x2048"), 0);
+  EXPECT_EQ(find("other"), -1);
+  PLAN_arguments arguments{
+      .a = address(0), .b = address(1), .d = address(3), .workspace = address(9)};
+  for (const int m : {1, 16, 17, 512}) {
+    const Call call(with_rows(product.problem, m));
+    const Expected expected(product.range_of(m)->kernel, call);
+    arguments.block_scales_a = call.arguments.block_scales_a;
+    arguments.block_scales_b = call.arguments.block_scales_b;
+    arguments.workspace_bytes = workspace_bytes(0, m);
+    EXPECT_EQ(arguments.workspace_bytes, expected.plan.workspace_bytes);
+    fake_cuda = {};
+    EXPECT_STREQ(launch(0, m, &arguments, kStream), nullptr);
+    EXPECT_EQ(fake_cuda.launches, expected.launches);
+    EXPECT_EQ(prefers_cublas(0, m), m > 16 ? 1 : 0);
+  }
+  EXPECT_THAT(launch(0, 513, &arguments, kStream), HasSubstr("no kernel for 513 x 1024 x 2048"));
+  EXPECT_THAT(launch(1, 1, &arguments, kStream), HasSubstr("no such product"));
 }
 
 TEST_F(ExportedFile, RefusesJustTheProblemsThatTheLibraryRefuses) {

@@ -45,7 +45,7 @@ std::string describe(const kernel::GemmParams& p) {
                  work.whole_tiles, work.owner_k_tiles, work.rest_k_tiles, work.helper_k_tiles, p.m,
                  p.n, p.k, p.a, p.b, p.c, p.d, p.alpha.bytes, p.alpha.pointer, p.beta.bytes,
                  p.beta.pointer, p.scale_a, p.scale_b, p.scale_d, p.scales[0], p.scales[1],
-                 p.zero_points, p.bias, p.partials);
+                 p.zero_points, p.bias, p.partials, p.constant_input);
 }
 
 std::string describe(const kernel::RepackJob& job) {
@@ -100,7 +100,8 @@ std::string describe_launch(const std::string& kernel_name, Entry entry,
   const Atom atom = parse_kernel_name(kernel_name).value().atom;
   if (entry == Entry::kGemm && uses_tma(atom)) {
     const auto& tma = *static_cast<const kernel::TmaParams*>(params);
-    text += members(tma.a, tma.b, tma.c, tma.d, tma.prefetch_k_tiles, tma.prefetch_grid);
+    text += members(tma.a, tma.b, tma.c, tma.d, tma.prefetch_k_tiles, tma.prefetch_grid,
+                    tma.cache_policies);
     if (atom == Atom::kTcgen05) {
       const auto& scaled = *static_cast<const kernel::ScaledTmaParams*>(params);
       text += members(scaled.scales[0], scaled.scales[1]);

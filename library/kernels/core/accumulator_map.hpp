@@ -7,8 +7,8 @@
 namespace gemmprof::kernel {
 
 /// A grid of tensor-core results of `kInstructionRows` x 8: 8 or 16 rows for mma.sync, 64 for
-/// wgmma.
-template <int kInstructionRows, int kRows_, int kColumns_>
+/// wgmma. A thread's two rows of a result are 8 apart, or neighbours if `kPairsRows`.
+template <int kInstructionRows, int kRows_, int kColumns_, bool kPairsRows = false>
 struct MmaMap {
   static constexpr int kRows = kRows_;
   static constexpr int kColumns = kColumns_;
@@ -17,12 +17,13 @@ struct MmaMap {
   static constexpr int kCellValues = kInstructionRows * 8 / kThreads;
 
   GEMMPROF_HOST_DEVICE static constexpr Coord origin(uint32 thread) {
-    return {static_cast<int>(thread / 32 * 16 + thread % 32 / 4), static_cast<int>(thread % 4 * 2)};
+    return {static_cast<int>(thread / 32 * 16 + thread % 32 / 4 * (kPairsRows ? 2 : 1)),
+            static_cast<int>(thread % 4 * 2)};
   }
 
   GEMMPROF_HOST_DEVICE static constexpr Coord offset(int i) {
     const int cell = i / kCellValues;
-    return {cell / (kColumns / 8) * kInstructionRows + i % kCellValues / 2 * 8,
+    return {cell / (kColumns / 8) * kInstructionRows + i % kCellValues / 2 * (kPairsRows ? 1 : 8),
             cell % (kColumns / 8) * 8 + i % 2};
   }
 };

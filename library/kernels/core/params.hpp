@@ -19,6 +19,12 @@ struct ScalarParams {
   const void* pointer;
 };
 
+/// L2's policies for a load, as sm_80 to sm_120 encode them. `createpolicy` cannot make the first:
+/// with its evict_normal, SMs that ask for the same line are served more slowly than with no
+/// policy.
+inline constexpr uint64 kNoCachePolicy = 0x1000000000000000;
+inline constexpr uint64 kEvictFirst = 0x12F0000000000000;
+
 struct GemmParams {
   int m;  // Of the output.
   int n;
@@ -42,8 +48,7 @@ struct GemmParams {
   uint32* tickets;
   const int* groups;  // The experts' offsets or sizes. The previous kernel may have written them.
   int experts;
-  int constant_input;    // It may be read before the previous kernel ends; -1 if neither may.
-  bool is_read_once[2];  // Such an input should not push other lines out of L2.
+  int constant_input;  // It may be read before the previous kernel ends; -1 if neither may.
 };
 
 struct alignas(128) TensorMap {
@@ -63,6 +68,7 @@ struct TmaParams {
   GemmParams gemm;
   int prefetch_k_tiles;  // Asked of L2 while the previous kernel ends.
   Coord prefetch_grid;   // The tiles of one batch.
+  uint64 cache_policies[2];
 };
 
 struct ScaledTmaParams : TmaParams {

@@ -22,13 +22,13 @@ class DirectInput {
   static constexpr int kLoadDepth = kDirectLoadBytes / kElementBytes;
 
  public:
-  static constexpr int kLoads = kWarpDepth / kLoadDepth;  // For each row, in a stage.
+  static constexpr int kLoads = kWarpDepth / kLoadDepth;  // For each row, in a k-tile.
   using Stage = Fragment<Fragment<uint32, 4>, kRowBlocks * kLoads>;
 
-  GEMMPROF_DEVICE DirectInput(const GemmParams& params, Place place)
-      : policy_(ptx::cache_policy(params.is_read_once[kInput])) {
+  GEMMPROF_DEVICE DirectInput(const GemmParams& params, Place place) {
     const int lane = ptx::lane_index();
-    const int first_k = ptx::thread_index() / 32 * kWarpDepth + lane % 4 * Input::kAlignment;
+    const auto warp = static_cast<int>(static_cast<uint32>(ptx::thread_index()) / 32);
+    const int first_k = warp * kWarpDepth + lane % 4 * Input::kAlignment;
     const int first_row = (kInput == 0 ? place.origin.row : place.origin.column) + lane / 4;
     const int last_row = (kInput == 0 ? place.end.row : place.end.column) - 1;
     const auto view =
@@ -47,9 +47,7 @@ class DirectInput {
     Stage stage{};
     GEMMPROF_UNROLL
     for (int i = 0; i < Stage::kSize; ++i) {
-      if (i % kLoads * kLoadDepth >= depth_) continue;
-      const uint8* const from = rows_[i / kLoads] + i % kLoads * kDirectLoadBytes;
-      ptx::load_global<kInput == 1>(stage[i].values, from, policy_);
+      ptx::load_global<kInput == 0>(stage[i], address(i), is_inside(i));
     }
     GEMMPROF_UNROLL
     for (int i = 0; i < kRowBlocks; ++i) rows_[i] += kTile.k * kElementBytes;
@@ -57,13 +55,11 @@ class DirectInput {
     return stage;
   }
 
-  /// Asks L2 for the next k-tiles.
-  template <int kTiles>
+  /// Asks L2 for the next k-tile. Two loads lie in one line.
   GEMMPROF_DEVICE void prefetch() const {
     GEMMPROF_UNROLL
-    for (int i = 0; i < kTiles * kRowBlocks; ++i) {
-      const int k = i / kRowBlocks * kTile.k;
-      if (k < depth_) ptx::prefetch_line(rows_[i % kRowBlocks] + k * kElementBytes);
+    for (int i = 0; i < Stage::kSize; i += min(+kLoads, 2)) {
+      if (is_inside(i)) ptx::prefetch_line(address(i));
     }
   }
 
@@ -79,7 +75,12 @@ class DirectInput {
   }
 
  private:
-  uint64 policy_;
+  GEMMPROF_DEVICE bool is_inside(int load) const { return load % kLoads * kLoadDepth < depth_; }
+
+  GEMMPROF_DEVICE const uint8* address(int load) const {
+    return rows_[load / kLoads] + load % kLoads * kDirectLoadBytes;
+  }
+
   Fragment<const uint8*, kRowBlocks> rows_;
   int depth_;  // What is left of k, from this thread's next element on.
 };
@@ -88,7 +89,6 @@ template <class Config>
 class DirectKernel {
   static constexpr MultistageGeometry kGeometry = Config::kGeometry;
   static constexpr Shape kTile = output_tile(kGeometry.tile, Config::kGating);
-  static constexpr int kStages = kGeometry.stages;
   static constexpr int kWarps = kGeometry.warps.k;
   using WarpAtom = MmaAtom<Config, kGeometry.tile.m, kGeometry.tile.n>;
   using Map = typename MmaAtom<Config, kTile.m, kTile.n>::Map;
@@ -127,34 +127,27 @@ class DirectKernel {
   GEMMPROF_DEVICE static auto multiply(const GemmParams& params, Place place, int k_tiles,
                                        bool starts_early) {
     InputA a(params, place);
-    InputB b(params, place);
-    Fragment<typename InputA::Stage, kStages> a_stages;
-    Fragment<typename InputB::Stage, kStages> b_stages;
     if (!kIsGrouped<Config> && !starts_early) {
-      if constexpr (Config::kMinCc >= 90) a.template prefetch<kStages>();
+      if constexpr (Config::kMinCc >= 90) a.prefetch();
       wait_for_previous_kernel<Config>();
     }
-    GEMMPROF_UNROLL
-    for (int stage = 0; stage < kStages; ++stage) a_stages[stage] = a.load();
+    auto of_a = a.load();
+    InputB b(params, place);
     if (starts_early) wait_for_previous_kernel<Config>();
-    GEMMPROF_UNROLL
-    for (int stage = 0; stage < kStages; ++stage) b_stages[stage] = b.load();
 
+    // Other warps hide the wait. A second stage would not: a warp's loads are awaited together.
     WarpAtom atom;
     GEMMPROF_UNROLL_BY(1)
-    for (; k_tiles > 0; k_tiles -= kStages) {
+    for (;; of_a = a.load()) {
+      const auto of_b = b.load();
       GEMMPROF_UNROLL
-      for (int stage = 0; stage < kStages; ++stage) {
-        GEMMPROF_UNROLL
-        for (int step = 0; step < 2 * InputA::kLoads; ++step) {
-          typename WarpAtom::Inputs inputs;
-          InputA::take(a_stages[stage], step, inputs.a);
-          InputB::take(b_stages[stage], step, inputs.b);
-          atom.multiply(inputs);
-        }
-        a_stages[stage] = a.load();
-        b_stages[stage] = b.load();
+      for (int step = 0; step < 2 * InputA::kLoads; ++step) {
+        typename WarpAtom::Inputs inputs;
+        InputA::take(of_a, step, inputs.a);
+        InputB::take(of_b, step, inputs.b);
+        atom.multiply(inputs);
       }
+      if (--k_tiles <= 0) break;
     }
     return atom.sums(nullptr);
   }

@@ -25,6 +25,10 @@ struct MmaInput {
             static_cast<int>(index % kRegisters / kBlocksDown * kBlockK)};
   }
 
+  // One load then takes both of a thread's rows.
+  static constexpr bool kPairsRows =
+      kSame<Element, double> && kInstructionRows == 16 && !Input::Layout::kAlongRows;
+
   template <class Tile>
   GEMMPROF_DEVICE void load(Tile tile, int k) {
     using Layout = typename Tile::Layout;
@@ -35,6 +39,14 @@ struct MmaInput {
       for (int i = 0; i < registers.kSize; i += 4) {
         ptx::load_matrices<4, !Layout::kAlongRows>(
             &registers[i], ptx::shared_address(mine.at(block(i) + Coord{0, k}).address()));
+      }
+    } else if constexpr (kPairsRows) {
+      const Tile mine = tile.from({lane / 4 * 2, lane % 4});
+      GEMMPROF_UNROLL
+      for (int i = 0; i < registers.kSize; i += 2) {
+        const auto pair = mine.at(block(i) + Coord{0, k}).template load<2>();
+        registers[i] = pair.get(0);
+        registers[i + 1] = pair.get(1);
       }
     } else {
       const Tile mine = tile.from({lane / 4, lane % 4});
@@ -65,13 +77,14 @@ class MmaAtom {
   static constexpr bool kComplex = kIsComplex<typename Config::Accumulator>;
 
  public:
-  using Map = MmaMap<kInstructionRows, kRows, kColumns>;
   static constexpr int kStepK = Instruction::kShape.k;
 
   struct Inputs {
     MmaInput<typename Config::A, kRows, kInstructionRows, kStepK> a;
     MmaInput<typename Config::B, kColumns, 8, kStepK> b;
   };
+
+  using Map = MmaMap<kInstructionRows, kRows, kColumns, decltype(Inputs::a)::kPairsRows>;
 
   template <class TileA, class TileB>
   GEMMPROF_DEVICE static Inputs load(TileA a, TileB b, int k) {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "gemm/tma_pipeline.hpp"
-#include "ptx/copy.hpp"
 #include "ptx/tma.hpp"
 
 namespace gemmprof::kernel {
@@ -60,7 +59,7 @@ class InputLoader {
 
  public:
   GEMMPROF_DEVICE InputLoader(const TmaParams& params, Place place)
-      : policy_(ptx::cache_policy(params.gemm.is_read_once[kIsA ? 0 : 1])) {
+      : policy_(params.cache_policies[kIsA ? 0 : 1]) {
     const Shape here = Traits::Tiling::position();
     const int half = here.m % Traits::kBlockGroup;
     const int first_row =

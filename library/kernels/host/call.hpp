@@ -91,23 +91,6 @@ inline MatrixParams scale_params(const LaunchPlan& plan, const Call& call, int i
   return {call.buffers[block_scales_of(operand.role)], leading, is_shared ? 0 : lines * leading, 0};
 }
 
-/// Whether a large input is needed by only one cluster, as weights are for a few tokens.
-inline bool is_read_once(const LaunchPlan& plan, int input) {
-  constexpr double kLeastBytes = 4e6;
-  const KernelSpec& spec = plan.spec;
-  const Sizes& sizes = plan.sizes;
-  const OperandSpec& operand = input == 0 ? spec.a : spec.b;
-  const bool is_shared = (input == 0 ? sizes.a : sizes.b).batch == 0;
-  if (operand.repacked || (is_shared && sizes.batches > 1)) return false;
-  const int other_tiles = input == 0 ? plan.tile_grid.column : plan.tile_grid.row;
-  // Experts divide the other input's tiles, and some have more than their share.
-  const int64 most_tiles =
-      spec.grouping.divides_rows(1 - input) ? ceil_div<int64>(sizes.batches, 2) : 1;
-  const auto rows = static_cast<double>((input == 0 ? sizes.m : sizes.n) * operand.halves);
-  return other_tiles <= most_tiles &&
-         rows * static_cast<double>(sizes.k * sizes.batches) * operand.bits / 8 >= kLeastBytes;
-}
-
 /// An array of pointers or the experts' sizes may come from the previous kernel, and a copy does.
 inline int early_input(const LaunchPlan& plan) {
   const bool is_plain = plan.spec.addressing == Addressing::kStrided &&
@@ -149,7 +132,6 @@ inline GemmParams gemm_params(const LaunchPlan& plan, const Call& call) {
   params.groups = static_cast<const int*>(call.buffers[Role::kGroups]);
   params.experts = static_cast<int>(sizes.batches);
   params.constant_input = early_input(plan);
-  for (const int input : {0, 1}) params.is_read_once[input] = is_read_once(plan, input);
   params.partials = call.workspace;
   params.flags = call.flags;
   if (plan.flags > 0 && call.flags != nullptr) {

@@ -1,31 +1,25 @@
 // Moving data with threads.
 #pragma once
 
-#include "core/fragment.hpp"
+#include "core/params.hpp"
 #include "ptx/barrier.hpp"
 
 namespace gemmprof::kernel::ptx {
 
-/// For loads whose lines L2 should give up first, or else as usual.
-GEMMPROF_DEVICE uint64 cache_policy(bool evicts_first) {
-  uint64 first, normal;
-  asm("createpolicy.fractional.L2::evict_first.b64 %0;" : "=l"(first));
-  asm("createpolicy.fractional.L2::evict_normal.b64 %0;" : "=l"(normal));
-  return evicts_first ? first : normal;
-}
-
-/// 16 bytes. Unless they are `kReused` by the SM, they pass L1 by, and L2 reads on to 256 bytes.
-template <bool kReused>
-GEMMPROF_DEVICE void load_global(uint32* to, const void* from, uint64 policy) {
-#define GEMMPROF_LOAD(hints)                                           \
-  asm volatile("ld.global" hints ".v4.u32 {%0, %1, %2, %3}, [%4], %5;" \
-               : "=r"(to[0]), "=r"(to[1]), "=r"(to[2]), "=r"(to[3])    \
-               : "l"(from), "l"(policy)                                \
-               : "memory")
-  if constexpr (kReused) {
-    GEMMPROF_LOAD(".L2::cache_hint");
+/// Only if `is_read`. Words that are `kReadOnce` pass L1 by, and L2 reads on to 256 bytes.
+template <bool kReadOnce>
+GEMMPROF_DEVICE void load_global(Fragment<uint32, 4>& to, const void* from, bool is_read) {
+#define GEMMPROF_LOAD(hints, policy)                                      \
+  asm volatile(                                                           \
+      "{ .reg .pred p; setp.ne.u32 p, %5, 0;"                             \
+      " @p ld.global" hints ".v4.u32 {%0, %1, %2, %3}, [%4]" policy "; }" \
+      : "+r"(to[0]), "+r"(to[1]), "+r"(to[2]), "+r"(to[3])                \
+      : "l"(from), "r"(is_read ? 1 : 0), "l"(+kEvictFirst)                \
+      : "memory")
+  if constexpr (kReadOnce) {
+    GEMMPROF_LOAD(".L1::no_allocate.L2::cache_hint.L2::256B", ", %6");
   } else {
-    GEMMPROF_LOAD(".L1::no_allocate.L2::cache_hint.L2::256B");
+    GEMMPROF_LOAD("", "");
   }
 #undef GEMMPROF_LOAD
 }

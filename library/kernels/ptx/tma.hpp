@@ -24,24 +24,14 @@ GEMMPROF_DEVICE void prefetch_box(const TensorMap& map, BoxOrigin origin) {
                : "l"(&map), "r"(origin.position), "r"(origin.line), "r"(origin.batch));
 }
 
-/// `policy` is from `cache_policy`.
 GEMMPROF_DEVICE void load_box(uint32 to, const TensorMap& map, BoxOrigin origin, uint32 barrier,
-                              uint64 policy) {
+                              uint64 policy = kNoCachePolicy) {
   asm volatile(
       "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes.L2::cache_hint"
       " [%0], [%1, {%2, %3, %4}], [%5], %6;"
       :
       : "r"(to), "l"(&map), "r"(origin.position), "r"(origin.line), "r"(origin.batch), "r"(barrier),
         "l"(policy)
-      : "memory");
-}
-
-GEMMPROF_DEVICE void load_box(uint32 to, const TensorMap& map, BoxOrigin origin, uint32 barrier) {
-  asm volatile(
-      "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes"
-      " [%0], [%1, {%2, %3, %4}], [%5];"
-      :
-      : "r"(to), "l"(&map), "r"(origin.position), "r"(origin.line), "r"(origin.batch), "r"(barrier)
       : "memory");
 }
 

@@ -152,7 +152,8 @@ kernel::Shape warp_granule(const KernelConfig& config, const Geometry& geometry)
 Objection why_invalid_multistage(const KernelConfig& config) {
   const Geometry geometry = geometry_of(config);
   if (config.cluster != Shape{} || config.schedule != Schedule::kCooperative) {
-    return invalid("only TMA kernels have clusters, and only wgmma kernels that schedule");
+    return invalid(
+        "only wgmma and tcgen05 kernels have clusters, and only wgmma kernels that schedule");
   }
   if (config.warps.k != 1 || geometry.warps.volume() > 16 ||
       !std::has_single_bit(static_cast<unsigned>(geometry.warps.volume()))) {
@@ -205,7 +206,7 @@ Objection why_invalid_direct(const KernelConfig& config) {
     return invalid("on the instruction's M, N and K, the tile is a multiple of {}x{}x{}", granule.m,
                    granule.n, granule.k);
   }
-  if (config.stages < 1 || config.stages > 16) return invalid("there are from 1 to 16 stages");
+  if (config.stages != 1) return invalid("a direct kernel has 1 stage, in registers");
   return {};
 }
 

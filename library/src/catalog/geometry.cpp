@@ -349,7 +349,7 @@ Footprint footprint(const KernelConfig& config) {
     const int stage_registers = (m + n) * k * geometry.input_bits / 32 / threads;
     const int row_pointers = (m + n) / 8;
     return {threads, m * n * config.warps.k * geometry.sum_bits / 8, threads,
-            m * n / 32 + config.stages * stage_registers + 2 * row_pointers, 1};
+            m * n / 32 + stage_registers + 2 * row_pointers, 1};
   }
   const int value_registers = config.three_products             ? 6
                               : scales_blocks(config.signature) ? 2

@@ -82,9 +82,10 @@ bool can_pair(KernelConfig config, const Architecture& architecture) {
 }
 
 int default_stages(KernelConfig config, const Architecture& architecture) {
+  if (is_direct(config)) return 1;
   config.stages = 2;
   config.cluster.k = 1;
-  if (why_invalid(config, architecture) || config.min_cc < 80 || is_direct(config)) return 2;
+  if (why_invalid(config, architecture) || config.min_cc < 80) return 2;
   const int most = uses_tma(config.atom) ? 16 : config.atom == Atom::kFma ? 3 : 4;
   for (config.stages = most; config.stages > 2; --config.stages) {
     const bool fits = footprint(config).shared_bytes <= architecture.shared_bytes_per_block;

@@ -80,24 +80,21 @@ class SpaceBuilder {
     }
   }
 
+  /// Here a family's tiles differ in k. The longest comes first, since it gives the family's floor.
   void add_direct_tiles(bool swap) {
     const int load_k = kernel::kDirectLoadBytes * 8 / sizeof_bits(input_type(signature_));
-    for (const int rows : {16, 32, 64}) {
-      for (const int columns : {8, 16, 32}) {
-        for (const int warps : {4, 8, 16}) {
-          for (const int loads : {1, 2}) {
-            const int k = warps * loads * load_k;
-            for (const int stages : {1, 2, 4}) {
-              add(make_kernel({.atom = Atom::kMma,
-                               .tile = swap ? Shape{columns, rows, k} : Shape{rows, columns, k},
-                               .warps = Shape{1, 1, warps},
-                               .stages = stages,
-                               .schedule = Schedule::kDirect},
-                              swap, signature_, accesses_, architecture_));
-            }
-            end_family();
+    for (const int rows : {16, 32}) {
+      for (const int columns : {8, 16}) {
+        for (int k = 64 * load_k; k >= 8 * load_k; k /= 2) {
+          for (const int warps : {4, 8, 16}) {
+            add(make_kernel({.atom = Atom::kMma,
+                             .tile = swap ? Shape{columns, rows, k} : Shape{rows, columns, k},
+                             .warps = Shape{1, 1, warps},
+                             .schedule = Schedule::kDirect},
+                            swap, signature_, accesses_, architecture_));
           }
         }
+        end_family();
       }
     }
   }

@@ -70,7 +70,7 @@ std::span<const ProblemField> problem_fields() {
       {"scalar_pointer_mode", "", "Where alpha and beta lie: " + list_values<ScalarPointerMode>(),
        plain(kName, parse_enum<ScalarPointerMode>, &Problem::scalar_pointer_mode)},
       {"constant", "",
-       "The input that nothing on the stream writes, as with weights: A or B [none]",
+       "The input that nothing on the stream writes, as with weights: " + list_values<Constant>(),
        plain(kName, parse_enum<Constant>, &Problem::constant), "constant"},
       {"lda", "", "Leading dimension of A, in elements [packed]",
        stride(&Spec::a, &Problem::a, kLeading)},

@@ -141,6 +141,7 @@ int end_of_wgmma_parts(const KernelConfig& config) {
 }
 
 int end_of_multistage_parts(const KernelConfig& config) {
+  if (is_direct(config)) return config.warps.k * config.tile.m * config.tile.n * 4;
   const kernel::MultistageGeometry geometry = multistage_geometry(config);
   const kernel::MultistageLayout layout = kernel::multistage_layout(geometry);
   const int alignment = config.atom == Atom::kWmma ? 32 : 16;

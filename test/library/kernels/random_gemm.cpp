@@ -107,8 +107,7 @@ KernelConfig RandomGemm::tuning(const Signature& signature, Atom atom) {
     config.schedule = Schedule::kDirect;
     config.warps.k = one_of({1, 3, 4, 8, 16});
     config.tile = {16 * between(1, 4), 8 * between(1, 4),
-                   config.warps.k * between(1, 2) * 512 / bits};
-    config.stages = between(1, 4);
+                   config.warps.k * between(1, 4) * 512 / bits};
   } else {
     config.min_cc = one_of({75, 80, 89, 90, 90});
     config.tile = {one_of({32, 64, 96, 128}), one_of({32, 64, 128}), one_of({256, 512}) / bits};

@@ -138,5 +138,38 @@ TEST(Monitor, EnergyIsMeteredPowerTimesTheCall) {
   EXPECT_DOUBLE_EQ(telemetry.energy_joules.value(), 0.14);
 }
 
+/// The first contender is the baseline. The clock is `slowdown` times lower for 20 ms after the
+/// second has run.
+std::vector<Measurement> measure_beside_a_hungry_one(const std::string& baseline, double slowdown) {
+  double hot_until_us = -1;
+  ScriptedTimer timer([&](const std::string& name, double now_us) {
+    if (name != baseline) hot_until_us = now_us + 2e4;
+    return std::stod(name) * (now_us < hot_until_us ? slowdown : 1);
+  });
+  Monitor monitor;
+  const TimingSettings settings;
+  Bench bench(timer, monitor, settings, 2, false, [](const Contender&) {});
+  Contender theirs{.name = baseline, .provider = Provider::kCublas};
+  Contender ours{"100"};
+  for (Contender* contender : {&theirs, &ours}) bench.calibrate(*contender);
+  const std::vector<const Contender*> both{&theirs, &ours};
+  return bench.measure(
+      both, [](auto&&...) {}, /*shares_power=*/true);
+}
+
+TEST(Bench, AFrugalBaselineThatAnotherSlowsIsTimedAtItsOwnClock) {
+  const auto measured = measure_beside_a_hungry_one("400", 1.2);
+  EXPECT_DOUBLE_EQ(median(measured[0].launch_us), 400);
+  EXPECT_DOUBLE_EQ(median(measured[1].launch_us), 120);
+  EXPECT_TRUE(measured[0].has_own_clock && measured[1].has_own_clock);
+}
+
+TEST(Bench, ContendersStayInterleavedIfNeitherSlowsTheOtherOrTheyAreClose) {
+  EXPECT_FALSE(measure_beside_a_hungry_one("400", 1)[0].has_own_clock);
+  const auto close = measure_beside_a_hungry_one("105", 1.2);
+  EXPECT_FALSE(close[0].has_own_clock);
+  EXPECT_NEAR(paired_speedup(close[0].launch_us, close[1].launch_us).ratio, 1.05, 1e-9);
+}
+
 }  // namespace
 }  // namespace gemmprof::profiler

@@ -1,1 +1,1 @@
-gemmprof_test(plan_test SOURCES planner_test.cpp LIBRARIES gemmprof_profiler)
+gemmprof_test(plan_test SOURCES advice_test.cpp planner_test.cpp LIBRARIES gemmprof_profiler)

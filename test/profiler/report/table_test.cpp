@@ -92,12 +92,14 @@ TEST(Table, SaysWhenTheSensorsHadNotSettled) {
 }
 
 TEST(Table, TheVerdictFollowsTheInterval) {
-  EXPECT_THAT(table_of({against_cublas({1.031, 1.02, 1.04})}),
-              HasSubstr("Our best of 24 (#1, verified) is 3.1% faster than cublas.\n"));
+  EXPECT_THAT(
+      table_of({against_cublas({1.031, 1.02, 1.04})}),
+      HasSubstr("Our best of 24 (#1, verified) is 3.1% faster than cublas back to back.\n"));
   EXPECT_THAT(table_of({against_cublas({2.5, 2.4, 2.6})}), HasSubstr("2.50x as fast as cublas"));
   EXPECT_THAT(table_of({against_cublas({1.031, 0.999, 1.04})}), HasSubstr("ties with cublas"));
   EXPECT_THAT(table_of({against_cublas({0.8, 0.79, 0.81})}), HasSubstr("cublas is 25.0% faster"));
-  EXPECT_THAT(table_of({sample_result({timed("ours", 100)})}), HasSubstr("takes 100.0 us.\n"));
+  EXPECT_THAT(table_of({sample_result({timed("ours", 100)})}),
+              HasSubstr("takes 100.0 us back to back.\n"));
 }
 
 TEST(Table, CublasTunedIsTheBaselineWhereItRan) {

@@ -19,7 +19,7 @@ TEST(WorkloadSummary, WeightsEachProblemByItsCalls) {
   EXPECT_THAT(
       print(sample_workload(), Format::kTable),
       EndsWith(
-          "Weighted by 109 calls of 3 problems\n"
+          "Weighted by 109 calls of 3 problems, timed back to back\n"
           "1.525 ms with cublas, 1.275 ms with the best kernels: saves 250.0 us, 16.4%\n"
           "  tokens=1: 525.0 us with cublas, 475.0 us with the best kernels: saves 50.00 us, 9.5%\n"
           "  tokens=9: 1.000 ms with cublas, 800.0 us with the best kernels: saves 200.0 us, "
@@ -76,6 +76,18 @@ TEST(WorkloadSummary, IsAbsentForASweepAndWhereNothingWasTimed) {
   report.is_workload = true;
   report.results = {sample_result({untimed("", Disposition::kNotRun, "dry run")})};
   EXPECT_TRUE(summary_of(report).is_null());
+}
+
+TEST(WorkloadSummary, TheSavingComesFromTheTimesInALayer) {
+  Report report = sample_workload();
+  for (Result& result : report.results) {
+    for (Record& row : result.rows) row.layer_us = row.provider == Provider::kCublas ? 50 : 48;
+  }
+  const nlohmann::json summary = summary_of(report);
+  EXPECT_EQ(summary["context"], "layer");
+  EXPECT_EQ(summary["baseline_us"], 109 * 50);
+  EXPECT_EQ(summary["best_us"], 109 * 48);
+  EXPECT_THAT(print(report, Format::kTable), HasSubstr("timed in a layer"));
 }
 
 }  // namespace

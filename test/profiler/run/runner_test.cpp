@@ -68,7 +68,7 @@ class RunnerTest : public testing::Test {
   Outcome run(bool search = false, const StageListener& listener = kNoListener) {
     auto timer = std::make_unique<ScriptedTimer>([this](const std::string& name, double now_us) {
       most_plans_ = std::max(most_plans_, TestOperation::live_plans);
-      return std::stod(name) * slowdown_(now_us);
+      return (name.empty() ? neighbours_us_ : std::stod(name)) * slowdown_(now_us);
     });
     return Runner(*cpu_, settings_, std::move(timer))
         .run(problem_, std::exchange(operations_, {}), search, listener);
@@ -86,6 +86,7 @@ class RunnerTest : public testing::Test {
   Problem problem_ = make_problem(default_signature(NumericType::kF16), 8, 6, 40);
   Operations operations_;
   std::function<double(double now_us)> slowdown_ = [](double) { return 1; };
+  double neighbours_us_ = 4;  // Those of a layer have no name.
   int most_plans_ = 0;
 };
 
@@ -348,6 +349,28 @@ TEST_F(RunnerTest, TheCpuKernelsPassOnEveryKindOfProblem) {
     const Record record = runner.run({problem, {ranked[0]}}).records.at(0);
     EXPECT_EQ(record.disposition, kPassed) << describe(problem) << '\n' << record.reason;
   }
+}
+
+TEST_F(RunnerTest, InALayerATimeIsWhatTheCallAddsToItsNeighbours) {
+  settings_.timing.context = Context::kLayer;
+  add("14");
+  add("24", Provider::kCublas);
+  add("5", Provider::kGemmprof, kernel(Fault::kOneElementUnwritten));
+  const Outcome outcome = run();
+  EXPECT_EQ(row(outcome, "14").disposition, kPassed);
+  EXPECT_DOUBLE_EQ(row(outcome, "14").timing->runtime_us, 10);
+  EXPECT_DOUBLE_EQ(row(outcome, "14").speedup_vs_cublas->ratio, 2);
+  EXPECT_EQ(row(outcome, "5").disposition, kIncorrect);
+}
+
+TEST_F(RunnerTest, AWorkloadGetsItsTimeInALayerBesideTheUsualOne) {
+  settings_.timing.also_in_layer = true;
+  add("14");
+  add("24", Provider::kCublas);
+  const Outcome outcome = run();
+  EXPECT_DOUBLE_EQ(row(outcome, "14").timing->runtime_us, 14);
+  EXPECT_DOUBLE_EQ(row(outcome, "14").layer_us.value(), 10);
+  EXPECT_DOUBLE_EQ(row(outcome, "24").layer_us.value(), 20);
 }
 
 }  // namespace

@@ -1,0 +1,78 @@
+// gemmprof tune on the CPU, and what is done with a plan's file.
+#include "program/program.hpp"
+
+namespace gemmprof {
+namespace {
+
+using testing::HasSubstr;
+
+class Tune : public ProgramTest {
+ protected:
+  Json first_plan() const {
+    return Json::parse(
+        shell("cat '" GEMMPROF_SCRIPTS_DIR "/../test/saved_runs/version_1/plan.json'").out);
+  }
+
+  void expect_refused(const std::string& flags, const std::string& cause) const {
+    const Finished finished = run(flags);
+    EXPECT_EQ(finished.status, 2) << flags;
+    EXPECT_THAT(finished.err, HasSubstr(cause)) << flags;
+  }
+
+  const std::string brief_ = "tune --device=cpu --profiling-duration=0.1 --n=32 --k=32 ";
+};
+
+TEST_F(Tune, APlanCoversEveryCountWithNoMoreKernelsThanAsked) {
+  const Finished finished =
+      run(brief_ + "--m=1:20 --bias=false,true --max-kernels=1 --output=plan.json");
+  ASSERT_EQ(finished.status, 0) << finished.err;
+  EXPECT_THAT(finished.out, HasSubstr("m = 1 to 20, n = 32, k = 32: 1 kernel"));
+  const Json plan = Json::parse(read("plan.json"));
+  EXPECT_EQ(plan["gemmprof_plan"], 1);
+  ASSERT_EQ(plan["products"].size(), 2);
+  EXPECT_NE(plan["products"][0]["name"], plan["products"][1]["name"]);
+  for (const Json& product : plan["products"]) {
+    ASSERT_EQ(product["ranges"].size(), 1);
+    EXPECT_EQ(product["ranges"][0]["first_m"], 1);
+    EXPECT_EQ(product["ranges"][0]["last_m"], 20);
+  }
+  expect_refused("report plan.json", "this is a plan");
+}
+
+TEST_F(Tune, WhatNoPlanCanHoldIsRefusedAndTheOldFileStays) {
+  write("plan.json", "old");
+  expect_refused(brief_ + "--D=f16:column --output=plan.json", "row-major");
+  expect_refused(brief_ + "--max-kernels=0 --output=plan.json", "max-kernels");
+  expect_refused("tune --output=plan.json", "needs a GPU");
+  expect_refused(brief_ + "--output=absent/plan.json", "absent");
+  EXPECT_EQ(read("plan.json"), "old");
+}
+
+TEST_F(Tune, APlanOfTheFirstVersionIsExportedWhole) {
+  write("plan.json", "\xEF\xBB\xBF" + first_plan().dump());
+  const Finished finished = run("export --from=plan.json");
+  ASSERT_EQ(finished.status, 0) << finished.err;
+  EXPECT_THAT(finished.out, HasSubstr("1 to 16 x 1024 x 2048: sm90_mma_16x16x512"));
+  EXPECT_THAT(finished.out, testing::ContainsRegex("17 to 512 x 1024 x 2048: .*cuBLAS is faster"));
+}
+
+TEST_F(Tune, ADamagedPlanIsRefusedByPlaceAndCause) {
+  const std::tuple<const char*, Json, const char*> damages[] = {
+      {"/gemmprof_plan", 2, "reads only up to 1"},
+      {"/products/0/ranges/1/first_m", 16, "ranges[1]: first_m"},
+      {"/products/0/ranges/0/kernel", "fast", "'fast' is no kernel's name"},
+      {"/products/0/problem/k", 2047, "aligned to 8"},
+      {"/products/0/problem/colour", 1, "'colour' is no field"},
+      {"/batch_invariant", true, "cuBLAS cannot be kept"},
+      {"/compute_capability", 80, "sm_90"},
+  };
+  for (const auto& [place, value, cause] : damages) {
+    Json plan = first_plan();
+    plan[Json::json_pointer(place)] = value;
+    write("plan.json", plan.dump());
+    expect_refused("export --from=plan.json", cause);
+  }
+}
+
+}  // namespace
+}  // namespace gemmprof
