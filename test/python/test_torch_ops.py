@@ -103,6 +103,7 @@ def test_what_no_plan_covers_goes_to_pytorch(device, tuned, launches):
         (x, weight[0]),
     ]:
         assert torch.equal(ops.linear(*case), functional.linear(*case))
+    assert ops.linear(x.to("meta"), weight.to("meta")).shape == (5, N)
     with torch.autocast(device, torch.float16):
         assert ops.linear(x, weight).dtype == torch.float16
     assert torch.vmap(ops.linear, (0, None))(x.expand(2, 5, K), weight).shape == (2, 5, N)

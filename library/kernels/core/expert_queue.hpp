@@ -59,7 +59,7 @@ class ExpertQueue {
 
   GEMMPROF_HOST_DEVICE constexpr void read_next_expert() {
     constexpr Grouping kGrouping = grouping_of<Config>();
-    if constexpr (kGrouping.shares_output()) skip_empty_experts();
+    if (kGrouping.shares_output() && tiles().row * tiles().column == 0) skip_empty_experts();
     const int* const values = params_.groups + ++expert_.batch * kGrouping.values();
     const auto read = [values](int which, int limit, int& first, int& end) {
       if (which >= 0 && grouping_of<Config>().by_offsets) first = end;

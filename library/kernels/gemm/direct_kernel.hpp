@@ -102,15 +102,13 @@ class DirectKernel {
 
   GEMMPROF_DEVICE static void run(const GemmParams& params) {
     QueueOf<Config, Tiling> queue(params, ptx::block_index());
-    const bool starts_early = params.constant_input == 0;
-    if (starts_early) allow_next_kernel<Config>();
     // The previous kernel may have written the experts' sizes, or an array of pointers.
     if (kIsGrouped<Config> || Config::kAddressing == Addressing::kPointerArray)
       wait_for_previous_kernel<Config>();
 
     for (Work work; queue.next(work);) {
       const Place place = queue.place(work);
-      const auto sums = multiply(params, place, work.k_end, starts_early);
+      const auto sums = multiply(params, place, work.k_end);
       allow_next_kernel<Config>();
       GEMMPROF_UNROLL
       for (int i = 0; i < Tiling::kSums; ++i)
@@ -124,21 +122,19 @@ class DirectKernel {
   }
 
  private:
-  GEMMPROF_DEVICE static auto multiply(const GemmParams& params, Place place, int k_tiles,
-                                       bool starts_early) {
+  GEMMPROF_DEVICE static auto multiply(const GemmParams& params, Place place, int k_tiles) {
     InputA a(params, place);
-    if (!kIsGrouped<Config> && !starts_early) {
-      if constexpr (Config::kMinCc >= 90) a.prefetch();
-      wait_for_previous_kernel<Config>();
-    }
-    auto of_a = a.load();
     InputB b(params, place);
-    if (starts_early) wait_for_previous_kernel<Config>();
-
-    // Other warps hide the wait. A second stage would not: a warp's loads are awaited together.
+    if constexpr (!kIsGrouped<Config> && Config::kMinCc >= 90) {
+      // Even a constant input is only asked of L2: a load would hold up the wait.
+      a.prefetch();
+      ptx::wait_for_previous_grid();
+    }
+    // Other warps hide the latency. A second stage would not: a warp's loads are awaited together.
     WarpAtom atom;
     GEMMPROF_UNROLL_BY(1)
-    for (;; of_a = a.load()) {
+    for (; k_tiles > 0; --k_tiles) {
+      const auto of_a = a.load();
       const auto of_b = b.load();
       GEMMPROF_UNROLL
       for (int step = 0; step < 2 * InputA::kLoads; ++step) {
@@ -147,7 +143,6 @@ class DirectKernel {
         InputB::take(of_b, step, inputs.b);
         atom.multiply(inputs);
       }
-      if (--k_tiles <= 0) break;
     }
     return atom.sums(nullptr);
   }

@@ -48,7 +48,9 @@ inline bool is_read_once(const LaunchPlan& plan, int input) {
   const bool is_shared = (input == 0 ? sizes.a : sizes.b).batch == 0;
   if (operand.repacked || (is_shared && sizes.batches > 1)) return false;
   const int other_tiles = input == 0 ? plan.tile_grid.column : plan.tile_grid.row;
-  const int64 most_tiles = spec.grouping.divides_rows(1 - input) ? sizes.batches : 1;
+  // Experts divide the other input's tiles, and some have more than their share.
+  const int64 most_tiles =
+      spec.grouping.divides_rows(1 - input) ? ceil_div<int64>(sizes.batches, 2) : 1;
   const auto rows = static_cast<double>((input == 0 ? sizes.m : sizes.n) * operand.halves);
   return other_tiles <= most_tiles &&
          rows * static_cast<double>(sizes.k * sizes.batches) * operand.bits / 8 >= kLeastBytes;

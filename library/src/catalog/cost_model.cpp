@@ -45,20 +45,20 @@ class Estimate {
  private:
   /// Nothing is shared among blocks, and a block waits for each k-tile.
   double direct_us() const {
-    constexpr double kDirectStartUs = 0.3;
-    constexpr double kDirectL2BytesPerCycle = 26;  // For each SM of the GPU.
-    constexpr double kDirectSmBytesPerCycle = 44;
-    constexpr double kDirectBlockBytesPerCycle = 64;
-    constexpr double kDirectLoadCycles = 900;
-    constexpr double kDirectIdleSmCost = 0.1;
-    constexpr double kDirectMemoryCost = 0.01;
+    constexpr double kDirectStartUs = 0.12;
+    constexpr double kDirectL2BytesPerCycle = 29;  // For each SM of the GPU.
+    constexpr double kDirectSmBytesPerCycle = 50;
+    constexpr double kDirectWarpBytesPerCycle = 16;
+    constexpr double kDirectLoadCycles = 865;
+    constexpr double kDirectIdleSmCost = 0.124;
+    constexpr double kDirectMemoryCost = 0.036;
     const double k_tiles = std::ceil(problem_.k / config_.tile.k);
     const double bytes = (a_bytes_ + b_bytes_) * k_tiles;
     const double traffic = std::max(bytes * units_ / (kDirectL2BytesPerCycle * sms_),
                                     bytes * whole_rounds_ / kDirectSmBytesPerCycle);
-    const double latency =
-        std::ceil(whole_rounds_ / together_) *
-        (k_tiles * kDirectLoadCycles + bytes / kDirectBlockBytesPerCycle + store_);
+    const double latency = std::ceil(whole_rounds_ / together_) *
+                           (k_tiles * kDirectLoadCycles +
+                            bytes / (config_.warps.k * kDirectWarpBytesPerCycle) + store_);
     const double work = whole_rounds_ * (k_tiles * kernel_.multiply_cycles + store_);
     const double idle = 1 - units_ / (whole_rounds_ * sms_);
     const double memory_us =

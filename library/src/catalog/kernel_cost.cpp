@@ -184,8 +184,8 @@ KernelCost multistage_cost(const KernelConfig& config, const Architecture& archi
 
 KernelCost direct_cost(const KernelConfig& config, const Architecture& architecture) {
   constexpr double kDirectMmaCost = 2;  // Over the peak of the tensor cores.
-  constexpr double kDirectStoreCycles = 400;
-  constexpr double kDirectSumCycles = 0.07;
+  constexpr double kDirectStoreCycles = 140;
+  constexpr double kDirectSumCycles = 0.048;
   const auto [m, n, k] = config.tile;
   return {
       .multiply_cycles = kDirectMmaCost * m * n * k / tensor_rate(config.signature, architecture),

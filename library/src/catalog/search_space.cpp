@@ -82,11 +82,13 @@ class SpaceBuilder {
 
   /// Here a family's tiles differ in k. The longest comes first, since it gives the family's floor.
   void add_direct_tiles(bool swap) {
+    constexpr int kMostLoads = 4;  // From each row, by one warp.
     const int load_k = kernel::kDirectLoadBytes * 8 / sizeof_bits(input_type(signature_));
     for (const int rows : {16, 32}) {
       for (const int columns : {8, 16}) {
         for (int k = 64 * load_k; k >= 8 * load_k; k /= 2) {
           for (const int warps : {4, 8, 16}) {
+            if (k > kMostLoads * warps * load_k) continue;
             add(make_kernel({.atom = Atom::kMma,
                              .tile = swap ? Shape{columns, rows, k} : Shape{rows, columns, k},
                              .warps = Shape{1, 1, warps},

@@ -19,7 +19,7 @@ auto with_errors(const auto& work) {
 /// Throws Error unless the arguments suit the problem and its plan.
 inline host::Call launch_arguments(const Problem& problem, const LaunchPlan& plan,
                                    const Arguments& arguments, int* flags = nullptr) {
-  host::Call call{.buffers = checked_buffers(problem, arguments),
+  host::Call call{.buffers = suitable_buffers(problem, arguments),
                   .workspace = arguments.workspace,
                   .flags = flags};
   if (const auto* scalars = std::get_if<HostScalars>(&arguments.scalars)) {

@@ -39,7 +39,7 @@ Arguments make_arguments(const Problem& problem, const Buffers& buffers) {
   return arguments;
 }
 
-Buffers checked_buffers(const Problem& problem, const Arguments& arguments) {
+Buffers suitable_buffers(const Problem& problem, const Arguments& arguments) {
   const bool arrays = problem.signature.kind == GemmKind::kArray;
   if (std::holds_alternative<MatrixArrays>(arguments.operands) != arrays) {
     throw Error(Status::kInvalidProblem,
@@ -70,6 +70,11 @@ Buffers checked_buffers(const Problem& problem, const Arguments& arguments) {
     throw Error(Status::kInvalidProblem, "only an e4m3 or e5m2 D takes scale_d");
   }
   if (!problem.signature.bias) buffers[Role::kBias] = nullptr;
+  return buffers;
+}
+
+Buffers checked_buffers(const Problem& problem, const Arguments& arguments) {
+  const Buffers buffers = suitable_buffers(problem, arguments);
   for (const ProblemTensor& tensor : tensors(problem)) {
     const bool is_needed = tensor.role > Role::kD && tensor.content != Content::kConstant &&
                            tensor.content != Content::kWidened && span_bytes(tensor) > 0;

@@ -130,7 +130,9 @@ def launch(product: tuple[Any, ...], x: Tensor, weights: int, *others: int) -> T
     offsets, with 0 for any that is absent. The caller has checked their shapes.
     """
     device = product[0]
-    if device < 0:
+    if not x.is_cuda:
+        if not x.is_cpu:
+            return None
         stream, empty = 0, _guards._empty_strided_cpu
     elif device == _C._cuda_getDevice():
         stream, empty = _C._cuda_getCurrentRawStream(device), _guards._empty_strided_cuda

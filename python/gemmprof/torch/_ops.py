@@ -106,9 +106,11 @@ def linear(
 
     Under swiglu, geglu and geglu_tanh the weight's rows are the gates and then the values.
     """
-    biases = [] if bias is None else [bias]
-    out = stacked_linear(x, [weight], biases, activation)
-    return _their_linear(x, [weight], biases, activation) if out is None else out
+    arguments = x, [weight], [] if bias is None else [bias], activation
+    out = None
+    if is_ordinary(x, weight, bias):
+        out = (_linear_op if is_recorded() else _our_linear)(*arguments)
+    return _their_linear(*arguments) if out is None else out
 
 
 def _their_grouped(x: Tensor, weights: Tensor, offsets: Tensor, activation: str) -> Tensor:
