@@ -1,5 +1,8 @@
 #!/usr/bin/env python3
-"""Tunes a plan for Llama 3 8B, and times it at token counts that it did not time. It needs a GPU."""
+"""Tunes a plan for Llama 3 8B, and times it at token counts that it did not time.
+
+It needs a GPU. A plan.json that is already in the results folder is used as it is.
+"""
 
 import argparse
 import csv
@@ -17,6 +20,16 @@ MOST_TOKENS = 8192
 FIELDS = ("n", "k", "A", "B", "D", "activation")
 
 Row = dict[str, Any]
+
+
+def tune(program: str, plan: Path) -> None:
+    flags = [f"--problems={SCRIPTS / 'llama_3_8b.json'}", f"--tokens=1:{MOST_TOKENS}"]
+    with tempfile.TemporaryDirectory() as empty:
+        start = time.monotonic()
+        subprocess.run(
+            [program, "tune", *flags, f"--output={plan}", f"--cache-dir={empty}"], check=True
+        )
+        print(f"From an empty cache, tuning took {time.monotonic() - start:.0f} s.", flush=True)
 
 
 def untimed_counts(products: list[Row], count: int) -> list[int]:
@@ -56,13 +69,8 @@ def main() -> None:
     folder: Path = options.results
     folder.mkdir(parents=True, exist_ok=True)
 
-    tune = [options.program, "tune", f"--problems={SCRIPTS / 'llama_3_8b.json'}"]
-    tune += [f"--tokens=1:{MOST_TOKENS}", f"--output={folder / 'plan.json'}"]
-    with tempfile.TemporaryDirectory() as empty:
-        start = time.monotonic()
-        subprocess.run([*tune, f"--cache-dir={empty}"], check=True)
-        print(f"From an empty cache, tuning took {time.monotonic() - start:.0f} s.", flush=True)
-
+    if not (folder / "plan.json").exists():
+        tune(options.program, folder / "plan.json")
     products = json.loads((folder / "plan.json").read_text())["products"]
     rows = [
         product["problem"] | stretch | {"m": m}

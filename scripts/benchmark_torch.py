@@ -18,13 +18,12 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+import gemmprof
+import gemmprof.torch
 import torch
 import transformers
 from torch import Tensor, nn
 from torch.nn import functional
-
-import gemmprof
-import gemmprof.torch
 
 Call = Callable[[], object]
 Record = dict[str, Any]
@@ -41,6 +40,8 @@ LLAMA = transformers.LlamaConfig(
 )
 QWEN = transformers.Qwen3MoeConfig(num_hidden_layers=1, vocab_size=128)
 ROUNDS = 30
+PLAN_HEADING = ("device", "compute_capability")
+PLAN_FIELDS = ("n", "k", "A", "B", "D", "activation")
 
 
 def as_graph(call: Call) -> Call:
@@ -172,8 +173,7 @@ class Bench:
         """What the summary says that a layer saves, and what a server's form of that layer does."""
         LLAMA.to_json_file(self.folder / "config.json")
         counts = [count for count in self.tokens if count <= 64]
-        flags = {"problems": self.folder / "config.json", "tokens": counts, "A": "bf16"}
-        report = gemmprof.profile(**flags)
+        report = gemmprof.profile(problems=self.folder / "config.json", tokens=counts)
         gemmprof.torch.use_plan(plan_of_winners(report))
         for count in counts:
             said = sum(
@@ -183,7 +183,10 @@ class Bench:
             )
             layers = ServedLayers(count)
             before, after = alternate(
-                *(as_graph(functools.partial(layers.run, op)) for op in (their_linear, our_linear))
+                *(
+                    as_graph(functools.partial(layers.run, op))
+                    for op in (their_linear, gemmprof.torch.linear)
+                )
             )
             real = (before - after) / LLAMA.num_hidden_layers
             print(f"{count} tokens: a layer saves {real:.1f} us, and {said:.1f} us was reported")
@@ -207,7 +210,7 @@ def describe_experts(group: str, rows: list[Record]) -> str:
         + "{m}x{n}x{k}, {experts} {routing}: ".format(**ours["problem"])
         + f"{ours['runtime_us']:.1f} us, {ours['bytes'] / ours['runtime_us'] / 1e6:.2f} TB/s, "
         + "{:.3f} over cuBLAS, {:.3f} over PyTorch, ".format(*ratios)
-        + ours["kernel"].partition("_sm")[2]
+        + str(ours["kernel"]).partition("_sm")[2]
     )
 
 
@@ -216,7 +219,7 @@ def plan_of_winners(report: gemmprof.Report) -> gemmprof.Plan:
     products: dict[tuple[int, int], dict[str, Any]] = {}
     ours = [row for row in report.results if row["provider"] == "gemmprof" and "layer_us" in row]
     for row in sorted(ours, key=lambda row: (row["problem"]["m"], row["layer_us"])):
-        problem = {name: row["problem"][name] for name in "n k A B D activation".split()}
+        problem = {name: row["problem"][name] for name in PLAN_FIELDS}
         empty = {"name": "", "problem": problem, "ranges": []}
         ranges = products.setdefault((problem["n"], problem["k"]), empty)["ranges"]
         m = row["problem"]["m"]
@@ -226,10 +229,6 @@ def plan_of_winners(report: gemmprof.Report) -> gemmprof.Plan:
     return gemmprof.Plan(
         heading | {"gemmprof_plan": 1, "batch_invariant": False, "products": [*products.values()]}
     )
-
-
-PLAN_HEADING = ("device", "compute_capability")
-our_linear = gemmprof.torch.linear
 
 
 @torch.compile(dynamic=False)  # type: ignore[untyped-decorator]

@@ -1,4 +1,5 @@
 // What runs around a call in a model: a small kernel that writes its A, and one that reads its D.
+// Where A is constant, as weights are, the first writes B.
 #pragma once
 
 #include "run/operands.hpp"
@@ -10,15 +11,16 @@ class Neighbours {
  public:
   Neighbours(const Problem& problem, reference::Reference& reference)
       : reference_(reference),
-        a_(touch_of(problem, Operand::kA)),
-        d_(touch_of(problem, Operand::kD)) {
-    a_.writes = true;
+        input_(problem.constant == Constant::kA ? Operand::kB : Operand::kA),
+        before_(touch_of(problem, input_)),
+        after_(touch_of(problem, Operand::kD)) {
+    before_.writes = true;
   }
 
   void surround(const OperandSet& set, const auto& call) const {
-    touch(a_, set.addresses[Role::kA]);
+    touch(before_, set.addresses[role_of(input_)]);
     call();
-    touch(d_, set.addresses[Role::kD]);
+    touch(after_, set.addresses[Role::kD]);
   }
 
  private:
@@ -34,8 +36,9 @@ class Neighbours {
   }
 
   reference::Reference& reference_;
-  reference::Touch a_;
-  reference::Touch d_;
+  Operand input_;
+  reference::Touch before_;
+  reference::Touch after_;
 };
 
 }  // namespace gemmprof::profiler

@@ -273,6 +273,7 @@ void ProblemRun::fill(Data data) {
                  data == Data::kChosen ? make_recipe(problem_, settings().data->distribution)
                                        : make_recipe(problem_, reference::Pass::kReal),
                  settings().seed);
+  if (problem_.constant != Constant::kNone) context_.device.synchronize();
 }
 
 /// Work that a kernel puts on another stream would be right and take no time.

@@ -4,7 +4,6 @@ import json
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 from . import _core
 from ._report import Record, refusals_as_errors
@@ -15,8 +14,9 @@ class Plan:
 
     def __init__(self, document: Record | _core.Plan) -> None:
         with refusals_as_errors():
-            is_native = isinstance(document, _core.Plan)
-            self.native: Any = document if is_native else _core.parse_plan(json.dumps(document))
+            if not isinstance(document, _core.Plan):
+                document = _core.parse_plan(json.dumps(document))
+        self.native = document
         self.document: Record = json.loads(self.native.text)
 
     @classmethod
@@ -38,4 +38,4 @@ class Plan:
         Path(path).write_text(self.native.text, encoding="utf-8")
 
     def __repr__(self) -> str:
-        return str(self.native.summary)
+        return self.native.summary

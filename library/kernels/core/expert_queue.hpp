@@ -50,9 +50,10 @@ class ExpertQueue {
     constexpr int kAtOnce = 8;
     const int end = grouping_of<Config>().m >= 0 ? expert_.end.row : expert_.end.column;
     for (int empty = kAtOnce; empty == kAtOnce && expert_.batch + kAtOnce + 1 < params_.experts;) {
-      empty = 0;
       GEMMPROF_UNROLL
-      for (int i = 1; i <= kAtOnce; ++i) empty += params_.groups[expert_.batch + i] <= end ? 1 : 0;
+      for (int i = kAtOnce; i > 0; --i) {
+        if (params_.groups[expert_.batch + i] > end) empty = i - 1;
+      }
       expert_.batch += empty;
     }
   }

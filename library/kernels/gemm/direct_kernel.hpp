@@ -90,6 +90,9 @@ class DirectKernel {
   static constexpr MultistageGeometry kGeometry = Config::kGeometry;
   static constexpr Shape kTile = output_tile(kGeometry.tile, Config::kGating);
   static constexpr int kWarps = kGeometry.warps.k;
+  // The previous kernel may have written the experts' sizes, or an array of pointers.
+  static constexpr bool kWaitsFirst =
+      kIsGrouped<Config> || Config::kAddressing == Addressing::kPointerArray;
   using WarpAtom = MmaAtom<Config, kGeometry.tile.m, kGeometry.tile.n>;
   using Map = typename MmaAtom<Config, kTile.m, kTile.n>::Map;
   using InputA = DirectInput<Config, 0>;
@@ -102,9 +105,7 @@ class DirectKernel {
 
   GEMMPROF_DEVICE static void run(const GemmParams& params) {
     QueueOf<Config, Tiling> queue(params, ptx::block_index());
-    // The previous kernel may have written the experts' sizes, or an array of pointers.
-    if (kIsGrouped<Config> || Config::kAddressing == Addressing::kPointerArray)
-      wait_for_previous_kernel<Config>();
+    if constexpr (kWaitsFirst) wait_for_previous_kernel<Config>();
 
     for (Work work; queue.next(work);) {
       const Place place = queue.place(work);
@@ -125,7 +126,7 @@ class DirectKernel {
   GEMMPROF_DEVICE static auto multiply(const GemmParams& params, Place place, int k_tiles) {
     InputA a(params, place);
     InputB b(params, place);
-    if constexpr (!kIsGrouped<Config> && Config::kMinCc >= 90) {
+    if constexpr (!kWaitsFirst && Config::kMinCc >= 90) {
       // Even a constant input is only asked of L2: a load would hold up the wait.
       a.prefetch();
       ptx::wait_for_previous_grid();

@@ -165,11 +165,12 @@ class TmaProducer {
       const typename Parts::LoadA a(params_, place);
       const typename Parts::LoadB b(params_, place);
       const typename Parts::LoadScales scales(params_, place);
-      Coord loaded{};  // The k-tiles of A and B before these are on their way.
+      Coord loaded{work.k_begin,
+                   work.k_begin};  // The k-tiles of A and B before these are on their way.
       if (is_first) {
         if (params_.gemm.constant_input == 0) loaded.row = load_early(a, work);
         if (params_.gemm.constant_input == 1) loaded.column = load_early(b, work);
-        prefetch(a, b, work);
+        prefetch(a, b, loaded, work);
         ptx::wait_for_previous_grid();
       }
       GEMMPROF_UNROLL_BY(1)
@@ -205,12 +206,12 @@ class TmaProducer {
 
   /// Clusters that need the same rows take turns, so that L2 is asked for each box once.
   template <class A, class B>
-  GEMMPROF_DEVICE void prefetch(const A& a, const B& b, const Work& work) const {
+  GEMMPROF_DEVICE void prefetch(const A& a, const B& b, Coord first, const Work& work) const {
     const Coord tile = params_.gemm.work.order.position(work.tile).tile;
     const Coord grid = params_.prefetch_grid;
     const int end = min(work.k_begin + params_.prefetch_k_tiles, work.k_end);
-    int next_a = work.k_begin + tile.column;
-    int next_b = work.k_begin + tile.row;
+    int next_a = first.row + tile.column;
+    int next_b = first.column + tile.row;
     GEMMPROF_UNROLL_BY(1)
     for (; min(next_a, next_b) < end; next_a += grid.column, next_b += grid.row) {
       if (next_a < end) a.prefetch(next_a);

@@ -39,23 +39,6 @@ inline RepackJob repack_job(const OperandSpec& input, const std::optional<Repack
           params.zero_points};
 }
 
-/// Whether a large input is needed by only one cluster, as weights are for a few tokens.
-inline bool is_read_once(const LaunchPlan& plan, int input) {
-  constexpr double kLeastBytes = 4e6;
-  const KernelSpec& spec = plan.spec;
-  const Sizes& sizes = plan.sizes;
-  const OperandSpec& operand = input == 0 ? spec.a : spec.b;
-  const bool is_shared = (input == 0 ? sizes.a : sizes.b).batch == 0;
-  if (operand.repacked || (is_shared && sizes.batches > 1)) return false;
-  const int other_tiles = input == 0 ? plan.tile_grid.column : plan.tile_grid.row;
-  // Experts divide the other input's tiles, and some have more than their share.
-  const int64 most_tiles =
-      spec.grouping.divides_rows(1 - input) ? ceil_div<int64>(sizes.batches, 2) : 1;
-  const auto rows = static_cast<double>((input == 0 ? sizes.m : sizes.n) * operand.halves);
-  return other_tiles <= most_tiles &&
-         rows * static_cast<double>(sizes.k * sizes.batches) * operand.bits / 8 >= kLeastBytes;
-}
-
 template <class Driver>
 TmaParams with_tensor_maps(const LaunchPlan& plan, const GemmParams& gemm, Driver& driver) {
   // `extent` and `box` are in rows and columns.
@@ -68,8 +51,8 @@ TmaParams with_tensor_maps(const LaunchPlan& plan, const GemmParams& gemm, Drive
       bits = 8;
     }
     const bool along_rows = operand.read_along_rows;
-    const bool is_streamed = (operand.role == plan.spec.a.role && is_read_once(plan, 0)) ||
-                             (operand.role == plan.spec.b.role && is_read_once(plan, 1));
+    const bool is_streamed = (operand.role == plan.spec.a.role && plan.is_read_once[0]) ||
+                             (operand.role == plan.spec.b.role && plan.is_read_once[1]);
     return driver.encode({matrix, bits, along_rows ? extent : extent.transposed(),
                           along_rows ? box : box.transposed(), static_cast<int>(batches),
                           operand.unit_bytes, is_streamed});
@@ -102,7 +85,7 @@ TmaParams with_tensor_maps(const LaunchPlan& plan, const GemmParams& gemm, Drive
   params.prefetch_k_tiles = plan.prefetch_k_tiles;
   params.prefetch_grid = plan.tile_grid;
   for (const int input : {0, 1})
-    params.cache_policies[input] = is_read_once(plan, input) ? kEvictFirst : kNoCachePolicy;
+    params.cache_policies[input] = plan.is_read_once[input] ? kEvictFirst : kNoCachePolicy;
   return params;
 }
 

@@ -50,6 +50,7 @@ struct LaunchPlan {
   Grid gemm;
   Grid reduce;
   int prefetch_k_tiles;
+  bool is_read_once[2];
   int64 flags;  // How many ints the blocks signal each other with; the last counts tickets.
   int64 workspace_bytes;  // Partial sums come first.
 };
@@ -149,6 +150,23 @@ inline int count_prefetch_k_tiles(const LaunchPlan& plan) {
   return static_cast<int>(min<double>(kPrefetchBytes / k_tile_bytes, plan.work.k_tiles));
 }
 
+/// Whether a large input is needed by only one cluster, as weights are for a few tokens.
+inline bool is_read_once(const LaunchPlan& plan, int input) {
+  constexpr double kLeastBytes = 4e6;
+  const KernelSpec& spec = plan.spec;
+  const Sizes& sizes = plan.sizes;
+  const OperandSpec& operand = input == 0 ? spec.a : spec.b;
+  const bool is_shared = (input == 0 ? sizes.a : sizes.b).batch == 0;
+  if (operand.repacked || (is_shared && sizes.batches > 1)) return false;
+  const int other_tiles = input == 0 ? plan.tile_grid.column : plan.tile_grid.row;
+  // Experts divide the other input's tiles, and some have more than their share.
+  const int64 most_tiles =
+      spec.grouping.divides_rows(1 - input) ? ceil_div<int64>(sizes.batches, 2) : 1;
+  const auto rows = static_cast<double>((input == 0 ? sizes.m : sizes.n) * operand.halves);
+  return other_tiles <= most_tiles &&
+         rows * static_cast<double>(sizes.k * sizes.batches) * operand.bits / 8 >= kLeastBytes;
+}
+
 /// Adds the input to the plan's workspace and to its repacking launch, if it is repacked.
 inline std::optional<RepackPlan> plan_repack(const OperandSpec& input, int64 rows,
                                              const Strides& strides, LaunchPlan& plan) {
@@ -210,6 +228,7 @@ inline LaunchPlan plan_launch(const KernelSpec& spec, const Sizes& problem, int 
 
   plan.repack_a = plan_repack(spec.a, plan.sizes.m, plan.sizes.a, plan);
   plan.repack_b = plan_repack(spec.b, plan.sizes.n, plan.sizes.b, plan);
+  for (const int input : {0, 1}) plan.is_read_once[input] = is_read_once(plan, input);
   if (spec.dependent && plan.repack.blocks == 0) {
     plan.prefetch_k_tiles = count_prefetch_k_tiles(plan);
   }

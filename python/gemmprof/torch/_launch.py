@@ -56,11 +56,14 @@ def product_of(problem: Record, device: int) -> Product | None:
     if dtype is None or output is None:
         return None
     return Product(
-        *(device, dtype, problem["B"], output),
-        *(problem[name] for name in ("n", "k", "bias", "activation")),
-        problem.get("scale_group", problem["block_scale"]),
-        problem.get("zero_point", False),
-        problem.get("experts", 0),
+        device,
+        dtype,
+        problem["B"],
+        output,
+        **{name: problem[name] for name in ("n", "k", "bias", "activation")},
+        scales=problem["scale_group" if "scale_group" in problem else "block_scale"],
+        zero_point=problem.get("zero_point", False),
+        experts=problem.get("experts", 0),
     )
 
 
@@ -104,7 +107,7 @@ def is_ordinary(*tensors: Tensor | None) -> bool:
 
 class _Call(NamedTuple):
     launch: Callable[..., bool]
-    index: int
+    product: int
     m: int
     workspace_bytes: int
     output: tuple[tuple[int, ...], tuple[int, ...], torch.dtype]  # Shape, strides and type.

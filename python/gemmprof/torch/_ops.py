@@ -1,4 +1,4 @@
-"""Dense, gated, scaled and grouped products. Each has a twin in PyTorch, for what no plan covers."""
+"""Dense, gated, scaled and grouped products, each with a twin in PyTorch to fall back on."""
 
 import functools
 from collections.abc import Callable, Sequence

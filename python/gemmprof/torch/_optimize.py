@@ -19,6 +19,7 @@ from ._fusion import fused_site
 from ._launch import TYPE_NAMES, Product, product_of, use_plan
 from ._sites import Site, is_layer, layer_site, merged_sites
 
+_COLUMNS = ("layer", "A", "B", "n", "k", "bias", "activation", "experts", "routing")
 _NOTICES = logging.getLogger("gemmprof")
 _PASSES_SHOWN = (1, 16, 64, 256, 1024, 4096)
 
@@ -84,7 +85,7 @@ def _tune(sites: list[Site], tokens: list[int], flags: dict[str, object]) -> Pla
         for rows, products in by_rows.items():
             with path.open("w", newline="") as file:
                 writer = csv.writer(file)
-                writer.writerow("layer A B n k bias activation experts routing".split())
+                writer.writerow(_COLUMNS)
                 writer.writerows(
                     (name, TYPE_NAMES[each.dtype], each.weights, each.n, each.k, each.bias)
                     + (each.activation, each.experts, "skewed" if each.experts else "even")

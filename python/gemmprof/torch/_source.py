@@ -5,15 +5,15 @@ import functools
 import inspect
 import itertools
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from torch import nn
 
 
 @functools.cache
-def _definition(module_type: type[nn.Module]) -> ast.FunctionDef | None:
+def _definition(forward: Callable[..., object]) -> ast.FunctionDef | None:
     try:
-        node = ast.parse(textwrap.dedent(inspect.getsource(module_type.forward))).body[0]
+        node = ast.parse(textwrap.dedent(inspect.getsource(forward))).body[0]
     except (OSError, TypeError, SyntaxError):
         return None
     return node if isinstance(node, ast.FunctionDef) and node.args.args else None
@@ -21,7 +21,7 @@ def _definition(module_type: type[nn.Module]) -> ast.FunctionDef | None:
 
 def is_one_formula(module_type: type[nn.Module]) -> bool:
     """Whether it only computes from one argument, so that a trace of it is all that it does."""
-    forward = _definition(module_type)
+    forward = _definition(module_type.forward)
     if forward is None or forward.decorator_list or len(forward.args.args) != 2:
         return False
     if forward.args.vararg or forward.args.kwarg or forward.args.kwonlyargs:
@@ -72,7 +72,7 @@ def _blocks(forward: ast.FunctionDef) -> Iterator[list[ast.stmt]]:
 
 def children_sharing_input(module_type: type[nn.Module], children: set[str]) -> list[list[str]]:
     """Groups of children that are called on one variable, which nothing between the calls uses."""
-    forward = _definition(module_type)
+    forward = _definition(module_type.forward)
     if forward is None or _may_need_contiguous_rows(forward):
         return []
     groups: list[list[str]] = []

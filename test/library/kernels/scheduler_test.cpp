@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "catalog/launch_plan.hpp"
+#include "core/expert_queue.hpp"
 
 namespace gemmprof::kernel {
 namespace {
@@ -220,6 +221,37 @@ TEST(WorkQueue, SlicesDifferByOneKTileAtMost) {
   std::vector<int> begins(5);
   for (int slice = 0; slice < 5; ++slice) begins[slice] = slice_begin(10, FastDivisor(4), slice);
   EXPECT_THAT(begins, ::testing::ElementsAre(0, 3, 6, 8, 10));
+}
+
+struct ByRowOffsets {
+  static constexpr Grouping kGrouping{.m = 0, .by_offsets = true};
+};
+
+TEST(ExpertQueue, GivesEachRowToItsExpertWhenManyAreEmptyOrOffsetsFall) {
+  constexpr int kRows = 40;
+  std::mt19937 random(4);
+  for (int trial = 0; trial < 500; ++trial) {
+    std::vector<int> offsets(1 + random() % 50);
+    std::vector<int> expected;
+    for (int expert = 0, end = 0; expert < std::ssize(offsets); ++expert) {
+      if (random() % 6 == 0) end += static_cast<int>(random() % 8);
+      offsets[expert] = random() % 4 == 0 ? 0 : end;
+      while (std::ssize(expected) < std::min(offsets[expert], kRows)) expected.push_back(expert);
+    }
+    GemmParams params{.m = kRows,
+                      .n = 1,
+                      .k = 1,
+                      .groups = offsets.data(),
+                      .experts = static_cast<int>(offsets.size())};
+    params.work = {.order = TileOrder({kRows, 1}, 1, true), .workers = 1};
+    ExpertQueue<ByRowOffsets> queue(params, {1, 1, 1}, 0);
+    std::vector<int> experts;
+    for (Work work; queue.next(work);) {
+      ASSERT_EQ(queue.place().origin.row, std::ssize(experts));
+      experts.push_back(queue.place().batch);
+    }
+    ASSERT_EQ(experts, expected) << testing::PrintToString(offsets);
+  }
 }
 
 }  // namespace
