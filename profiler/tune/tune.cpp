@@ -60,15 +60,6 @@ std::vector<Product> products_of(const Session& session) {
   return products;
 }
 
-/// Kernels that do not split k give the same bits where these are equal. wgmma adds along k in the
-/// same order whatever the tile, but a swap exchanges the two scales of a row-scaled sum.
-auto summation_of(const KernelConfig& config) {
-  return std::tuple(config.atom, config.three_products, config.warps.k,
-                    config.schedule == gemmprof::Schedule::kDirect,
-                    config.atom == Atom::kWgmma ? 0 : config.tile.k,
-                    config.signature.block_scale == BlockScale::kRow && config.swap_operands);
-}
-
 class Tuner {
  public:
   Tuner(const Session& session, const TuneSettings& settings)
@@ -94,7 +85,8 @@ class Tuner {
         plan.products.push_back(finish(products_[i], timed[i]));
       }
     }
-    if (plan.products.empty()) throw UsageError("no product has a kernel; --mode=dry_run says why");
+    if (plan.products.empty())
+      throw UsageError("no product has a kernel that can run it and is not ignored");
     return {std::move(plan), passed_};
   }
 
@@ -106,9 +98,7 @@ class Tuner {
     std::optional<KernelConfig> first;
     const auto is_allowed = [&](const KernelConfig& config) {
       if (why_untunable(config) || !selects(selection, config)) return false;
-      return !settings_.batch_invariant ||
-             (config.split_k_slices == 1 && config.cluster.k == 1 &&
-              summation_of(config) == summation_of(first.value_or(config)));
+      return !settings_.batch_invariant || add_alike(config, first.value_or(config));
     };
     const auto rank = [&](int64_t m, size_t count) {
       return rank_kernels(with_rows(product.problem, m), architecture_, count, is_allowed);

@@ -56,6 +56,22 @@ TEST_F(Tune, APlanOfTheFirstVersionIsExportedWhole) {
   EXPECT_THAT(finished.out, testing::ContainsRegex("17 to 512 x 1024 x 2048: .*cuBLAS is faster"));
 }
 
+TEST_F(Tune, AnExportedProductKeepsItsName) {
+  Json plan = first_plan();
+  plan["products"][0]["name"] = "a\"\\?\u00e9";
+  write("plan.json", plan.dump());
+  ASSERT_EQ(run("export --from=plan.json --output=plan.cu").status, 0);
+  EXPECT_THAT(read("plan.cu"), HasSubstr(R"({"a\042\134\077\303\251",)"));
+}
+
+TEST_F(Tune, APlanThatClaimsBatchInvarianceMustAddInOneOrder) {
+  Json plan = first_plan();
+  plan["batch_invariant"] = true;
+  for (Json& range : plan["products"][0]["ranges"]) range["keeps_cublas"] = false;
+  write("plan.json", plan.dump());
+  expect_refused("export --from=plan.json", "must add in one order");
+}
+
 TEST_F(Tune, ADamagedPlanIsRefusedByPlaceAndCause) {
   const std::tuple<const char*, Json, const char*> damages[] = {
       {"/gemmprof_plan", 2, "reads only up to 1"},
@@ -63,6 +79,9 @@ TEST_F(Tune, ADamagedPlanIsRefusedByPlaceAndCause) {
       {"/products/0/ranges/0/kernel", "fast", "'fast' is no kernel's name"},
       {"/products/0/problem/k", 2047, "aligned to 8"},
       {"/products/0/problem/colour", 1, "'colour' is no field"},
+      {"/products/0/activation", "relu", "'activation' has no meaning"},
+      {"/products/0/ranges/0/slices", 2, "'slices' has no meaning"},
+      {"/products/1", first_plan()["products"][0], "two products are named"},
       {"/batch_invariant", true, "cuBLAS cannot be kept"},
       {"/compute_capability", 80, "sm_90"},
   };

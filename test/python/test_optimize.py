@@ -1,7 +1,6 @@
 """On a GPU if there is one. Otherwise a plan of our CPU kernels stands in."""
 
 import copy
-import io
 
 import gemmprof
 import pytest
@@ -30,7 +29,7 @@ def optimized(device):
 
     def run(model, tokens=12, **more):
         flags = {"device": "cpu"} if device == "cpu" else {"batch_invariant": True}
-        return optimize(model, tokens, search="one", profiling_duration=0.1, **flags, **more)
+        return optimize(model, tokens, search="one", profiling_duration=0.1, **flags | more)
 
     return run
 
@@ -105,7 +104,10 @@ def test_weights_can_still_be_trained_loaded_cast_and_saved(device, optimized, l
     torch.testing.assert_close(model(ids).logits, other(ids).logits)
     assert len(launches) == 9
     safetensors.torch.save_model(model, "model.safetensors")
-    torch.save(model, io.BytesIO())
+    torch.save(model, "model.pt")
+    loaded = torch.load("model.pt", weights_only=False)
+    torch.testing.assert_close(loaded(ids).logits, other(ids).logits)
+    assert "q_proj+k_proj+v_proj" in swapped(optimized(loaded))
     torch.testing.assert_close(copy.deepcopy(model)(ids).logits, other(ids).logits)
     torch.testing.assert_close(model.double()(ids).logits, other.double()(ids).logits)
 
@@ -150,7 +152,45 @@ class Remembering(Pair):
         return self.two(self.last)
 
 
-@pytest.mark.parametrize("kind", [Clamped, Reused, ChangedBetween, Flattened, Remembering])
+class ChangedByAlias(Pair):
+    def forward(self, x):
+        residual = x
+        first = self.one(x)
+        functional.relu(residual, True)
+        return first + self.two(x)
+
+
+class ChangedByView(Pair):
+    def forward(self, x):
+        half = x[:6]
+        first = self.one(x)
+        half += 1
+        return first + self.two(x)
+
+
+class Joined(Pair):
+    def forward(self, x):
+        return self.one(x).view(2, 6 * 16) + self.two(x).view(2, 6 * 16)
+
+
+class Scaled(Pair):
+    scale = 2
+
+    def forward(self, x):
+        return self.two(functional.relu(self.one(x))) * self.scale
+
+
+class Tied(Gated):
+    def __init__(self):
+        super().__init__()
+        self.two.weight = self.one.weight
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [Clamped, Reused, ChangedBetween, ChangedByAlias, ChangedByView]
+    + [Flattened, Joined, Remembering, Scaled, Tied],
+)
 def test_what_cannot_be_proved_is_neither_fused_nor_merged(device, optimized, kind):
     model, x = kind().to(device), torch.randn(12, 16, device=device)
     before = model(x.clone())
@@ -171,6 +211,49 @@ def test_a_layer_that_is_hooked_or_replaced_later_still_runs(device, optimized, 
     assert len(launches) == 1
 
 
+def test_a_fused_module_follows_later_changes(device, optimized, launches):
+    class Linear(nn.Linear):
+        def forward(self, x):
+            return super().forward(x) + 1
+
+    model, x = nn.Sequential(nn.Linear(16, 16), nn.ReLU()).to(device), torch.randn(12, 16)
+    x = x.to(device)
+    assert swapped(optimized(model)) == {"0+relu"}
+    for change in (
+        lambda twin: None,
+        lambda twin: twin[1].register_forward_hook(lambda layer, given, out: 2 * out),
+        lambda twin: twin.add_module("1", nn.Tanh()),
+        lambda twin: twin.add_module("0", Linear(16, 16, device=device)),
+        lambda twin: twin.append(nn.Tanh()),
+    ):
+        change(twin := copy.deepcopy(model))
+        torch.testing.assert_close(twin(x), nn.Sequential.forward(twin, x))
+    assert len(launches) == 1
+
+
+def test_optimizing_again_adds_counts_and_keeps_fusion(device, optimized, launches):
+    model, x = Gated().to(device), torch.randn(12, 16, device=device)
+    with torch.inference_mode():
+        optimized(model, plan="plan.json")
+    assert swapped(optimized(model, 5)) == {"one+two+swiglu"}
+    for rows in (x, x[:5], x[:6]):
+        torch.testing.assert_close(model(rows), Gated.forward(model, rows))
+    assert launches == [12, 5]
+    assert (
+        "lacks 2 of the token counts, from 7"
+        in optimized(model, [7, 8, 12], plan="plan.json").summary
+    )
+    with torch.enable_grad():
+        model(x.requires_grad_()).sum().backward()
+
+
+def test_a_row_has_the_same_bits_in_any_batch(device, optimized, launches):
+    layer, x = nn.Linear(256, 16).to(device), torch.randn(4, 6, 256, device=device)
+    optimized(layer, [1, 4], batch_invariant=True)
+    optimized(nn.Linear(256, 16).to(device), 1)
+    assert torch.equal(layer(x[:1, -1:]), layer(x[:, -1:])[:1]) and launches == [1, 4]
+
+
 def test_experts_that_compute_something_else_are_left(device, optimized):
     model = tiny("qwen3_moe", device, **MIXTURE)
     experts = model.model.layers[0].mlp.experts
@@ -181,7 +264,12 @@ def test_experts_that_compute_something_else_are_left(device, optimized):
 
 def test_bad_requests_change_nothing(device, optimized):
     model = Gated().to(device)
-    for more, cause in [({"tokens": []}, "tokens must"), ({"plan": "no/p.json"}, "no writable")]:
+    free = gemmprof.tune(m=1, n=8, k=8, A="f32", device="cpu", search="one", profiling_duration=0.1)
+    for more, cause in [
+        *(({"tokens": tokens}, "tokens must") for tokens in ([], "1:8", 12.0, None)),
+        ({"plan": "no/p.json"}, "no writable"),
+        ({"plan": free, "batch_invariant": True}, "tuned without batch_invariant"),
+    ]:
         with pytest.raises(gemmprof.Error, match=cause):
             optimized(model, **more)
     assert "forward" not in vars(model)

@@ -61,6 +61,9 @@ Objection why_untunable(const Problem& problem);
 /// Why no plan can hold the kernel, whatever the product.
 Objection why_untunable(const KernelConfig& config);
 
+/// Whether both add in one order, whatever m is.
+bool add_alike(const KernelConfig& one, const KernelConfig& other);
+
 /// Whether cuBLAS can run the product on the arguments that our kernels take.
 bool can_keep_cublas(const Problem& problem);
 

@@ -49,6 +49,8 @@ void add_once(const T& item, std::vector<T>& items) {
 Contents gather(const ExportRequest& request) {
   Contents contents{request, name_space_for(request.file_name)};
   for (const TunedProduct& product : request.products) {
+    if (std::ranges::count(request.products, product.name, &TunedProduct::name) > 1)
+      throw Error(Status::kInvalidProblem, "two products are named " + harmless(product.name));
     for (const TunedRange& range : product.ranges) {
       contents.routes.push_back({range.kernel, with_rows(product.problem, range.last_m),
                                  range.keeps_cublas ? "cuBLAS is faster" : "", range.first_m,

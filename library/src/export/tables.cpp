@@ -131,13 +131,24 @@ std::string route_row(const ExportRoute& route, const Contents& contents) {
                      index_of(signature_of(route), contents.signatures), target, problems);
 }
 
+/// For a string literal that holds the same bytes.
+std::string escaped(std::string_view text) {
+  std::string result;
+  const std::string plain = harmless(text);
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    result += plain[i] == text[i] ? plain.substr(i, 1)
+                                  : fmt::format("\\{:03o}", static_cast<unsigned char>(text[i]));
+  }
+  return result;
+}
+
 std::string product_row(const TunedProduct& product) {
   const Problem& problem = product.problem;
   return fmt::format(
       "    {{\"{}\",\n     {{0, {}, {}, {}, {{{}}}, {{{}, {}, {}}}, {{{}}}, {{{}}}, \"{}\", {}, "
       "{}, {}}},\n"
       "     {{{}, {}}},\n     {{{}, {}}}}},\n",
-      harmless(product.name), problem.n, problem.k, problem.batch_count, problem.a.leading,
+      escaped(product.name), problem.n, problem.k, problem.batch_count, problem.a.leading,
       problem.b.leading, problem.b.batch, problem.b.imaginary, problem.c.leading, problem.d.leading,
       signature_name(unbatched(problem.signature)), problem.beta != 0.0, problem.experts,
       problem.constant == Constant::kNone ? "0" : fmt::format("'{}'", to_string(problem.constant)),

@@ -1,6 +1,7 @@
 // A plan as JSON, both ways.
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "gemmprof/catalog.hpp"
@@ -79,6 +80,13 @@ void for_each_in(const Json& object, const char* name, const auto& read) {
     at_place(fmt::format("{}[{}]", name, i), [&] { read(items[i]); });
 }
 
+void require_only(const Json& object, std::initializer_list<std::string_view> names) {
+  for (const auto& [name, value] : object.items()) {
+    if (std::ranges::count(names, name) == 0)
+      throw UsageError(parsing::quote(name) + " has no meaning here");
+  }
+}
+
 void require(const Objection& why) {
   if (why) throw UsageError(why->reason);
 }
@@ -107,17 +115,22 @@ TunedRange read_range(const Json& object, const TunedProduct& product, const Tun
   if (!kernel) throw UsageError(parsing::quote(name) + " is no kernel's name");
   const TunedRange range{first_m, count_in(object, "last_m", first_m), *kernel,
                          member<bool>(object, "keeps_cublas")};
+  require_only(object, {"first_m", "last_m", "kernel", "keeps_cublas"});
   require(why_untunable(range.kernel));
   const int cc = plan.compute_capability;
   require(why_unsupported(range.kernel, with_rows(product.problem, range.last_m),
                           cc == 0 ? host_architecture() : architecture_for(cc)));
   if (range.keeps_cublas && (plan.batch_invariant || !can_keep_cublas(product.problem)))
     throw UsageError("cuBLAS cannot be kept for experts, narrow weights or a batch-invariant plan");
+  if (plan.batch_invariant &&
+      !add_alike(range.kernel, (product.ranges.empty() ? range : product.ranges[0]).kernel))
+    throw UsageError("a batch-invariant plan's kernels must add in one order, and not split k");
   return range;
 }
 
 TunedProduct read_product(const Json& object, const TunedPlan& plan) {
   const auto problem = member<Json>(object, "problem");
+  require_only(object, {"name", "problem", "ranges", "samples"});
   TunedProduct product{member<std::string>(object, "name"),
                        at_place("problem", [&] { return read_plan_problem(problem); })};
   for_each_in(object, "ranges", [&](const Json& range) {

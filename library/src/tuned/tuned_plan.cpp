@@ -46,6 +46,20 @@ Objection why_untunable(const KernelConfig& config) {
   return Refusal{Status::kNotSupported, "a plan takes no kernel whose blocks wait for each other"};
 }
 
+bool add_alike(const KernelConfig& one, const KernelConfig& other) {
+  const auto splits_k = [](const KernelConfig& config) {
+    return config.split_k_slices > 1 || config.cluster.k > 1;
+  };
+  // wgmma adds along k in one order whatever the tile, but a swap exchanges the two row scales.
+  const auto order = [](const KernelConfig& config) {
+    return std::tuple(config.atom, config.three_products, config.warps.k,
+                      config.schedule == Schedule::kDirect,
+                      config.atom == Atom::kWgmma ? 0 : config.tile.k,
+                      config.signature.block_scale == BlockScale::kRow && config.swap_operands);
+  };
+  return !splits_k(one) && !splits_k(other) && order(one) == order(other);
+}
+
 bool can_keep_cublas(const Problem& problem) {
   return !narrow_operand(problem.signature) && !is_grouped(problem.signature);
 }

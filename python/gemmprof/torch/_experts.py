@@ -9,7 +9,7 @@ from torch.nn import functional
 from ._fusion import activation_name
 from ._launch import GATES, TYPE_NAMES, Product, is_ordinary
 from ._ops import activate, grouped_linear
-from ._sites import Site
+from ._sites import Site, has_foreign_forward
 
 _PROBE_TOKENS = 4
 _PROBE_ERROR = 0.03
@@ -59,7 +59,7 @@ def _computes_the_usual_sum(module: nn.Module, gate: str, top_k: int) -> bool:
 
 def experts_site(name: str, module: nn.Module) -> Iterator[Site]:
     parameters = dict(module.named_parameters()) if hasattr(module, "gate_up_proj") else {}
-    if set(parameters) != {"gate_up_proj", "down_proj"} or "forward" in vars(module):
+    if set(parameters) != {"gate_up_proj", "down_proj"} or has_foreign_forward(module):
         return
     gate_up, down = parameters["gate_up_proj"], parameters["down_proj"]
     config = getattr(module, "config", None)

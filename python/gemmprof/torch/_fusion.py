@@ -1,15 +1,16 @@
 """Layers that an activation or a gate follows, found in the graph of a module's `forward`."""
 
 import operator
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import torch
 from torch import Tensor, fx, nn
 
-from ._launch import GATES
-from ._ops import ACTIVATIONS, activate
-from ._sites import Site, is_untouched, product_of_layers, run_layers
+from ._launch import ACTIVATIONS, GATES
+from ._ops import activate
+from ._sites import Site, has_foreign_forward, is_untouched, product_of_layers, run_layers
 from ._source import is_one_formula
 
 _GATE_OF = {activation: gate for gate, activation in GATES.items()}
@@ -89,16 +90,24 @@ def _match(module: nn.Module, call: fx.Node, layer_calls: Sequence[fx.Node]) -> 
     return None if halves else ([call], name, activated)
 
 
-def _is_intact(layer: nn.Module) -> bool:
-    """A layer may have been wrapped or hooked since, as an adapter does."""
-    return (
-        type(layer).__name__ in ("Linear", "Conv1D") and not layer._modules and is_untouched(layer)
-    )
+def _guarded(module: nn.Module, graph: fx.Graph, absorbed: set[str]) -> Callable[..., Any]:
+    """Runs the graph until a child is replaced, as by an adapter, or an absorbed one is hooked."""
+    traced = type(fx.GraphModule(module, graph)).forward
+    kinds = [type(child) for child in module._modules.values()]
+    names = sorted(absorbed)
+
+    def forward(self: nn.Module, *arguments: object, **keywords: object) -> Any:
+        children = self._modules
+        is_intact = [type(child) for child in children.values()] == kinds and all(
+            is_untouched(children[name]) for name in names
+        )
+        return (traced if is_intact else type(self).forward)(self, *arguments, **keywords)
+
+    return forward
 
 
 def _fused(x: Tensor, layers: Sequence[nn.Module], activation: str) -> Tensor:
-    is_intact = all(map(_is_intact, layers))
-    out = run_layers(x, layers, activation) if is_intact else None
+    out = run_layers(x, layers, activation)
     if out is not None:
         return out
     if len(layers) == 2:
@@ -115,15 +124,19 @@ def _erase(node: fx.Node, start: fx.Node) -> None:
             _erase(each, start)
 
 
+def _children_called(graph: fx.Graph) -> list[str]:
+    return [node.target for node in graph.nodes if node.op == "call_module"]
+
+
 def fused_site(module: nn.Module, free: dict[str, nn.Module]) -> Iterator[Site]:
     """The first such pattern among the `free` children."""
-    if not free or "forward" in vars(module) or not is_one_formula(type(module)):
+    if not free or has_foreign_forward(module) or not is_one_formula(module):
         return
     try:
         graph = _ChildrenAsLeaves().trace(module)
     except Exception:  # The model's code may do anything with what stands for its input.
         return
-    targets = [node.target for node in graph.nodes]
+    targets = _children_called(graph)
     calls = [
         node
         for node in graph.nodes
@@ -143,6 +156,7 @@ def fused_site(module: nn.Module, free: dict[str, nn.Module]) -> Iterator[Site]:
             fused.args = (x, [graph.get_attr(name) for name in names], activation)
         result.replace_all_uses_with(fused)
         _erase(result, x)
-        forward = type(fx.GraphModule(module, graph)).forward
+        absorbed = Counter(targets) - Counter(_children_called(graph))
+        forward = _guarded(module, graph, set(absorbed))
         yield Site("+".join([*names, activation]), [product], {module: forward}, layers)
         return

@@ -3,15 +3,16 @@
 import functools
 import math
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import torch
 from torch import _C, Tensor
+from torch.nn import functional
 
 from .. import _core
 from .._plan import Plan
-from .._report import Record, refusals_as_errors
+from .._report import refusals_as_errors
 
 TYPE_NAMES = {
     torch.bfloat16: "bf16",
@@ -23,6 +24,13 @@ TYPE_NAMES = {
     torch.int8: "s8",
 }
 _TYPES = {name: dtype for dtype, name in TYPE_NAMES.items()}
+ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
+    "identity": lambda x: x,
+    "relu": functional.relu,
+    "silu": functional.silu,
+    "gelu": functional.gelu,
+    "gelu_tanh": functools.partial(functional.gelu, approximate="tanh"),
+}
 GATES = {"swiglu": "silu", "geglu": "gelu", "geglu_tanh": "gelu_tanh"}
 _PLAIN_TYPES = (Tensor, torch.nn.Parameter)
 _guards = _C._dynamo.guards  # Its allocators pass the dispatcher by, as torch.compile's code does.
@@ -48,23 +56,33 @@ class Product(NamedTuple):
     experts: int = 0
 
 
-_kernels: dict[tuple[object, ...], tuple[_core.Launcher, int]] = {}
+class _Source(NamedTuple):
+    launcher: _core.Launcher
+    product: int
+    is_invariant: bool
 
 
-def product_of(problem: Record, device: int) -> Product | None:
-    dtype, output = (_TYPES.get(problem[name].partition(":")[0]) for name in "AD")
-    if dtype is None or output is None:
-        return None
-    return Product(
-        device,
-        dtype,
-        problem["B"],
-        output,
-        **{name: problem[name] for name in ("n", "k", "bias", "activation")},
-        scales=problem["scale_group" if "scale_group" in problem else "block_scale"],
-        zero_point=problem.get("zero_point", False),
-        experts=problem.get("experts", 0),
-    )
+_kernels: dict[tuple[object, ...], list[_Source]] = {}  # The first that covers a call runs it.
+
+
+def products_of(plan: Plan, device: int) -> Iterator[tuple[int, Product]]:
+    """Those that an op can run, each with its place in the plan."""
+    for index, entry in enumerate(plan.document["products"]):
+        problem = entry["problem"]
+        dtype, output = (_TYPES.get(problem[name].partition(":")[0]) for name in "AD")
+        has_twin = problem["activation"] in (*ACTIVATIONS, *GATES)
+        if dtype and output and has_twin and plan.native.is_plain(index):
+            product = Product(
+                device,
+                dtype,
+                problem["B"],
+                output,
+                **{name: problem[name] for name in ("n", "k", "bias", "activation")},
+                scales=problem["scale_group" if "scale_group" in problem else "block_scale"],
+                zero_point=problem.get("zero_point", False),
+                experts=problem.get("experts", 0),
+            )
+            yield index, product
 
 
 def use_plan(plan: Plan | str | os.PathLike[str], device: int | None = None) -> None:
@@ -77,10 +95,10 @@ def use_plan(plan: Plan | str | os.PathLike[str], device: int | None = None) -> 
     with refusals_as_errors(), torch.cuda.device(device):
         launcher = _core.Launcher(plan.native, device)
     _in_use.append(launcher)
-    for index, entry in enumerate(plan.document["products"]):
-        product = product_of(entry["problem"], device)
-        if product and plan.native.is_plain(index):
-            _kernels[product] = launcher, index
+    for index, product in products_of(plan, device):
+        newest = _Source(launcher, index, plan.document["batch_invariant"])
+        sources = [newest, *_kernels.get(product, ())]
+        _kernels[product] = sorted(sources, key=lambda source: not source.is_invariant)
     _prepared.cache_clear()
 
 
@@ -111,6 +129,7 @@ class _Call(NamedTuple):
     m: int
     workspace_bytes: int
     output: tuple[tuple[int, ...], tuple[int, ...], torch.dtype]  # Shape, strides and type.
+    is_invariant: bool
 
 
 @functools.lru_cache(maxsize=4096)
@@ -118,12 +137,13 @@ def _prepared(product: tuple[Any, ...], shape: torch.Size) -> _Call | None:
     own = Product(*product)
     if own not in _kernels or shape[-1:] != (own.k,):
         return None
-    launcher, index = _kernels[own]
     m = math.prod(shape[:-1])
-    size = launcher.workspace_bytes(index, m)
     out = torch.empty(*shape[:-1], width(own.n, own.activation), device="meta")
     output = tuple(out.shape), out.stride(), own.output
-    return _Call(launcher.launch, index, m, size, output) if size >= 0 else None
+    for launcher, index, is_invariant in _kernels[own]:
+        if (size := launcher.workspace_bytes(index, m)) >= 0:
+            return _Call(launcher.launch, index, m, size, output, is_invariant)
+    return None
 
 
 def launch(product: tuple[Any, ...], x: Tensor, weights: int, *others: int) -> Tensor | None:
@@ -143,9 +163,13 @@ def launch(product: tuple[Any, ...], x: Tensor, weights: int, *others: int) -> T
         with torch.cuda.device(device):
             return launch(product, x, weights, *others)
     call = _prepared(product, x.shape)
-    if call is None or not x.is_contiguous():
+    if call is None:
         return None
-    run, index, m, size, output = call
+    run, index, m, size, output, is_invariant = call
+    if is_invariant and (x.data_ptr() % 16 or not x.is_contiguous()):
+        x = x.clone(memory_format=torch.contiguous_format)  # PyTorch would add in another order.
+    elif not x.is_contiguous():
+        return None
     out = empty(*output)
     workspace = empty((size,), (1,), torch.uint8) if size else None
     scratch = workspace.data_ptr() if workspace is not None else 0

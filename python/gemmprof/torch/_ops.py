@@ -1,21 +1,13 @@
 """Dense, gated, scaled and grouped products, each with a twin in PyTorch to fall back on."""
 
-import functools
 from collections.abc import Callable, Sequence
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ._launch import GATES, TYPE_NAMES, is_ordinary, is_recorded, launch, opaque, width
+from ._launch import ACTIVATIONS, GATES, TYPE_NAMES, is_ordinary, is_recorded, launch, opaque, width
 
-ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
-    "identity": lambda x: x,
-    "relu": functional.relu,
-    "silu": functional.silu,
-    "gelu": functional.gelu,
-    "gelu_tanh": functools.partial(functional.gelu, approximate="tanh"),
-}
 _BLOCK = 128
 _COLUMNS, _ROWS = (
     {dtype: f"{name}:{layout}" for dtype, name in TYPE_NAMES.items()}

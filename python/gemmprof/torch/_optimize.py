@@ -4,6 +4,7 @@ import collections
 import csv
 import dataclasses
 import logging
+import operator
 import os
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -16,8 +17,8 @@ from .._profile import tune
 from .._report import Error, Record
 from ._experts import experts_site
 from ._fusion import fused_site
-from ._launch import TYPE_NAMES, Product, product_of, use_plan
-from ._sites import Site, is_layer, layer_site, merged_sites
+from ._launch import TYPE_NAMES, Product, products_of, use_plan
+from ._sites import Site, is_layer, layer_site, merged_sites, swap_out
 
 _COLUMNS = ("layer", "A", "B", "n", "k", "bias", "activation", "experts", "routing")
 _NOTICES = logging.getLogger("gemmprof")
@@ -34,8 +35,7 @@ class Optimization:
 
     def undo(self) -> None:
         """Gives the modules their own `forward` back."""
-        for site in self._sites:
-            site.swap_out()
+        swap_out(module for site in self._sites for module in site.forwards)
         self._sites = []
 
     def __repr__(self) -> str:
@@ -45,6 +45,12 @@ class Optimization:
 def _find_sites(model: nn.Module, merge: bool) -> list[Site]:
     sites: list[Site] = []
     taken: set[nn.Module] = set()
+    owners = collections.Counter(  # Tied weights must stay where they are.
+        each.data_ptr()
+        for module in model.modules()
+        for each in module.parameters(recurse=False)
+        if type(each) is nn.Parameter
+    )
 
     def add(found: Iterator[Site]) -> None:
         for site in found:
@@ -52,8 +58,13 @@ def _find_sites(model: nn.Module, merge: bool) -> list[Site]:
             taken.update(site.layers)
 
     def free_layers(module: nn.Module) -> dict[str, nn.Module]:
-        children = module.named_children()
-        return {name: child for name, child in children if is_layer(child) and child not in taken}
+        return {
+            name: child
+            for name, child in module.named_children()
+            if is_layer(child)
+            and child not in taken
+            and all(owners[each.data_ptr()] == 1 for each in child.parameters())
+        }
 
     modules = [(path.rpartition(".")[2] or "model", each) for path, each in model.named_modules()]
     for name, module in modules:
@@ -127,6 +138,22 @@ def _gain_lines(sites: list[Site], entries: dict[Product, Record]) -> Iterator[s
             )
 
 
+def _gap_lines(
+    sites: list[Site], entries: dict[Product, Record], tokens: list[int]
+) -> Iterator[str]:
+    gaps: set[int] = set()
+    for product, rows in {(each, site.rows_per_token) for site in sites for each in site.products}:
+        left = set(tokens)
+        for each in entries[product]["ranges"]:
+            left = {n for n in left if not each["first_m"] <= n * rows <= each["last_m"]}
+        gaps |= left
+    if gaps:
+        yield (
+            f"The plan lacks {len(gaps)} of the token counts, from {min(gaps)} on. "
+            "They go to PyTorch."
+        )
+
+
 def optimize(
     model: nn.Module,
     tokens: int | Iterable[int] = range(1, 4097),
@@ -141,49 +168,56 @@ def optimize(
     `plan` is a plan or its file. A file that is not there yet gets the plan that is made. `merge`
     lets layers that share an input run as one. Other keywords are flags of `gemmprof tune`.
     """
-    sites = _find_sites(model, merge)
+    counts, sites = _counts_in(tokens), _find_sites(model, merge)
     has_plan = isinstance(plan, Plan) or (plan is not None and Path(plan).exists())
     if any(site.products[0].device >= 0 for site in sites) or not (has_plan or "device" in flags):
         sites = [site for site in sites if site.products[0].device >= 0]
     if not sites:
         result = Optimization(None, "Nothing was changed: no layer on a GPU is left to swap.")
     else:
-        result = _swap(sites, _plan_for(sites, tokens, plan, flags))
+        result = _swap(model, sites, _plan_for(sites, counts, plan, flags), counts)
     if verbose:
         print(result)
     return result
 
 
+def _counts_in(tokens: int | Iterable[int]) -> list[int]:
+    try:
+        counts = list(map(operator.index, tokens if isinstance(tokens, Iterable) else [tokens]))
+    except TypeError:
+        counts = []
+    if not counts or min(counts) < 1:
+        raise Error(f"tokens must be whole counts of 1 or more, as in range(1, 9), not {tokens!r}")
+    return counts
+
+
 def _plan_for(
     sites: list[Site],
-    tokens: int | Iterable[int],
+    counts: list[int],
     plan: Plan | str | os.PathLike[str] | None,
     flags: dict[str, object],
 ) -> Plan:
-    if isinstance(plan, Plan):
-        return plan
-    if plan is not None and Path(plan).exists():
-        return Plan.load(plan)
+    if isinstance(plan, Plan) or (plan is not None and Path(plan).exists()):
+        given = plan if isinstance(plan, Plan) else Plan.load(plan)
+        if flags.get("batch_invariant") and not given.document["batch_invariant"]:
+            raise Error("the plan was tuned without batch_invariant: name a new file for it")
+        return given
     if plan is not None and not os.access(Path(plan).parent, os.W_OK):
         raise Error(f"the plan could not be saved: {Path(plan).parent} is no writable folder")
-    counts = list(tokens) if isinstance(tokens, Iterable) else [tokens]
-    if not counts or min(counts) < 1:
-        raise Error("tokens must hold counts of 1 or more")
     made = _tune(sites, counts, flags)
     if plan is not None:
         made.save(plan)
     return made
 
 
-def _swap(sites: list[Site], plan: Plan) -> Optimization:
+def _swap(model: nn.Module, sites: list[Site], plan: Plan, tokens: list[int]) -> Optimization:
     entries: dict[Product, Record] = {}
     for device in {site.products[0].device for site in sites}:
         if (device < 0) != (plan.document["compute_capability"] == 0):
             raise Error(f"the plan is for {plan.document['device']}, and the model is not there")
         use_plan(plan, device)
-        for entry in plan.document["products"]:
-            if product := product_of(entry["problem"], device):
-                entries[product] = entry
+        for index, product in products_of(plan, device):
+            entries[product] = plan.document["products"][index]
 
     def verdict(site: Site) -> str:
         if not all(product in entries for product in site.products):
@@ -194,6 +228,7 @@ def _swap(sites: list[Site], plan: Plan) -> Optimization:
 
     verdicts = [verdict(site) for site in sites]
     swapped = [site for site, each in zip(sites, verdicts, strict=True) if each == "swapped"]
+    swap_out(model.modules())
     for site in swapped:
         site.swap_in()
     counts = collections.Counter(
@@ -201,4 +236,5 @@ def _swap(sites: list[Site], plan: Plan) -> Optimization:
         for site, text in zip(sites, verdicts, strict=True)
     )
     lines = [f"{count:4} x {name} ({size}): {text}" for (name, size, text), count in counts.items()]
-    return Optimization(plan, "\n".join([*lines, *_gain_lines(swapped, entries)]), swapped)
+    lines += [*_gain_lines(swapped, entries), *_gap_lines(swapped, entries, tokens)]
+    return Optimization(plan, "\n".join(lines), swapped)

@@ -1,7 +1,8 @@
 """The places in a model that a kernel can take over: layers, alone or sharing an input."""
 
 import dataclasses
-from collections.abc import Callable, Iterator, Sequence
+import weakref
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from types import MethodType
 from typing import Any
 
@@ -25,24 +26,40 @@ class Site:
         for name in ("weight", "bias") if len(self.layers) > 1 else ():
             _stack([each for layer in self.layers if (each := getattr(layer, name)) is not None])
         for module, forward in self.forwards.items():
+            forward.__name__ = "forward"  # So that a pickle holds the class's own.
+            _swapped_in.add(forward)
             module.forward = MethodType(forward, module)
 
-    def swap_out(self) -> None:
-        for module in self.forwards:
-            vars(module).pop("forward", None)
+
+_swapped_in: weakref.WeakSet[Callable[..., Any]] = weakref.WeakSet()
+
+
+def has_foreign_forward(module: nn.Module) -> bool:
+    if "forward" not in vars(module):
+        return False
+    function = getattr(module.forward, "__func__", None)
+    return function is not type(module).forward and function not in _swapped_in
+
+
+def swap_out(modules: Iterable[nn.Module]) -> None:
+    for module in modules:
+        if not has_foreign_forward(module):
+            for name in ("forward", "_shared_input"):
+                vars(module).pop(name, None)
 
 
 def _stack(parameters: Sequence[Tensor]) -> None:
     if not parameters:
         return
-    whole = torch.cat([parameter.detach() for parameter in parameters])
-    for parameter, part in zip(parameters, whole.split(list(map(len, parameters))), strict=True):
-        # Each gets a storage of its own over that memory, so that it is saved as before.
-        parameter.data = torch.from_dlpack(part)
+    with torch.inference_mode(parameters[0].is_inference()):
+        parts = torch.cat([each.detach() for each in parameters]).split(list(map(len, parameters)))
+        for parameter, part in zip(parameters, parts, strict=True):
+            # Each gets a storage of its own over that memory, so that it is saved as before.
+            parameter.data = torch.from_dlpack(part)
 
 
 def is_untouched(module: nn.Module) -> bool:
-    return not ("forward" in vars(module) or module._forward_hooks or module._forward_pre_hooks)
+    return not (has_foreign_forward(module) or module._forward_hooks or module._forward_pre_hooks)
 
 
 def _weight_of(layer: nn.Module) -> Tensor:
@@ -136,11 +153,6 @@ class _MergedSite(Site):
         shared = _SharedInput(self.layers)
         for place, layer in enumerate(self.layers):
             layer._shared_input = shared, place
-
-    def swap_out(self) -> None:
-        super().swap_out()
-        for layer in self.layers:
-            vars(layer).pop("_shared_input", None)
 
 
 def merged_sites(module: nn.Module, free: dict[str, nn.Module]) -> Iterator[Site]:

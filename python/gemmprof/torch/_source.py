@@ -19,9 +19,11 @@ def _definition(forward: Callable[..., object]) -> ast.FunctionDef | None:
     return node if isinstance(node, ast.FunctionDef) and node.args.args else None
 
 
-def is_one_formula(module_type: type[nn.Module]) -> bool:
-    """Whether it only computes from one argument, so that a trace of it is all that it does."""
-    forward = _definition(module_type.forward)
+def is_one_formula(module: nn.Module) -> bool:
+    """Whether it only computes from one argument and its children, so that a trace stays true."""
+    if type(module) is nn.Sequential:
+        return True
+    forward = _definition(type(module).forward)
     if forward is None or forward.decorator_list or len(forward.args.args) != 2:
         return False
     if forward.args.vararg or forward.args.kwarg or forward.args.kwonlyargs:
@@ -29,24 +31,48 @@ def is_one_formula(module_type: type[nn.Module]) -> bool:
     body = forward.body[1:] if ast.get_docstring(forward) else forward.body
     if not all(isinstance(statement, ast.Assign | ast.Return) for statement in body):
         return False
+    nodes = [node for statement in body for node in ast.walk(statement)]
+    owners = [
+        node.func.value
+        for node in nodes
+        if isinstance(node, ast.Call)
+        and isinstance(node.func, ast.Attribute)
+        and node.func.attr in module._modules
+    ]
+    selves = forward.args.args[0].arg, "super"
     return not any(
         isinstance(node, ast.IfExp | ast.BoolOp)
         or (isinstance(node, ast.Attribute | ast.Subscript) and isinstance(node.ctx, ast.Store))
-        or (isinstance(node, ast.Attribute) and node.attr == "training")
-        for statement in body
-        for node in ast.walk(statement)
+        or (isinstance(node, ast.Name) and node.id in selves and node not in owners)
+        for node in nodes
     )
 
 
-def _may_need_contiguous_rows(forward: ast.FunctionDef) -> bool:
-    """A view such as x.view(-1, size) or x.view(batch * heads, ...) joins tokens with features."""
-    return any(
-        isinstance(node.func, ast.Attribute)
-        and node.func.attr == "view"
-        and any(isinstance(first, ast.UnaryOp | ast.BinOp) for first in node.args[:1])
-        for node in ast.walk(forward)
-        if isinstance(node, ast.Call)
-    )
+def _joins_rows(node: ast.AST) -> bool:
+    """A view such as x.view(-1, size) or x.view(batch, tokens * size) needs contiguous rows."""
+    match node:
+        case ast.Call(ast.Attribute(attr="view"), sizes):
+            match sizes:
+                case [ast.UnaryOp() | ast.BinOp(), *_] | [ast.Name(), ast.UnaryOp()]:
+                    return True
+            return any(isinstance(getattr(size, "op", None), ast.Mult) for size in sizes)
+    return False
+
+
+def _writes_in_place(node: ast.AST) -> bool:
+    match node:
+        case ast.AugAssign() | ast.Subscript(ctx=ast.Store()) | ast.keyword("out" | "inplace"):
+            return True
+        case ast.Call(ast.Attribute(attr=name)):
+            return name.endswith("_")
+    return False
+
+
+def _aliases(forward: ast.FunctionDef) -> Iterator[set[str]]:
+    for node in ast.walk(forward):
+        match node:
+            case ast.Assign([ast.Name(one)], ast.Name(other)):
+                yield {one, other}
 
 
 def _child_calls(statement: ast.stmt, self_name: str) -> Iterator[tuple[str, ast.Name]]:
@@ -73,8 +99,9 @@ def _blocks(forward: ast.FunctionDef) -> Iterator[list[ast.stmt]]:
 def children_sharing_input(module_type: type[nn.Module], children: set[str]) -> list[list[str]]:
     """Groups of children that are called on one variable, which nothing between the calls uses."""
     forward = _definition(module_type.forward)
-    if forward is None or _may_need_contiguous_rows(forward):
+    if forward is None or any(map(_joins_rows, ast.walk(forward))):
         return []
+    aliases = list(_aliases(forward))
     groups: list[list[str]] = []
     for block in _blocks(forward):
         waiting: dict[str, list[str]] = {}
@@ -85,9 +112,12 @@ def children_sharing_input(module_type: type[nn.Module], children: set[str]) -> 
                 if child in children
             ]
             for node in ast.walk(statement):
-                if isinstance(node, ast.Name) and all(node is not name for _, name in calls):
-                    waiting.pop(node.id, None)
-                    calls = [(child, name) for child, name in calls if name.id != node.id]
+                if _writes_in_place(node):
+                    waiting, calls = {}, []
+                elif isinstance(node, ast.Name) and all(node is not name for _, name in calls):
+                    used = {node.id}.union(*(pair for pair in aliases if node.id in pair))
+                    waiting = {name: group for name, group in waiting.items() if name not in used}
+                    calls = [(child, name) for child, name in calls if name.id not in used]
             for child, name in calls:
                 if name.id not in waiting:
                     groups.append(waiting.setdefault(name.id, []))
