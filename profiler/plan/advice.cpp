@@ -56,7 +56,7 @@ std::optional<Problem> padded_problem(const Problem& problem) {
     if (has_gaps(problem, each.operand))
       pad((spec.*each.strides).leading.emplace(own.strides.leading), each.operand, 1);
   }
-  const Problem padded = resolve(spec);
+  Problem padded = resolve(spec);
   if (!is_changed || why_invalid(padded) ||
       static_cast<double>(flops(padded)) > kMostAddedWork * static_cast<double>(flops(problem)))
     return std::nullopt;

@@ -7,6 +7,8 @@
 extern "C" {
 #endif
 
+// NOLINTBEGIN(readability-identifier-naming): PLAN stands for the prefix of an exported file.
+
 /* Pointers are to the current GPU's memory, and start on 16 bytes. What a product lacks is null. */
 struct PLAN_arguments {
   const void* a;
@@ -38,6 +40,8 @@ int64_t PLAN_workspace_bytes(int product, int64_t m);
    lasts until the thread's next call. It neither allocates nor waits, so a graph can capture it. */
 const char* PLAN_launch(int product, int64_t m, const struct PLAN_arguments* arguments,
                         void* stream);
+
+// NOLINTEND(readability-identifier-naming)
 
 #ifdef __cplusplus
 }
