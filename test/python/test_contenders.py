@@ -53,7 +53,7 @@ def test_scales_come_as_tensors(brief):
 def test_a_result_that_is_returned_is_copied_and_the_row_says_so(brief):
     row = contender_row(lambda a, b: a @ b, brief)
     assert row["disposition"] == "passed"
-    assert "copy" in row["plan"]
+    assert "copied" in row["plan"]
 
 
 @pytest.mark.parametrize("function", [torch.Tensor.mm, lambda *both, out: torch.mm(*both, out=out)])
