@@ -20,8 +20,9 @@ list(FILTER host_files INCLUDE REGEX "^(host|export)/")
 list(REMOVE_ITEM kernel_files ${host_files})
 gemmprof_embed(gemmprof_library host_headers ${CMAKE_CURRENT_SOURCE_DIR}/kernels ${host_files})
 gemmprof_embed(gemmprof_library kernel_headers ${CMAKE_CURRENT_SOURCE_DIR}/kernels ${kernel_files})
+# A plug-in is compiled against the first.
 gemmprof_embed(gemmprof_library public_headers ${CMAKE_CURRENT_SOURCE_DIR}/include
-               gemmprof/plugin.h gemmprof/role.hpp)
+               gemmprof/plugin.h gemmprof/convolution.hpp gemmprof/role.hpp)
 
 add_subdirectory(src/catalog)
 add_subdirectory(src/cublas)

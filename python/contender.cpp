@@ -37,7 +37,8 @@ constexpr std::pair<Role, const char*> kKeywords[] = {{Role::kA, "a"},
                                                       {Role::kScaleA, "scale_a"},
                                                       {Role::kScaleB, "scale_b"},
                                                       {Role::kScaleD, "scale_d"},
-                                                      {Role::kGroups, "groups"}};
+                                                      {Role::kGroups, "groups"},
+                                                      {Role::kMetadata, "metadata"}};
 
 const char* keyword_of(const ProblemTensor& tensor) {
   const auto* found =
@@ -187,7 +188,7 @@ class CallableOperation final : public Operation {
   Objection why_unsupported(const Problem& problem) const override {
     std::vector<std::string> keywords;
     for (const ProblemTensor& tensor : tensors(problem)) {
-      if (tensor.storage == Storage::kPointerArray)
+      if (is_array(tensor.storage))
         return Refusal{Status::kNotSupported, "a callable takes no arrays of pointers"};
       const bool is_neutral = tensor.content == Content::kConstant &&
                               tensor.weight == (tensor.role == Role::kBeta ? 0.0 : 1.0);

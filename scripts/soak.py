@@ -43,6 +43,17 @@ TYPES = [
     ("u4", ("s32",), 0.2),
     ("b1", ("s32",), 0.3),
 ]
+# Each with the types of its A. This gemm converts its inputs.
+OTHER_OPERATIONS = {
+    "gemm": "f32 cf32",
+    "spgemm": "bf16 f16 tf32 e4m3 s8",
+    "conv2d": "bf16 f16 f16 tf32 f32 s8",
+    "conv3d": "bf16 f16 tf32",
+    "rank_k": "bf16 tf32 f64 cf64",
+    "rank_2k": "f16 tf32 f64 cf32",
+    "trmm": "bf16 tf32 f64 cf64",
+    "symm": "f16 tf32 f64 cf32",
+}
 GATES = ("swiglu", "geglu", "geglu_tanh")
 ACTIVATIONS = ("relu", "leaky_relu", "gelu", "gelu_tanh", "silu", "sigmoid", "tanh", "hardswish")
 # Each narrows a ranking to kernels that the cost model may never put first.
@@ -61,7 +72,8 @@ SELECTIONS = (
 )
 TRAITS = re.compile(
     r"_(fma|wmma|mma|wgmma|tcgen05|cpu|overlapped|pingpong|streamk|parallel_serial|parallel|serial"
-    r"|direct|swap|pdl|bias|row|block128|vec128|group|zp|swiglu|geglu|experts|masked)(?![a-z])"
+    r"|direct|swap|pdl|bias|row|block128|vec128|group|zp|swiglu|geglu|experts|masked"
+    r"|dgrad|wgrad|fast_tf32|fast_f32)(?![a-z])"
 )
 PROBLEMS_PER_CASE = 12
 KERNELS_PER_RANKING = 2
@@ -168,6 +180,56 @@ def draw_problems(draw: random.Random, largest: int) -> list[Flags]:
     ]
 
 
+def draw_convolution(draw: random.Random, largest: int, depth: bool, unit: int) -> Flags:
+    groups = draw.choice((1, 1, 1, 2))
+    flags = {"n": draw.randint(1, 1 + largest // 400), "g": groups}
+    flags |= {name: groups * unit * draw.randint(1, 3) for name in "ck"}
+    for pixels, taps in ("dt", "hr", "ws")[0 if depth else 1 :]:
+        flags |= {
+            pixels: draw.randint(5, 5 + largest // (400 if depth else 100)),
+            taps: draw.choice((1, 2, 3, 3)),
+            f"pad_{pixels}": draw.randint(0, 2),
+            f"stride_{pixels}": draw.choice((1, 1, 1, 2)),
+            f"dilation_{pixels}": draw.choice((1, 1, 2)),
+        }
+    return {name: str(size) for name, size in flags.items()}
+
+
+def draw_other_operation(draw: random.Random, largest: int) -> list[Flags]:
+    """Problems of one signature, which is not that of a plain GEMM."""
+    operation, types = draw.choice(list(OTHER_OPERATIONS.items()))
+    name = draw.choice(types.split())
+    flags = {"operation": operation, "A": name}
+    sizes = {"rank_k": "nk", "rank_2k": "nk", "trmm": "mn", "symm": "mn"}.get(operation, "mnk")
+    if operation == "gemm":
+        flags["math_op"] = "multiply_add_fast_" + draw.choice(("tf32", "f32"))
+    elif operation.startswith("conv"):
+        flags["conv_kind"] = draw.choice(("fprop", "dgrad", "wgrad"))
+        flags["conv_mode"] = draw.choice(("cross", "conv"))
+    elif operation != "spgemm":
+        flags["A"] += draw.choice((":row", ":column"))
+        flags["fill_mode"] = draw.choice(("lower", "upper"))
+        if sizes == "mn":
+            flags["side_mode"] = draw.choice(("left", "right"))
+        if operation == "trmm":
+            flags["diag_type"] = draw.choice(("unit", "nonunit"))
+        elif name.startswith("c"):
+            flags["blas_mode"] = draw.choice(("symmetric", "hermitian"))
+    unit = draw.choice((128, 128, 32, 4))
+
+    def draw_sizes() -> Flags:
+        if operation.startswith("conv"):
+            return draw_convolution(draw, largest, operation == "conv3d", unit)
+        return {
+            size: str(unit * (1 + int(draw.uniform(0.3, 0.8) * largest / unit))) for size in sizes
+        }
+
+    return [
+        flags | draw_sizes() | {"beta": "-3" if index % 2 and operation != "trmm" else "0"}
+        for index in range(PROBLEMS_PER_CASE)
+    ]
+
+
 @dataclass
 class Soak:
     options: argparse.Namespace
@@ -199,8 +261,11 @@ class Soak:
     def run_case(self, index: int) -> None:
         draw = random.Random(f"{self.options.seed} {index}")
         problems = draw_problems(draw, self.options.largest)
-        if draw.random() < 0.25:
+        family = draw.random()
+        if family < 0.2:
             problems = with_experts(draw, problems)
+        elif family < 0.45:
+            problems = draw_other_operation(draw, self.options.largest)
         kernels = ",".join(sorted(self.choose_kernels(draw, problems)))
         if not kernels:
             return
@@ -233,6 +298,7 @@ class Soak:
             print(fault)
         traits = Counter(trait for row in self.passed for trait in TRAITS.findall(row["kernel"]))
         traits.update(row["problem"]["A"].split(":")[0] for row in self.passed)
+        traits.update(row["problem"].get("operation", "gemm") for row in self.passed)
         with_c = sum(row["problem"]["beta"] != 0 for row in self.passed)
         kernels = len({row["kernel"] for row in self.passed})
         print(", ".join(f"{trait} {count}" for trait, count in traits.most_common()))

@@ -8,6 +8,7 @@ namespace {
 
 constexpr std::int64_t kMostFallbackFlops = 10'000'000'000;  // About a minute on two cores.
 constexpr std::int64_t kSampleSize = 256;
+constexpr std::int64_t kSampleOutputs = 8;  // Along each axis of a convolution.
 
 /// The old tool may describe a wgmma kernel by a grid of warps that none of ours can have.
 void drop_old_wgmma_warps(std::map<Trait, Filter>& filters, Listener& listener) {
@@ -101,6 +102,12 @@ void Session::add_sample() {
     for (auto* size : {&sample.m, &sample.n, &sample.k}) *size = std::min(*size, kSampleSize);
     sample.batch_count = std::min<std::int64_t>(sample.batch_count, 2);
     sample.experts = std::min<std::int64_t>(sample.experts, 2);
+    Convolution& conv = sample.convolution;
+    conv.n = 1;
+    for (ConvAxis* axis : {&conv.d, &conv.h, &conv.w}) {
+      axis->output = std::min(axis->output, kSampleOutputs);
+      axis->input = std::min(axis->input, kSampleOutputs * axis->stride);
+    }
     sample.routing = {};
     sample.slot_rows = 0;
     workloads_.push_back({with_packed_strides(sample)});

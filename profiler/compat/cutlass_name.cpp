@@ -6,6 +6,7 @@
 
 #include "compat/cutlass_pattern.hpp"
 #include "gemmprof/catalog.hpp"
+#include "gemmprof/families.hpp"
 #include "workloads/spelling.hpp"
 
 namespace gemmprof::profiler {
@@ -24,9 +25,42 @@ std::string layout_word(Layout layout, ComplexTransform transform = ComplexTrans
   return layout == Layout::kRow ? "t" : "n";
 }
 
-std::string input_layouts(const Signature& signature) {
-  return layout_word(signature.a.layout, signature.transform_a) +
-         layout_word(signature.b.layout, signature.transform_b);
+std::string input_layouts(const Signature& s) {
+  if (is_convolution(s.operation)) return s.operation == OperationKind::kConv3d ? "ndhwc" : "nhwc";
+  std::string words = layout_word(s.a.layout, s.transform_a);
+  if (!is_blas3(s.operation) || s.operation == OperationKind::kTrmm)
+    words += layout_word(s.b.layout, s.transform_b);
+  if (!is_blas3(s.operation)) return words;
+  if (!is_rank_update(s.operation)) words += s.side_mode == SideMode::kLeft ? "_ls" : "_rs";
+  words += s.fill_mode == FillMode::kLower ? "_l" : "_u";
+  if (s.operation == OperationKind::kTrmm) words += s.diag_type == DiagType::kUnit ? "_un" : "_nu";
+  return words;
+}
+
+std::string all_layouts(const Signature& s) {
+  const bool is_gemm = s.operation == OperationKind::kGemm || s.operation == OperationKind::kSpgemm;
+  return input_layouts(s) + (is_gemm ? layout_word(s.d.layout) : "");
+}
+
+/// With the type that f32 is rounded to, as in "tf32gemm".
+std::string operation_word(const Signature& s) {
+  const bool rounds = converts_inputs(s.math_op) && s.math_op != MathOperation::kMultiplyAddFastF32;
+  const auto* found = std::ranges::find_if(kOperationWords, [&](const OperationWord& each) {
+    return each.operation == s.operation && each.conv_kind == s.conv_kind &&
+           each.blas_mode == s.blas_mode;
+  });
+  return fmt::format("{}{}", rounds ? to_string(multiplied_type(s)) : "",
+                     found == std::end(kOperationWords) ? "gemm" : found->text);
+}
+
+/// Planar kernels on tensor cores are named by the types of their parts.
+KernelConfig as_named(KernelConfig config) {
+  Signature& s = config.signature;
+  if (!is_planar(s.kind) || sizeof_bits(multiplied_type(s)) != 16 || config.atom != Atom::kMma)
+    return config;
+  for (NumericType* type : {&s.a.element, &s.b.element, &s.d.element, &s.accum})
+    *type = get_real_type(*type);
+  return config;
 }
 
 std::string_view class_word(Atom atom) {
@@ -43,7 +77,10 @@ std::string core_name(const KernelConfig& config) {
   if (signature.math_op == MathOperation::kXorPopc) name += "xor";
   if (signature.math_op == MathOperation::kAndPopc) name += "and";
   if (signature.fast_accum) name += "fastaccum";
-  return name + (is_planar(signature.kind) ? "gemm_planar_complex" : "gemm");
+  name += operation_word(signature);
+  if (is_planar(signature.kind))
+    name += is_array(signature.kind) ? "_planar_complex_array" : "_planar_complex";
+  return is_convolution(signature.operation) ? name + "_optimized" : name;
 }
 
 /// Such as "bf16", or with block scales "ue8m0xe2m1" and "1x128f32xe4m3".
@@ -64,8 +101,8 @@ const char* widening_word(const Signature& signature) {
 }
 
 std::string name_2x(const KernelConfig& config) {
-  const Signature& signature = config.signature;
-  std::string core = core_name(config);
+  const Signature signature = as_named(config).signature;
+  std::string core = core_name(as_named(config));
   if (signature.d.element != signature.accum) {
     core = fmt::format("{}_{}", to_string(signature.d.element), core);
   }
@@ -83,11 +120,11 @@ std::string name_2x(const KernelConfig& config) {
 /// Hopper's own f64 kernels, which are named half as 2.x and half as 3.x.
 std::string name_sm90_f64(const KernelConfig& config) {
   const Signature& s = config.signature;
-  return fmt::format("cutlass_sm90_tensorop_{}_{}_{}_{}_{}_{}_{}_1x1x1_{}_{}{}_align{}",
+  return fmt::format("cutlass_sm90_tensorop_{}_{}_{}_{}_{}_{}_{}_1x1x1_{}_{}_align{}",
                      core_name(config), to_string(s.a.element), to_string(s.b.element),
                      to_string(s.accum), to_string(s.c.element), to_string(s.d.element),
-                     to_string(config.tile), config.stages, input_layouts(s),
-                     layout_word(s.d.layout), cutlass_alignment(config));
+                     to_string(config.tile), config.stages, all_layouts(s),
+                     cutlass_alignment(config));
 }
 
 std::vector<std::string> spellings_2x(const KernelConfig& config) {
@@ -114,15 +151,17 @@ std::string schedule_words(const KernelConfig& config) {
 
 std::string name_3x(const KernelConfig& config, std::string_view instruction, int stages) {
   const Signature& signature = config.signature;
-  return fmt::format("cutlass3x_sm{}_{}tensorop_{}gemm_{}{}_{}_{}_{}_{}{}_{}_{}_{}_{}{}_align{}_{}",
-                     config.min_cc, is_microscaled(signature.block_scale) ? "bs" : "", instruction,
-                     signature.grouped_along == GroupedAlong::kMnk ? "grouped_" : "",
-                     input_word(signature, Operand::kA), input_word(signature, Operand::kB),
-                     to_string(signature.accum), to_string(signature.c.element),
-                     to_string(signature.d.element), widening_word(signature),
-                     to_string(cutlass_tile(config)), to_string(config.cluster), stages,
-                     input_layouts(signature), layout_word(signature.d.layout),
-                     cutlass_alignment(config), schedule_words(config));
+  return fmt::format(
+      "cutlass3x_sm{}_{}tensorop_{}{}_{}{}_{}_{}_{}_{}{}_{}_{}_{}_{}_align{}_{}", config.min_cc,
+      is_microscaled(signature.block_scale)           ? "bs"
+      : signature.operation == OperationKind::kSpgemm ? "sp"
+                                                      : "",
+      instruction, operation_word(signature),
+      signature.grouped_along == GroupedAlong::kMnk ? "grouped_" : "",
+      input_word(signature, Operand::kA), input_word(signature, Operand::kB),
+      to_string(signature.accum), to_string(signature.c.element), to_string(signature.d.element),
+      widening_word(signature), to_string(cutlass_tile(config)), to_string(config.cluster), stages,
+      all_layouts(signature), cutlass_alignment(config), schedule_words(config));
 }
 
 }  // namespace
@@ -156,7 +195,22 @@ int cutlass_alignment(const KernelConfig& config) {
   // Of mixed inputs, it counts the narrow elements that would fill an access of the wide one.
   const int a = sizeof_bits(config.signature.a.element);
   const int b = sizeof_bits(config.signature.b.element);
-  if (a == b) return std::min(config.align_a, config.align_b);
+  const Signature& signature = config.signature;
+  // Hopper's sparse names count the zeros too, and planar ones count parts.
+  const bool counts_twice = signature.operation == OperationKind::kSpgemm
+                                ? uses_tma(config.atom)
+                                : as_named(config) != config;
+  // An input that is always copied first may lie anywhere.
+  const auto own = [&](Operand side, int alignment) {
+    const Reading reading = gemm_input(signature, side).reading;
+    const bool is_copied =
+        signature.math_op > MathOperation::kMultiplyAddFastTf32 ||
+        (reading != Reading::kPlain && reading != Reading::kSparse && reading != Reading::kPatches);
+    return is_copied ? 128 / a : alignment;
+  };
+  if (a == b)
+    return std::min(own(Operand::kA, config.align_a), own(Operand::kB, config.align_b)) *
+           (counts_twice ? 2 : 1);
   return a > b ? config.align_a * a / b : config.align_b * b / a;
 }
 

@@ -4,14 +4,14 @@
 #include <regex>
 
 #include "gemmprof/catalog.hpp"
-#include "gemmprof/problem_spec.hpp"
+#include "gemmprof/fields.hpp"
 #include "workloads/spelling.hpp"
 
 namespace gemmprof::profiler {
 namespace {
 
 const std::string kType =
-    R"((?:ue\dm\dx|(?:row|\d+x\d+)f32x)?(void|e2m1|e4m3|e5m2|(?:c?f|bf|tf|[sub])\d+))";
+    R"((?:ue\dm\dx|(?:row|\d+x\d+)f32x)?(void|e2m1|e4m3|e5m2|(?:c?b?f|tf|[sub])\d+))";
 
 std::optional<NumericType> type_of(const std::ssub_match& word) {
   return word.matched ? from_string<NumericType>(word.str()) : std::nullopt;
@@ -25,10 +25,27 @@ Shape shape_of(const std::smatch& match) {
   return {*number_of(match[1]), *number_of(match[2]), *number_of(match[3])};
 }
 
+NumericType complex_of(NumericType part) {
+  return from_string<NumericType>(fmt::format("c{}", to_string(part))).value_or(part);
+}
+
+/// Tensor cores take f32 only by converting it.
+MathOperation conversion_in(const std::string& pattern) {
+  static const std::regex rounded(R"((tf32|bf16|f16)(?:gemm|[fdw](?:prop|grad)|sy|he|trmm))");
+  static const std::regex split(R"([sc]1688gemm)");
+  if (std::smatch match; std::regex_search(pattern, match, rounded))
+    return *from_string<MathOperation>("multiply_add_fast_" + match[1].str());
+  return std::regex_search(pattern, split) ? MathOperation::kMultiplyAddFastF32
+                                           : MathOperation::kMultiplyAdd;
+}
+
 std::optional<Signature> find_types(const std::string& pattern) {
   static const std::regex three(kType + "_" + kType + "_" + kType + "_" + kType + "_" + kType);
-  static const std::regex two("(?:" + kType + R"(_)?([hsdicz])\d*(and)?(?:xor|fastaccum)?gemm)" +
-                              "(_planar_complex)?(?:_" + kType + ")?(?:_" + kType + ")?");
+  static const std::regex two(
+      "(?:" + kType + R"(_)?([hsdicz])\d*(?:tf32|b?f16)?(and)?(?:xor|fastaccum)?)" +
+      "(?:(?:sp)?gemm|[fdw](?:prop|grad)(?:3d)?|(?:sy|he)(?:r2?k|mm)|trmm)" +
+      "(_planar_complex(?:_array)?)?(?:_optimized|_analytic)?(?:_" + kType + ")?(?:_" + kType +
+      ")?");
   SignatureSpec spec;
   std::smatch match;
   if (std::regex_search(pattern, match, three)) {
@@ -45,11 +62,17 @@ std::optional<Signature> find_types(const std::string& pattern) {
     spec.accum = {accum};
     spec.d.element = {type_of(match[1]).value_or(accum)};
     if (match[3].matched) spec.options.set(&Signature::math_op, MathOperation::kAndPopc);
-    if (match[4].matched) spec.options.set(&Signature::kind, GemmKind::kPlanarComplex);
+    if (match[4].matched) {
+      spec.options.set(&Signature::kind, *from_string<GemmKind>(match[4].str().substr(1)));
+      for (auto* type : {&spec.a.element, &spec.d.element, &spec.accum})
+        type->value = complex_of(type->value.value_or(NumericType::kVoid));
+    }
   } else {
     return std::nullopt;
   }
   const auto has = [&](const char* word) { return holds_pattern(pattern, word); };
+  if (get_real_type(spec.a.element.value.value_or(NumericType::kVoid)) == NumericType::kF32)
+    spec.options.set(&Signature::math_op, conversion_in(pattern));
   spec.options.set(&Signature::fast_accum, has("fastaccum"));
   if (has("gemm_grouped")) spec.options.set(&Signature::grouped_along, GroupedAlong::kMnk);
   if (has("ue8m0x")) {
@@ -70,11 +93,16 @@ PatternClues find_clues(const std::string& pattern) {
       R"((?:^|[_*])(\d{1,4})x(\d{1,4})_(\d{1,4})(?:x(\d\d?))?(?![\dx]))");
   static const std::regex tile_3x(R"((?:^|[_*])(\d{1,4})x(\d{1,4})x(\d{2,4}|8(?=_\dx))(?![\dg]))");
   static const std::regex cluster(R"((?:^|[_*])(\d)x(\d)x(\d)(?:_(\d\d?))?(?!\d))");
-  static const std::regex layouts(R"((?:^|[_*])([ntch]{2}[nt]?)(?![a-z\d]))");
+  static const std::regex layouts(
+      R"((?:^|[_*])([ntch]{2}[nt]?|n\d+t\d+|[ntch](?=_[lur]))(?![a-z\d]))");
   static const std::regex alignment(R"(align(\d{1,3}))");
 
   PatternClues clues{.types = find_types(pattern),
                      .stream_k = pattern.find("stream_k") != std::string::npos};
+  const auto* word = std::ranges::find_if(kOperationWords, [&](const OperationWord& each) {
+    return pattern.find(each.text) != std::string::npos;
+  });
+  if (word != std::end(kOperationWords)) clues.operation = *word;
   std::smatch match;
   if (std::regex_search(pattern, match, cluster)) {
     clues.cluster = shape_of(match);
@@ -105,7 +133,8 @@ std::string in_words_of(const std::string& pattern, std::string name) {
                                      {"warpspecialized_epi", std::regex("cooperative_epi"), "epi"},
                                      {"warpspecialized_fp8", std::regex("cooperative_fp8"), "fp8"},
                                      {"shfl", std::regex("_(cvt|scl|sclzr)_"), "$&shfl_"},
-                                     {"d1684", std::regex(R"(d168\d+gemm)"), "d1684gemm"}};
+                                     {"analytic", std::regex("optimized"), "analytic"},
+                                     {"d1684", std::regex(R"(d168\d+)"), "d1684"}};
   // The kernel whose schedule CUTLASS chooses has no words for it.
   if (const std::size_t words = name.find("_warpspecialized_cooperative_epi");
       name.substr(0, words) == pattern)
@@ -137,6 +166,17 @@ void set_layout(char letter, TensorType& tensor, ComplexTransform& transform) {
 }
 
 Signature with_layouts(Signature signature, std::string_view letters) {
+  if (letters.size() > 3) {
+    const auto group = letters.substr(1, letters.find('t') - 1);
+    signature.a.layout = from_string<Layout>(fmt::format("nk{}", group)).value_or(Layout::kRow);
+    signature.b.layout = transposed(signature.a.layout);
+    signature.c.layout = signature.d.layout = signature.a.layout;
+    return signature;
+  }
+  if (letters.size() == 1) {  // Of A; a rank update's B follows it.
+    set_layout(letters[0], signature.a, signature.transform_a);
+    return signature;
+  }
   set_layout(letters[0], signature.a, signature.transform_a);
   set_layout(letters[1], signature.b, signature.transform_b);
   signature.c.layout = signature.d.layout =
@@ -148,7 +188,8 @@ Signature with_layouts(Signature signature, std::string_view letters) {
 
 bool has_cutlass_words(const std::string& pattern) {
   static const std::regex words(
-      R"(cutlass|simt|tensorop|align|warpspec|epi_|stream_k|fastaccum|[a-z\d]gemm|)"
+      R"(cutlass|simt|tensorop|align|warpspec|epi_|stream_k|fastaccum|[a-z\d]gemm|nhwc|optimized|)"
+      R"([a-z\d]([fdw](prop|grad)|(sy|he)(r2?k|mm)|trmm)|)"
       R"((^|[_*])g?[hsdicz]\d{3}|x\d+_\d+x\d)");
   return std::regex_search(pattern, words);
 }
@@ -172,7 +213,7 @@ std::vector<Signature> CutlassPattern::signatures() const {
   // From "cutlass" to the tile, a name says all of its types.
   const bool is_settled = clues_.types && !why_invalid(*clues_.types) && clues_.tile &&
                           text_.starts_with("cutlass") &&
-                          text_.find('*') > text_.find('x', text_.find("gemm"));
+                          text_.find('*') > text_.find('x', text_.find(clues_.operation.text));
   std::vector<Signature> types = is_settled ? std::vector<Signature>{} : usual_types();
   if (clues_.types) types.insert(types.begin(), *clues_.types);
 
@@ -188,7 +229,23 @@ std::vector<Signature> CutlassPattern::signatures() const {
       }
     }
   }
+  for (Signature& signature : all) signature = in_operation(signature);
   return all;
+}
+
+Signature CutlassPattern::in_operation(const Signature& signature) const {
+  if (operation() == OperationKind::kGemm) return signature;
+  Signature s = signature;
+  const auto has = [&](const char* word) { return (text_ + '_').find(word) != std::string::npos; };
+  s.operation = operation();
+  s.conv_kind = clues_.operation.conv_kind;
+  s.blas_mode = clues_.operation.blas_mode;
+  if (is_convolution(s.operation)) return make_problem(s, Convolution{}).signature;
+  if (has("_u_")) s.fill_mode = FillMode::kUpper;
+  if (has("_rs_")) s.side_mode = SideMode::kRight;
+  if (has("_un_")) s.diag_type = DiagType::kUnit;
+  if (is_rank_update(s.operation)) std::tie(s.b, s.transform_b) = std::tie(s.a, s.transform_a);
+  return resolve(filled_from({}, s));
 }
 
 std::vector<KernelConfig> CutlassPattern::suggest(const Problem& problem,

@@ -25,6 +25,30 @@ inline constexpr AccumulatorLetter kAccumulatorLetters[] = {
     {NumericType::kF32, 's'}, {NumericType::kF16, 'h'},  {NumericType::kF64, 'd'},
     {NumericType::kS32, 'i'}, {NumericType::kCF32, 'c'}, {NumericType::kCF64, 'z'}};
 
+struct OperationWord {
+  std::string_view text;
+  OperationKind operation;
+  ConvKind conv_kind = ConvKind::kFprop;
+  BlasMode blas_mode = BlasMode::kSymmetric;
+};
+
+/// All but "gemm". A word comes before any that is part of it.
+inline constexpr OperationWord kOperationWords[] = {
+    {"spgemm", OperationKind::kSpgemm},
+    {"fprop3d", OperationKind::kConv3d},
+    {"dgrad3d", OperationKind::kConv3d, ConvKind::kDgrad},
+    {"wgrad3d", OperationKind::kConv3d, ConvKind::kWgrad},
+    {"fprop", OperationKind::kConv2d},
+    {"dgrad", OperationKind::kConv2d, ConvKind::kDgrad},
+    {"wgrad", OperationKind::kConv2d, ConvKind::kWgrad},
+    {"syrk", OperationKind::kRankK},
+    {"herk", OperationKind::kRankK, {}, BlasMode::kHermitian},
+    {"syr2k", OperationKind::kRank2K},
+    {"her2k", OperationKind::kRank2K, {}, BlasMode::kHermitian},
+    {"trmm", OperationKind::kTrmm},
+    {"symm", OperationKind::kSymm},
+    {"hemm", OperationKind::kSymm, {}, BlasMode::kHermitian}};
+
 /// The number after "align".
 int cutlass_alignment(const KernelConfig& config);
 
@@ -41,7 +65,8 @@ bool has_gemmprof_words(const std::string& pattern);
 /// What a pattern gives away about the kernels that it is after.
 struct PatternClues {
   std::optional<Signature> types;  // Its layouts say nothing.
-  std::string layouts;             // Two or three letters, or none.
+  OperationWord operation{"gemm", OperationKind::kGemm};
+  std::string layouts;  // Up to three letters, each with any interleave; or none.
   std::optional<Shape> tile;
   std::optional<Shape> cluster;
   std::optional<int> stages;  // 0 is as many as fit.
@@ -57,6 +82,8 @@ class CutlassPattern {
   /// `text` is in lower case.
   explicit CutlassPattern(const std::string& text);
 
+  OperationKind operation() const { return clues_.operation.operation; }
+
   /// The first spelling of the kernel's name that matches.
   std::optional<std::string> match(const KernelConfig& config) const;
 
@@ -70,6 +97,7 @@ class CutlassPattern {
  private:
   std::vector<KernelConfig> build_tile(const Problem& problem,
                                        const Architecture& architecture) const;
+  Signature in_operation(const Signature& signature) const;
   void adjust(KernelConfig& config, const Architecture& architecture) const;
   bool takes_three_products() const { return text_.find("gz") != std::string::npos; }
 

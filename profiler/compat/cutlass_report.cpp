@@ -30,93 +30,12 @@ std::string_view provider_name(const Record& record) {
   return record.provider == Provider::kCublas ? "cuBLAS" : to_string(record.provider);
 }
 
-std::string_view kind_name(const Problem& problem) {
-  const GemmKind universal = problem.batch_count > 1 ? GemmKind::kBatched : GemmKind::kGemm;
-  return problem.signature.kind == universal ? "universal" : to_string(problem.signature.kind);
-}
-
-/// The same names for every row; a row with no kernel of ours has blanks.
-NamedTexts arguments_of(const Problem& problem, const std::optional<KernelConfig>& kernel,
-                        OperationKind operation) {
-  const Signature& signature = problem.signature;
-  const KernelConfig config = kernel.value_or(KernelConfig{});
-  NamedTexts all;
-  const auto add = [&](std::string name, const auto& value) {
-    all.emplace_back(std::move(name), fmt::format("{}", value));
-  };
-  const auto add_kernel = [&](std::string name, const auto& value) {
-    add(std::move(name), kernel ? fmt::format("{}", value) : "");
-  };
-  const auto add_shape = [&](const std::string& name, Shape shape, const char* suffix = "") {
-    add_kernel(name + "_m" + suffix, shape.m);
-    add_kernel(name + "_n" + suffix, shape.n);
-    add_kernel(name + "_k" + suffix, shape.k);
-  };
-  const bool is_grouped = operation == OperationKind::kGroupedGemm;
-  add("gemm_kind", is_grouped ? "grouped" : kind_name(problem));
-  add("m", problem.m);
-  add("n", problem.n);
-  add("k", problem.k);
-  if (is_grouped) add("num_groups", problem.experts);
-  if (operation == OperationKind::kBlockwiseGemm) {
-    add("scale_vec_size_m", 1);
-    add("scale_vec_size_n", signature.block_scale == BlockScale::kBlock128 ? 128 : 1);
-    add("scale_vec_size_k", 128);
-  }
-  add("A", to_string(signature.a));
-  add("B", to_string(signature.b));
-  add("C", to_string(signature.c));
-  add("D", to_string(signature.d));
-  add("alpha", format_scalar(problem.alpha));
-  add("beta", format_scalar(problem.beta));
-  const bool is_split = config.split_k_mode != SplitKMode::kNone;
-  if (!is_grouped) {
-    add_kernel("split_k_mode", to_string(is_split ? config.split_k_mode : SplitKMode::kSerial));
-    add_kernel("split_k_slices", config.split_k_slices);
-    add("batch_count", problem.batch_count);
-  }
-  if (operation == OperationKind::kGemm) add_kernel("raster_order", to_string(config.raster_order));
-  add("runtime_input_datatype_a", "invalid");
-  add("runtime_input_datatype_b", "invalid");
-  if (operation == OperationKind::kGemm) {
-    add_kernel("use_pdl", config.dependent_launch);
-    add("enable_sm90_mixed_dtype_shuffle_test", false);
-    add_kernel("swizzle_size", config.swizzle_size);
-  } else {
-    add_kernel("raster_order", to_string(config.raster_order));
-    add_kernel("swizzle_size", config.swizzle_size);
-    add_kernel("use_pdl", config.dependent_launch);
-  }
-  if (is_grouped) {
-    const bool is_listed = problem.routing.kind == Routing::kShapes;
-    add("problem-sizes",
-        is_listed ? "[" + replace_all(to_string(problem.routing), "+", "][") + "]" : "");
-    add("problem-sizes-file", "");
-  }
-  add_kernel("op_class", to_string(opcode_class(config.atom)));
-  add("accum", to_string(signature.accum));
-  add_shape("cta", config.tile);
-  add_shape("cluster", config.cluster);
-  add_shape("cluster", Shape{}, "_fallback");
-  add_kernel("stages", config.stages);
-  add_shape("warps", config.warps);
-  add_shape("inst", instruction_shape(config));
-  add_kernel("min_cc", config.min_cc);
-  add_kernel("max_cc", max_cc(config));
-  return all;
-}
-
 /// They are 0 where nothing was measured.
 struct Figures {
   Figures(const Problem& problem, const Record& record) {
     if (why_invalid(problem)) return;
-    bytes = gemmprof::bytes(problem);
-    // The old tool counts the epilogue too: 2(mnk + mn), and four times that if complex.
-    const std::uint64_t factor = is_complex_type(problem.signature.a.element) ? 8 : 2;
-    flops = gemmprof::flops(problem);
-    if (!is_grouped(problem.signature))
-      flops += factor * problem.m * problem.n * problem.batch_count;
-    for (const Group& group : expected_groups(problem)) flops += factor * group.m * group.n;
+    bytes = old_bytes(problem);
+    flops = old_flops(problem);
     flops_per_byte = bytes > 0 ? flops / bytes : 0;
     if (!record.timing || record.timing->runtime_us <= 0) return;
     const double seconds = record.timing->runtime_us / 1e6;
@@ -131,8 +50,8 @@ struct Figures {
 
 /// The row's arguments as flags, then those that it takes to get the very same kernel and problem.
 std::vector<std::string> rerun_flags(const Problem& problem, const Record& record,
-                                     OperationKind operation) {
-  const NamedTexts arguments = arguments_of(problem, config_of(record), operation);
+                                     OldOperation operation) {
+  const NamedTexts arguments = old_arguments(problem, config_of(record), operation);
   std::vector<std::string> flags;
   for (const auto& [name, text] : arguments) {
     // A shell would expand the brackets, and --routing says the same.
@@ -156,7 +75,7 @@ bool starts_problem(const Report& report, std::size_t index) {
   const auto key = [&](std::size_t i) {
     const Problem& one = report.results[i].workload.problem;
     return std::tie(one.m, one.n, one.k, one.batch_count, one.alpha, one.beta, one.experts,
-                    one.routing);
+                    one.routing, one.convolution, one.signature.conv_kind);
   };
   return index == 0 || key(index) != key(index - 1);
 }
@@ -179,11 +98,11 @@ std::string field(const std::string& text) {
   return is_plain ? text : csv_text_field(text);
 }
 
-std::string csv_header(const NamedTexts& tags, OperationKind operation) {
+std::string csv_header(const NamedTexts& tags, OldOperation operation) {
   std::string line;
   for (const auto& [name, text] : tags) line.append(field(name)) += ',';
   line += "Problem,Provider,OperationKind,Operation,Disposition,Status";
-  for (const auto& [name, text] : arguments_of({}, {}, operation)) line.append(",") += name;
+  for (const auto& [name, text] : old_arguments({}, {}, operation)) line.append(",") += name;
   return line + ",Bytes,Flops,Flops/Byte,Runtime,GB/s,GFLOPs\n";
 }
 
@@ -195,7 +114,7 @@ std::string csv_line(int number, const Problem& problem, const Record& record,
   line += fmt::format("{},{},{},{},{},{}", number, provider_name(record),
                       to_string(style.operation), field(operation_name(record, style)),
                       to_string(record.disposition), status_of(record, /*pretty=*/false));
-  for (const auto& [name, text] : arguments_of(problem, config_of(record), style.operation))
+  for (const auto& [name, text] : old_arguments(problem, config_of(record), style.operation))
     line.append(",") += text;
   return line + fmt::format(",{},{},{},{},{},{}\n", row.bytes, row.flops, row.flops_per_byte,
                             row.runtime_ms, row.gibibytes_per_second, row.gigaflops);

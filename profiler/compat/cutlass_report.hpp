@@ -3,23 +3,14 @@
 
 #include <iosfwd>
 
+#include "compat/cutlass_arguments.hpp"
 #include "compat/cutlass_pattern.hpp"
 #include "formats/printer.hpp"
 
 namespace gemmprof::profiler {
 
-/// The values of --operation.
-enum class OperationKind { kGemm, kBlockwiseGemm, kBlockScaledGemm, kGroupedGemm };
-
-inline constexpr EnumEntry<OperationKind> kOperationKinds[] = {
-    {OperationKind::kGemm, "gemm", "GEMM"},
-    {OperationKind::kBlockwiseGemm, "blockwise_gemm", "Blockwise GEMM", "BlockwiseGemm"},
-    {OperationKind::kBlockScaledGemm, "block_scaled_gemm", "Block-scaled GEMM", "BlockScaledGemm"},
-    {OperationKind::kGroupedGemm, "grouped_gemm", "Grouped GEMM", "GroupedGemm"}};
-inline EnumTable<OperationKind> enum_table(OperationKind) { return kOperationKinds; }
-
 struct CutlassStyle {
-  OperationKind operation = OperationKind::kGemm;
+  OldOperation operation = OldOperation::kGemm;
   std::vector<CutlassPattern> patterns;  // A name is spelled as the pattern that matches it has it.
   std::string plugin_flags;  // What loads the plug-ins, each after a space and ready for a shell.
   Order order = Order::kAsRun;

@@ -84,7 +84,7 @@ Text remark_on(const Options& options, const GivenFlag& flag) {
       {flag.name == "devices" && options.device_info && options.devices.size() > 1,
        "--device-info describes only the first of --devices."},
       {flag.name.ends_with("providers") && holds_pattern(fold(flag.text), "cudnn"),
-       "cuDNN is left out: it has no GEMM."},
+       "cuDNN is no provider of its own: for a convolution, cublas stands for it."},
       {flag.name == "epsilon",
        "--epsilon only widens the bound on real values; integers must still match exactly."},
       {flag.name == "split_k_mode" && !is_spelled_as(flag.text, "none") &&
@@ -118,18 +118,36 @@ void tell_of_unused_flags(const Options& options, const Session& session) {
   bool has_strided_batches = false;
   bool has_experts = false;
   bool lists_all_sizes = true;
+  std::set<OperationKind> operations;
   for (const Workload& workload : session.workloads()) {
     const GemmKind kind = workload.problem.signature.kind;
     lists_all_sizes &= workload.problem.routing.kind == Routing::kShapes;
+    operations.insert(workload.problem.signature.operation);
     has_planes |= is_planar(kind);
     has_experts |= is_grouped(workload.problem.signature);
     has_strided_batches |= has_batch_stride(operand_tensor(workload.problem, Operand::kB)) ||
                            has_batch_stride(operand_tensor(workload.problem, Operand::kD));
   }
+  const auto all_are = [&](auto is_it) { return std::ranges::all_of(operations, is_it); };
   for (const GivenFlag& flag : options.flags.given) {
-    const bool is_for_gpu = flag.group == kSettingGroup || flag.name.ends_with("_cc");
+    const bool is_for_convolutions =
+        find_conv_size(flag.name) != nullptr || flag.name.starts_with("conv_") ||
+        std::ranges::count(kConvTensors, flag.name, &ConvTensor::name) > 0;
+    const bool is_stride = flag.name.starts_with("ld") || flag.name.starts_with("batch_");
+    const bool is_for_gpu =
+        flag.group == kSettingGroup || flag.name.ends_with("_cc") || flag.name == "sm_count";
     const Text why = first_that_applies({
         {is_for_gpu && session.target().is_cpu(), "CPU kernels have no such setting"},
+        {is_for_convolutions && std::ranges::none_of(operations, is_convolution),
+         "no problem is a convolution; --operation=conv2d gives one"},
+        {all_are(is_convolution) && (is_stride || is_spelled_as(flag.name, "m mnk")),
+         "a convolution has sizes of its own, and no gaps"},
+        {all_are(is_rank_update) && flag.name == "m", "in a rank update, m is n"},
+        {all_are(is_blas3) && std::ranges::none_of(operations, is_rank_update) && flag.name == "k",
+         "A is square, so k is m or n"},
+        {operations == std::set{OperationKind::kRankK} &&
+             is_spelled_as(flag.name, "ldb batch_stride_b"),
+         "rank_k has no B"},
         {lists_all_sizes && is_spelled_as(flag.name, "m n k"), "each group has sizes of its own"},
         {is_spelled_as(flag.name, "routing masked slot_rows") && !has_experts,
          "no problem has experts; --experts gives some"},

@@ -16,8 +16,9 @@ struct Inapplicable {
 
 constexpr Text kNoFallback = "only Blackwell kernels have a fallback cluster";
 
+constexpr Text kOneKind = "there is only the kind universal";
+
 constexpr Inapplicable kInapplicable[] = {
-    {"sm-count", "INT", "0", "kernels size their grids for the whole GPU"},
     {"initialization-provider", "NAME", "device",
      "operands are filled where they lie, and the host would make the same values"},
     {"library-algos", "INTS", "",
@@ -27,6 +28,12 @@ constexpr Inapplicable kInapplicable[] = {
     {"cluster_k_fallback", "INTS", "0 1", kNoFallback},
     {"enable_sm90_mixed_dtype_shuffle_test", kBooleanHint, "false 0",
      "narrow weights are always packed before the timed call"},
+    {"E", "TYPE", "u4:nk16", "the metadata of a sparse A has one form"},
+    {"iterator_algorithm", "NAME", "optimized", "each kernel has one way to load its patches"},
+    {"eq_gemm_provider", "NAME", "none", "the heading gives the sizes of the GEMM to compare with"},
+    {"rank_k_kind", "NAME", "universal", kOneKind},
+    {"trmm_kind", "NAME", "universal", kOneKind},
+    {"symm_kind", "NAME", "universal", kOneKind},
 };
 
 // clang-format off
@@ -59,9 +66,9 @@ void choose_library_algorithms(Options& options, Text mode) {
 
 /// Along n the size chooses the block scale, and along m and k there is only one.
 void take_scale_sizes(Options& options, Text text, Text sizes) {
-  if (options.operation == OperationKind::kBlockScaledGemm)
+  if (options.operation == OldOperation::kBlockScaledGemm)
     throw UsageError("it is a flag of --operation=blockwise_gemm");
-  options.operation = OperationKind::kBlockwiseGemm;
+  options.operation = OldOperation::kBlockwiseGemm;
   const auto scales = parse_list(text, [&](Text size) -> std::string {
     if (is_spelled_as(size, sizes)) return size == "1" ? "vec128" : "block128";
     throw usage_error(
@@ -83,9 +90,9 @@ void take_runtime_type(Options& options, Operand operand, Text types) {
 }
 
 void set_for_groups(Options& options, Text field, Text text) {
-  if (options.operation != OperationKind::kGemm && options.operation != OperationKind::kGroupedGemm)
+  if (options.operation != OldOperation::kGemm && options.operation != OldOperation::kGroupedGemm)
     throw UsageError("it is a flag of --operation=grouped_gemm");
-  options.operation = OperationKind::kGroupedGemm;
+  options.operation = OldOperation::kGroupedGemm;
   options.sweep.set(*find_field(field), text);
 }
 
@@ -101,6 +108,31 @@ void take_group_sizes(Options& options, const std::vector<Text>& shapes) {
   }
   if (sizes.empty()) throw UsageError("it names no group");
   set_for_groups(options, "routing", join(sizes, "+"));
+}
+
+bool names_a_tensor(Text value) {
+  const Text type = value.substr(0, value.find_first_of(":,"));
+  return type == "*" ||
+         from_string<NumericType>(type).value_or(NumericType::kVoid) != NumericType::kVoid;
+}
+
+/// Which operand each tensor is depends on the kind of convolution.
+void apply_conv_tensors(Options& options) {
+  const Sweep kinds = options.sweep.only("conv_kind");
+  std::set<Text> types;
+  for (const GivenFlag& flag : options.flags.given) {
+    const auto* tensor = std::ranges::find(kConvTensors, flag.name, &ConvTensor::name);
+    if (tensor == std::end(kConvTensors)) continue;
+    types.insert(flag.text);
+    const bool has_one_kind =
+        kinds.size() == 1 && (!kinds.empty() || options.selection.names.empty());
+    if (!has_one_kind && types.size() > 1)
+      throw UsageError("--Activation, --Filter and --Output differ, so give one --conv_kind");
+    const ConvKind kind = kinds[0].signature.options.values().conv_kind;
+    const Operand operand = has_one_kind ? tensor->operands[static_cast<int>(kind)] : Operand::kA;
+    at_place(fmt::format("--{}", flag.name),
+             [&] { options.sweep.set(*find_field(to_string(operand)), flag.text); });
+  }
 }
 
 }  // namespace
@@ -142,6 +174,10 @@ FlagGroup old_group(Options& options) {
          options.outputs.emplace_back(old_file_name(options, text, ".junit.xml"));
        }},
   };
+  for (const ConvTensor& tensor : kConvTensors) {
+    flags.push_back({tensor.name, "", "TYPE[:nhwc]", "Of a convolution: the type of that tensor",
+                     [](Text) {}, false, names_a_tensor});
+  }
   for (const Inapplicable& flag : kInapplicable) {
     flags.push_back(
         {flag.name, "", flag.hint, "Ignored: " + std::string(flag.reason), [](Text) {}});
@@ -161,24 +197,46 @@ std::string with_f8_as(Text tensors, Text types) {
 
 std::span<const Synonym> old_synonyms() { return kSynonyms; }
 
+OldOperation chosen_operation(const Options& options) {
+  std::set<OperationKind> named;
+  for (const NamePattern& name : options.selection.names)
+    named.insert(name.exact     ? name.exact->signature.operation
+                 : name.cutlass ? name.cutlass->operation()
+                                : OperationKind::kGemm);
+  // Sparse kernels for Hopper are listed under gemm.
+  if (options.operation != OldOperation::kGemm || named.size() != 1 ||
+      named.contains(OperationKind::kSpgemm))
+    return options.operation;
+  return *from_string<OldOperation>(to_string(*named.begin()));
+}
+
 std::string old_file_name(const Options& options, Text path, Text extension) {
   if (path.ends_with(extension)) path.remove_suffix(extension.size());
-  return fmt::format("{}.{}{}", path, to_string(options.operation), extension);
+  return fmt::format("{}.{}{}", path, to_string(chosen_operation(options)), extension);
 }
 
 void apply_operation(Options& options) {
   using enum BlockScale;
   for (const GivenFlag& flag : options.flags.given) {
     if (flag.name == "gemm_kind" && is_spelled_as(flag.text, "grouped"))
-      options.operation = OperationKind::kGroupedGemm;
+      options.operation = OldOperation::kGroupedGemm;
   }
-  if (options.operation == OperationKind::kGemm) return;
-  if (options.operation == OperationKind::kGroupedGemm) {
+  options.operation = chosen_operation(options);
+  if (options.operation == OldOperation::kGemm) return;
+  if (const auto own = from_string<OperationKind>(to_string(options.operation))) {
+    options.sweep.set(*find_field("operation"), to_string(*own));
+    if (!is_convolution(*own)) return;
+    const ProblemField& kind = *find_field("conv_kind");
+    if (options.compat && options.selection.names.empty() && !options.sweep.has(kind))
+      options.sweep.set(kind, "fprop,dgrad,wgrad");
+    return apply_conv_tensors(options);
+  }
+  if (options.operation == OldOperation::kGroupedGemm) {
     const ProblemField& along = *find_field("grouped_along");
     if (!options.sweep.has(along)) options.sweep.set(along, "mnk");
     return;
   }
-  std::vector<BlockScale> scales = options.operation == OperationKind::kBlockwiseGemm
+  std::vector<BlockScale> scales = options.operation == OldOperation::kBlockwiseGemm
                                        ? std::vector{kBlock128, kVec128}
                                        : std::vector{kMxf8, kMxf4, kNvf4};
   const Sweep given = options.sweep.only("block_scale");

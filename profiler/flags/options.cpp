@@ -84,10 +84,10 @@ void add_tags(NamedTexts& tags, Text text) {
   }
 }
 
-OperationKind parse_operation(Text text) {
-  if (const auto kind = from_string<OperationKind>(text)) return *kind;
+OldOperation parse_operation(Text text) {
+  if (const auto kind = from_string<OldOperation>(text)) return *kind;
   throw usage_error("{} is not one of the operations: {}", quote(text),
-                    list_values<OperationKind>());
+                    list_values<OldOperation>());
 }
 
 Flag compat_flag(bool& compat) {
@@ -189,7 +189,7 @@ FlagGroup run_group(Options& options) {
           std::ranges::move(split_words(text), std::back_inserter(options.plugin_flags));
         },
         true},
-       {"operation", "function", "NAME", list_values<OperationKind>() + " [gemm]",
+       {"operation", "function", "NAME", list_values<OldOperation>() + " [gemm]",
         store(options.operation, parse_operation)},
        {"cache-dir", "", "FOLDER",
         "For compiled kernels [$GEMMPROF_CACHE_DIR, else ~/.cache/gemmprof]",

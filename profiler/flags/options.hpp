@@ -30,7 +30,7 @@ using OpenTypes = std::map<Text, std::string>;
 /// A request, where its problems come from, and how to show its results.
 struct Options : Request {
   Sweep sweep;
-  OperationKind operation = OperationKind::kGemm;
+  OldOperation operation = OldOperation::kGemm;
   std::optional<std::filesystem::path> problem_file;
   std::optional<std::string> shapes;  // The text of --mnk.
   OpenTypes open_types;
@@ -86,10 +86,13 @@ std::span<const Synonym> old_synonyms();
 /// A list of tensor types, with each of `types` in place of f8.
 std::string with_f8_as(Text tensors, Text types);
 
+/// The one that --operation gives, or else the one that all the names in --kernels are of.
+OldOperation chosen_operation(const Options& options);
+
 /// The file that cutlass_profiler writes for a name: "x" and "x.csv" both give "x.gemm.csv".
 std::string old_file_name(const Options& options, Text path, Text extension);
 
-/// Gives the sweep those of the operation's block scales that the other flags leave.
+/// Gives the sweep what the operation implies, as far as the other flags leave that open.
 void apply_operation(Options& options);
 
 /// Why an old flag does nothing here; empty if it does, or asks for what happens anyway.

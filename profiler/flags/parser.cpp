@@ -40,11 +40,14 @@ std::vector<std::string> respell(const Syntax& syntax, Arguments arguments, Pars
       continue;
     }
     const std::size_t equals = std::min(argument.find('='), argument.size());
-    const Flag* flag = find_flag(syntax, Text(argument).substr(2, equals - 2));
+    const bool has_next = i + 1 < arguments.size() && !arguments[i + 1].starts_with("--");
+    const Text value = equals < argument.size() ? Text(argument).substr(equals + 1)
+                       : has_next               ? Text(arguments[i + 1])
+                                                : Text();
+    const Flag* flag = find_flag(syntax, Text(argument).substr(2, equals - 2), value);
     if (flag == nullptr) {
       reject(syntax, "unknown flag", argument, parsed);
       // Left behind, its value would go to the flag before it.
-      const bool has_next = i + 1 < arguments.size() && !arguments[i + 1].starts_with("--");
       if (equals == argument.size() && has_next) ++i;
     } else if (equals + 1 == argument.size()) {  // CLI11 would take the next argument for it.
       throw usage_error("--{} needs a value", flag->name);
@@ -90,16 +93,22 @@ void declare(CLI::App& app, const Flag& flag, Text group, ParsedFlags& parsed) {
 
 }  // namespace
 
-const Flag* find_flag(const Syntax& syntax, Text name) {
+const Flag* find_flag(const Syntax& syntax, Text name, Text value) {
   for (const Synonym& synonym : syntax.synonyms) {
     if (is_spelled_as(name, synonym.spelling)) name = synonym.name;
   }
+  const Flag* found = nullptr;
   for (const FlagGroup& group : syntax.groups) {
     for (const Flag& flag : group.flags) {
-      if (is_spelled_as(name, flag.name) || is_spelled_as(name, flag.aliases)) return &flag;
+      if (flag.fits != nullptr) {
+        if (name == flag.name && flag.fits(value)) return &flag;
+      } else if (found == nullptr &&
+                 (is_spelled_as(name, flag.name) || is_spelled_as(name, flag.aliases))) {
+        found = &flag;
+      }
     }
   }
-  return nullptr;
+  return found;
 }
 
 ParsedFlags parse_flags(const Syntax& syntax, Arguments arguments) {

@@ -23,6 +23,9 @@ struct Flag {
   std::string help;
   std::function<void(Text text)> set;  // May throw UsageError.
   bool repeatable = false;             // Otherwise the last value wins.
+  /// For a name that only its case tells from another's, as c from C. It is then meant only where
+  /// it has that case, and a value that fits.
+  bool (*fits)(Text value) = nullptr;
 };
 
 // For `Flag::set`: one keeps what `parse` makes of the text, and one adds it to a list.
@@ -77,7 +80,7 @@ struct HelpRequest {
 };
 
 /// Null if no flag is spelled so.
-const Flag* find_flag(const Syntax& syntax, Text name);
+const Flag* find_flag(const Syntax& syntax, Text name, Text value = {});
 
 /// Calls `set` for each flag that is given, in the order of the table. Throws UsageError, or
 /// HelpRequest if --help is given and the syntax has a usage.

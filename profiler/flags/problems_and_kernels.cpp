@@ -53,14 +53,21 @@ void add_kernels_file(std::vector<NamePattern>& patterns, Text path, bool compat
 }
 
 std::vector<Flag> sweep_flags(Sweep& sweep, OpenTypes* open_types = nullptr) {
-  return transformed(problem_fields(), [&](const ProblemField& field) -> Flag {
-    return {
-        field.name, field.aliases, hint(field.access.kind), field.help, [&, open_types](Text text) {
-          const bool is_open = is_spelled_as(field.name, "A B") && holds_pattern(fold(text), "f8");
-          if (is_open && open_types != nullptr) (*open_types)[field.name] = text;
-          sweep.set(field, is_open ? with_f8_as(text, "e4m3,e5m2") : std::string(text));
-        }};
-  });
+  std::vector<Flag> flags;
+  for (const ProblemField& field : problem_fields()) {
+    if (field.name == "operation")
+      continue;  // Its flag also chooses the form of --compat's reports.
+    Flag& flag =
+        flags.emplace_back(Flag{field.name, field.aliases, hint(field.access.kind), field.help});
+    flag.set = [&, open_types](Text text) {
+      const bool is_open = is_spelled_as(field.name, "A B") && holds_pattern(fold(text), "f8");
+      if (is_open && open_types != nullptr) (*open_types)[field.name] = text;
+      sweep.set(field, is_open ? with_f8_as(text, "e4m3,e5m2") : std::string(text));
+    };
+    if (field.is_conv_size() && find_field(field.name) != nullptr)
+      flag.fits = [](Text value) { return is_digits(value.substr(0, 1)); };
+  }
+  return flags;
 }
 
 std::vector<Flag> filter_flags(Selection& selection) {
@@ -99,7 +106,7 @@ ListedTest read_test(Sweep sweep, Selection selection, const CsvRow& header, con
   if (cells.front().empty()) throw UsageError("it names no kernel");
   const Syntax syntax = test_syntax(sweep, selection);
   for (std::size_t i = 1; i < cells.size(); ++i) {
-    const Flag* flag = find_flag(syntax, header[i]);
+    const Flag* flag = find_flag(syntax, header[i], cells[i]);
     if (flag != nullptr && !cells[i].empty())
       at_place("column " + header[i], [&] { flag->set(cells[i]); });
   }

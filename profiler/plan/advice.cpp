@@ -40,7 +40,9 @@ bool has_gaps(const Problem& problem, Operand operand) {
 }  // namespace
 
 std::optional<Problem> padded_problem(const Problem& problem) {
-  if (is_grouped(problem.signature) || why_invalid(problem)) return std::nullopt;
+  if (is_grouped(problem.signature) || problem.signature.operation != OperationKind::kGemm ||
+      why_invalid(problem))
+    return std::nullopt;
   ProblemSpec spec{.signature = filled_from({}, problem.signature), .values = problem};
   bool is_changed = false;
   const auto pad = [&](int64_t& elements, Operand operand, int halves) {

@@ -14,12 +14,17 @@ gemmprof_matrix contract_matrix(TensorType type, Strides strides) {
           strides.imaginary};
 }
 
+gemmprof_conv_axis contract_axis(const ConvAxis& axis) {
+  return {axis.input, axis.filter, axis.output, axis.pad, axis.stride, axis.dilation};
+}
+
 gemmprof_problem contract_problem(Problem problem, const PluginKernel& kernel) {
   if (problem.signature.c != kernel.signature.c) {  // Then beta is 0.
     problem.signature.c = kernel.signature.c;
     problem.c = packed_strides(problem, Operand::kC);
   }
   const Signature& signature = problem.signature;
+  const Convolution& conv = problem.convolution;
   return {.m = problem.m,
           .n = problem.n,
           .k = problem.k,
@@ -43,7 +48,21 @@ gemmprof_problem contract_problem(Problem problem, const PluginKernel& kernel) {
           .zero_point = signature.zero_point ? 1 : 0,
           .grouped_along = c_name(signature.grouped_along),
           .experts = problem.experts,
-          .slot_rows = problem.slot_rows};
+          .slot_rows = problem.slot_rows,
+          .operation = c_name(signature.operation),
+          .fill_mode = c_name(signature.fill_mode),
+          .side_mode = c_name(signature.side_mode),
+          .diag_type = c_name(signature.diag_type),
+          .blas_mode = c_name(signature.blas_mode),
+          .conv_kind = c_name(signature.conv_kind),
+          .conv_mode = c_name(conv.mode),
+          .conv_n = conv.n,
+          .conv_c = conv.c,
+          .conv_k = conv.k,
+          .conv_d = contract_axis(conv.d),
+          .conv_h = contract_axis(conv.h),
+          .conv_w = contract_axis(conv.w),
+          .sm_count = problem.sm_count};
 }
 
 gemmprof_arguments contract_arguments(const Arguments& arguments) {

@@ -184,7 +184,7 @@ inline Problem read_problem(const Lookup& lookup, const FieldList& fields = repo
     return problem;
   };
   // The defaults follow from the fields that are required, so those are read first.
-  return read_over(with_defaults(read_over({})));
+  return with_implied_sizes(read_over(with_defaults(read_over({}))));
 }
 
 /// The configuration that a record's name spells, if the kernel is one of ours.

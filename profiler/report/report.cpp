@@ -47,9 +47,11 @@ void sort_results(Report& report, Order order) {
 }
 
 std::optional<Roofline> roofline(const Problem& problem, const Architecture& architecture) {
-  const Signature gemm = as_gemm(problem).signature;
-  const auto peak = peak_tflops(architecture, gemm.a.element, gemm.accum);
+  const Signature& signature = problem.signature;
+  std::optional<double> peak =
+      peak_tflops(architecture, multiplied_type(signature), signature.accum);
   if (!peak || *peak <= 0 || architecture.bandwidth_gbs <= 0) return std::nullopt;
+  *peak /= tensor_core_work(signature);
   const double compute_us = static_cast<double>(flops(problem)) / (*peak * kFlopsPerUsAtOneTflops);
   const double memory_us =
       static_cast<double>(bytes(problem)) / (architecture.bandwidth_gbs * kBytesPerUsAtOneGbs);

@@ -30,7 +30,7 @@ int64_t room_for_all(const Problem& problem, bool rotated) {
 }
 
 int64_t pointer_array_bytes(const ProblemTensor& tensor) {
-  return tensor.storage == Storage::kPointerArray ? tensor.batches * int64_t{sizeof(void*)} : 0;
+  return is_array(tensor.storage) ? tensor.batches * int64_t{sizeof(void*)} : 0;
 }
 
 }  // namespace
@@ -91,7 +91,7 @@ OperandSet Operands::bind(const reference::Addresses& addresses) {
   Buffers buffers;
   for (const ProblemTensor& tensor : tensors(problem_)) {
     buffers[tensor.role] = addresses[tensor.role];
-    if (tensor.storage != Storage::kPointerArray) continue;
+    if (!is_array(tensor.storage)) continue;
     const reference::Tensor view = reference::tensor_of(tensor, addresses[tensor.role]);
     std::vector<void*> pointers(tensor.batches);
     for (int64_t batch = 0; batch < tensor.batches; ++batch) {

@@ -15,7 +15,7 @@ constexpr std::int64_t kMaxBufferSets = 4096;
 constexpr std::int64_t kMaxCacheKib = std::int64_t{1} << 30;
 constexpr double kMaxTolerance = 1e6;
 
-/// In the order of the enum, with no repeats. cutlass_profiler's cuDNN has nothing to do in a GEMM.
+/// In the order of the enum, with no repeats. cuDNN runs under the name of cuBLAS.
 template <NamedEnum Enum>
 std::vector<Enum> parse_set(std::string_view text) {
   std::set<Enum> set;

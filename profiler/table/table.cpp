@@ -131,7 +131,9 @@ NamedTexts definition(const Workload& workload) {
     const bool is_type = name == "A" || name == "B" || name == "D" || name == "accum";
     const bool is_unused =
         problem.batch_count == 1 && problem.experts == 0 && name.starts_with("batch_stride");
-    if (is_type || (value != field->access.get(plain) && !is_unused)) {
+    const bool is_own_size =
+        is_convolution(problem.signature.operation) && (name == "n" || name == "k");
+    if (is_type || is_own_size || (value != field->access.get(plain) && !is_unused)) {
       shown.emplace_back(name, to_text(value));
     }
   }

@@ -42,6 +42,14 @@ ListColumn alias(Text names, Text flag, bool (*fits)(Text) = nullptr) {
   return {names, flag, flag, std::bind_front(set_flag, flag), fits, find_field(flag)->access.kind};
 }
 
+ListColumn own_column(const ProblemField& field) {
+  if (!field.is_conv_size() && field.name != "operation") return alias("", field.name);
+  const auto read = [&field](Text value, ListRow& row) {
+    field.access.parse(value)(row.request.spec);
+  };
+  return {"", field.name, field.name, read, nullptr, field.access.kind, true};
+}
+
 ReadValue sizes_of(const std::vector<Text>& flags) {
   return [=](Text value, ListRow& row) {
     const std::vector<Text> sizes = sizes_in(value);
@@ -107,8 +115,7 @@ void read_activation_type(Text value, ListRow& row) {
 /// before the general.
 std::vector<ListColumn> make_list_columns() {
   using Spec = SignatureSpec;
-  std::vector<ListColumn> columns =
-      transformed(problem_fields(), [](const ProblemField& flag) { return alias("", flag.name); });
+  std::vector<ListColumn> columns = transformed(problem_fields(), own_column);
   columns.insert(
       columns.end(),
       {{"", kCallsColumn, kCallsColumn},
@@ -145,6 +152,11 @@ std::vector<ListColumn> make_list_columns() {
   return columns;
 }
 
+const std::vector<ListColumn>& list_columns() {
+  static const std::vector<ListColumn> columns = make_list_columns();
+  return columns;
+}
+
 /// Tools write batch strides for a single product too, and 0 for an output's.
 void forget_idle_strides(ListRow& row) {
   ProblemSpec& spec = row.request.spec;
@@ -156,14 +168,14 @@ void forget_idle_strides(ListRow& row) {
 }  // namespace
 
 const ListColumn* find_list_column(Text name, std::optional<Text> sample) {
-  static const std::vector<ListColumn> columns = make_list_columns();
   const ProblemField* flag = find_field(name);
   // Punctuation alone tells D's type from the inputs'.
   const std::string key = fold(name) == "d_type" ? "outtype" : column_key(name);
   // B is a flag, unless it holds numbers.
   const bool may_be_other = flag == nullptr || (key == "b" && sample);
   const ListColumn* own = nullptr;
-  for (const ListColumn& column : columns) {
+  for (const ListColumn& column : list_columns()) {
+    if (column.is_conditional) continue;
     if (column.names.empty()) {
       if (flag != nullptr ? column.flag == flag->name : fold(name) == column.flag) own = &column;
     } else if (may_be_other && is_spelled_as(key, column.names) &&
@@ -172,6 +184,16 @@ const ListColumn* find_list_column(Text name, std::optional<Text> sample) {
     }
   }
   return own;
+}
+
+const ListColumn* find_conditional_column(Text name) {
+  const ProblemField* size = find_conv_size(name);
+  for (const ListColumn& column : list_columns()) {
+    if (column.is_conditional &&
+        column.flag == (size != nullptr ? std::string(size->name) : fold(name)))
+      return size != nullptr || column.flag == "operation" ? &column : nullptr;
+  }
+  return nullptr;
 }
 
 ListedProblem read_list_values(const ListValues& values,

@@ -20,6 +20,8 @@ struct ListColumn {
   /// Where the name may mean something else, whether a value shows that it does not.
   bool (*fits)(Text value) = nullptr;
   ValueKind kind = ValueKind::kName;
+  /// A label may well have its name, so it is read only in the rows of another operation than gemm.
+  bool is_conditional = false;
 };
 
 inline constexpr Text kCallsColumn = "calls";
@@ -27,6 +29,9 @@ inline constexpr Text kSizesSense = "the sizes";
 
 /// Null if the column is only a label. `sample` is its first value, if that is known.
 const ListColumn* find_list_column(Text name, std::optional<Text> sample);
+
+/// The column for the operation, or for a size of a convolution; null if the name is neither.
+const ListColumn* find_conditional_column(Text name);
 
 using ListValues = std::map<const ListColumn*, std::string>;
 

@@ -56,7 +56,8 @@ Header find_header(std::span<const Text> lines) {
 struct Column {
   std::string name;
   const ListColumn* meaning = nullptr;  // Null for a label.
-  bool is_used = false;                 // Whether any cell of a label holds something.
+  const ListColumn* conditional = nullptr;
+  bool is_used = false;  // Whether any cell of a label holds something.
 
   bool is_calls() const { return meaning != nullptr && meaning->flag == kCallsColumn; }
 };
@@ -68,7 +69,14 @@ std::vector<Column> make_columns(const CsvRow& header, const CsvRow& samples) {
   std::set<Text> own_flags;
   for (const std::string& cell : header) {
     const std::size_t i = columns.size();
-    Column column{cell, find_list_column(cell, i < samples.size() ? samples[i] : Text())};
+    Column column{cell, find_list_column(cell, i < samples.size() ? samples[i] : Text()),
+                  find_conditional_column(cell)};
+    // Beside the matrices C and D, these can only be a convolution's.
+    if ((cell == "c" && std::ranges::count(header, "C") > 0) ||
+        (cell == "d" && std::ranges::count(header, "D") > 0)) {
+      columns.push_back({cell, nullptr, column.conditional});
+      continue;
+    }
     if (cell.empty()) column.name = fmt::format("column {}", i + 1);
     const bool is_own = column.meaning != nullptr && column.meaning->names.empty();
     if (is_own) own_flags.insert(column.meaning->flag);
@@ -170,29 +178,54 @@ class ListReader {
                          {1, kMaxCalls});
   }
 
+  /// What each cell of the row is read as; null for a label.
+  std::vector<const ListColumn*> meanings_in(const CsvRow& cells) const {
+    std::vector<const ListColumn*> meanings = transformed(columns_, &Column::meaning);
+    meanings.resize(std::min(cells.size(), columns_.size()));
+    OperationKind operation = flags_.only("operation")[0].signature.options.values().operation;
+    for (const bool is_operation : {true, false}) {
+      for (std::size_t i = 0; i < meanings.size(); ++i) {
+        const ListColumn* conditional = columns_[i].conditional;
+        if (conditional == nullptr || (conditional->flag == "operation") != is_operation) continue;
+        if (is_operation) operation = from_string<OperationKind>(cells[i]).value_or(operation);
+        const bool applies = is_operation
+                                 ? from_string<OperationKind>(cells[i]) > OperationKind::kGemm
+                                 : is_convolution(operation);
+        if (applies) meanings[i] = conditional;
+      }
+    }
+    return meanings;
+  }
+
   ListedProblem read_row(const CsvRow& cells) {
     ListValues values;
     std::set<std::string> assumed;
     decltype(ProblemRequest::labels) labels;
-    for (std::size_t i = 0; i < std::min(cells.size(), columns_.size()); ++i) {
+    const std::vector<const ListColumn*> meanings = meanings_in(cells);
+    const bool has_operation = flags_.has(*find_field("operation")) ||
+                               std::ranges::any_of(meanings, [](const ListColumn* each) {
+                                 return each != nullptr && each->is_conditional;
+                               });
+    for (std::size_t i = 0; i < meanings.size(); ++i) {
       Column& column = columns_[i];
-      if (column.meaning == nullptr && !cells[i].empty()) {
+      const ListColumn* meaning = meanings[i];
+      if (meaning == nullptr && !cells[i].empty()) {
         column.is_used = true;
         labels.emplace_back(column.name, cells[i]);
       }
-      if (column.meaning == nullptr || column.is_calls()) continue;
+      if (meaning == nullptr || column.is_calls()) continue;
       at_place("column " + column.name, [&] {
-        const Text flag = column.meaning->flag;
+        const Text flag = meaning->flag;
         if (!cells[i].empty()) {
-          values[column.meaning] =
-              flag_text(cells[i], column.meaning->kind, header_.delimiter, assumed);
-        } else if (is_spelled_as(flag, "m n k") && !flags_.has(*find_field(flag))) {
+          values[meaning] = flag_text(cells[i], meaning->kind, header_.delimiter, assumed);
+        } else if (is_spelled_as(flag, "m n k") && !flags_.has(*find_field(flag)) &&
+                   !has_operation) {
           throw usage_error("the cell is empty; fill it or give --{}", flag);
         }
       });
     }
     ListedProblem problem = read_list_values(values, [&](const ListColumn* meaning) {
-      return "column " + std::ranges::find(columns_, meaning, &Column::meaning)->name;
+      return "column " + columns_[std::ranges::find(meanings, meaning) - meanings.begin()].name;
     });
     problem.request.labels = std::move(labels);
     problem.assumed.merge(assumed);

@@ -17,6 +17,7 @@ struct Kernels {
   Function fill = module.function("reference_fill");
   Function widen = module.function("reference_widen");
   Function multiply = module.function("reference_multiply");
+  Function multiply_gathered = module.function("reference_multiply_gathered");
   Function poison = module.function("reference_poison");
   Function compare = module.function("reference_compare");
   Function scan = module.function("reference_scan");
@@ -41,9 +42,11 @@ class DeviceReference final : public Reference {
 
   void add_product(const Product& product) override {
     const Partition cut = partition_product(product, max_blocks_ / 2);
-    kernels().multiply.launch(
-        {.blocks = std::min<Index>(cut.pieces, kMaxExtent), .threads = kProductThreads},
-        PartitionedProduct{product, cut}, gpu_.stream());
+    const bool gathers = product.a.gathering.kind != Gathering::kNone ||
+                         product.b.gathering.kind != Gathering::kNone;
+    (gathers ? kernels().multiply_gathered : kernels().multiply)
+        .launch({.blocks = std::min<Index>(cut.pieces, kMaxExtent), .threads = kProductThreads},
+                PartitionedProduct{product, cut}, gpu_.stream());
   }
 
   void poison(const Comparison& comparison) override {

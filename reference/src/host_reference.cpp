@@ -48,9 +48,7 @@ void load_panel(const Factor& factor, const Coordinate& corner, Index rows, Inde
   for (Index row = 0; row < rows; ++row) {
     for (Index p = 0; p < depth; ++p) {
       const Coordinate at{corner.batch, corner.row + row, corner.column + p};
-      const Index position = position_of(factor.tensor, at, factor.part);
-      panel[p * rows + row] =
-          factor_value(factor, load_code(factor.tensor, position)) * value_at(factor.scales, at, 1);
+      panel[p * rows + row] = factor_at(factor, at) * value_at(factor.scales, at, 1);
     }
   }
 }

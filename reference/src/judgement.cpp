@@ -26,6 +26,10 @@ constexpr double kFp8Ulp = 0x1p-13;
 constexpr double kFp8InstructionDepth = 32;
 constexpr double kFp8Window = 128;
 
+/// Two tf32 values hold an f32 but for its last two bits, and tensor cores truncate a few of their
+/// products before those move into a true f32.
+constexpr double kSplitRoundings = 16;
+
 double unit_roundoff(const Format& format) { return power_of_two(-format.mantissa_bits - 1); }
 
 double magnitude_of(Scalar value) { return magnitude({value.real(), value.imag()}); }
@@ -68,7 +72,7 @@ bool holds_linear_part(const Format& format, const Problem& problem, const Recip
       (has_bias && !is_integral(recipe[Role::kBias]))) {
     return false;
   }
-  const double largest = magnitude_of(alpha) * sum_statistics(problem, recipe).bound +
+  const double largest = magnitude_of(alpha) * sum_statistics(problem, recipe).largest +
                          magnitude_of(beta) * moments_of(recipe[Role::kC]).largest +
                          (has_bias ? moments_of(recipe[Role::kBias]).largest : 0);
   const double quantum = std::min(quantum_of(alpha), quantum_of(beta));
@@ -79,8 +83,12 @@ bool holds_linear_part(const Format& format, const Problem& problem, const Recip
 /// towards zero, so its error grows as k. Each term is a few times the typical error.
 double accumulation_error(const Signature& signature, double terms) {
   const Format accum = format_of(sum_type(signature));
-  const Format input = format_of(signature.a.element);
+  const Format input = format_of(multiplied_type(signature));
   double error = unit_roundoff(accum) * std::sqrt(terms + 2) / 2;
+  if (signature.math_op == MathOperation::kMultiplyAddFastF32)
+    return error + kSplitRoundings * unit_roundoff(accum);
+  // Both inputs are rounded, or truncated.
+  if (converts_inputs(signature.math_op)) error += 2 * unit_roundoff(input);
   if (accum.bits == 32 && is_float(input) && input.mantissa_bits < accum.mantissa_bits) {
     error += unit_roundoff(accum) * (terms / kTruncationDepth + 2);
   }
@@ -155,6 +163,8 @@ Comparison compare_with(const Problem& problem, const Addresses& operands, const
                         .tolerance = tolerance,
                         .experts = experts_of(problem, operands)};
   if (!is_grouped(problem.signature)) comparison.outputs = element_count(comparison.d);
+  if (const Tensor& d = comparison.d; d.triangle != 0)
+    comparison.outputs = (comparison.outputs + d.batches * d.rows) / 2;
   for (const Group& group : expected_groups(problem))
     comparison.outputs += group.m * std::min<Index>(group.n, comparison.d.columns);
   return comparison;
@@ -180,7 +190,7 @@ Tolerance make_tolerance(const Problem& problem, const Recipe& recipe, int parti
 
   const bool sums_are_exact =
       is_integer_type(sum_type(signature)) ||
-      (has_integral_terms(problem, recipe) && sum.bound <= exact_sum_limit(signature));
+      (has_integral_terms(problem, recipe) && sum.largest <= exact_sum_limit(signature));
   if (!sums_are_exact) tolerance.accumulation = accumulation_error(widened(signature), sum.terms);
 
   if (is_float(compute) && !(sums_are_exact && holds_linear_part(compute, problem, recipe))) {

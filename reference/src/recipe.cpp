@@ -4,7 +4,9 @@
 #include <cmath>
 #include <functional>
 
+#include "gemmprof/families.hpp"
 #include "gemmprof/groups.hpp"
+#include "gemmprof/sparse.hpp"
 #include "reference/tensors.hpp"
 
 namespace gemmprof::reference {
@@ -39,6 +41,10 @@ Distribution usual_scales(NumericType type, Pass pass) {
           .mantissa_bits = format_of(type).mantissa_bits};
 }
 
+Distribution any_positions(const Signature& signature) {
+  return {.kind = Distribution::kPositions, .high = sparse_group(signature.a.element) == 2 ? 2 : 6};
+}
+
 /// 1 for an input that has none.
 double largest_scale(const Recipe& recipe, Role input) {
   const Distribution& scales = recipe[block_scales_of(input)];
@@ -47,7 +53,8 @@ double largest_scale(const Recipe& recipe, Role input) {
 }
 
 Index longest_sum(const Problem& problem) {
-  if (problem.signature.grouped_along != GroupedAlong::kK) return problem.k;
+  if (problem.signature.operation == OperationKind::kSpgemm) return problem.k / 2;
+  if (problem.signature.grouped_along != GroupedAlong::kK) return as_gemm(problem).k;
   return std::ranges::max(expected_groups(problem), {}, &Group::k).k;
 }
 
@@ -123,7 +130,8 @@ void shrink_until(const Problem& problem, Pass pass, Recipe& recipe, double leas
   // Under a zero point, a narrow input's zeros would be none.
   const bool is_a = problem.signature.zero_point ? narrow_operand(problem.signature) == Operand::kB
                                                  : problem.m > problem.n;
-  Distribution& sparse = recipe[is_a ? Role::kA : Role::kB];
+  Distribution& sparse =
+      recipe[role_of(gemm_input(problem.signature, is_a ? Operand::kA : Operand::kB).operand)];
   while (!fits(sum_statistics(problem, recipe))) {
     const auto range = static_cast<double>(std::max(recipe[Role::kA].high, recipe[Role::kB].high));
     if (range > 1) {
@@ -150,7 +158,7 @@ void choose_integer_inputs(const Problem& problem, Pass pass, Recipe& recipe) {
   double sum_limit = exact_sum_limit(signature);
   if (pass == Pass::kExact) sum_limit = std::min(sum_limit, exact_integer_limit(compute));
   shrink_until(problem, pass, recipe, 1e-9,
-               [&](const SumStatistics& sum) { return sum.bound <= sum_limit; });
+               [&](const SumStatistics& sum) { return sum.largest <= sum_limit; });
 
   // Scales take the results into D's range before the elements have to shrink.
   if (pass == Pass::kReal && has_f32_scales(signature.block_scale)) {
@@ -223,6 +231,8 @@ Recipe make_recipe(const Problem& problem, Pass pass) {
   for (const ProblemTensor& tensor : tensors(problem)) {
     const NumericType type = tensor.matrix.type.element;
     if (tensor.content == Content::kScales) recipe[tensor.role] = usual_scales(type, pass);
+    if (tensor.content == Content::kMetadata)
+      recipe[tensor.role] = any_positions(problem.signature);
     if (tensor.content == Content::kZeroPoints) {
       const Format narrow =
           format_of(matrix(problem, *narrow_operand(problem.signature)).type.element);
@@ -244,7 +254,8 @@ Recipe make_recipe(const Problem& problem, Pass pass) {
 Recipe make_recipe(const Problem& problem, const Distribution& chosen) {
   Recipe recipe;
   for (const ProblemTensor& tensor : tensors(problem)) {
-    recipe[tensor.role] = chosen;
+    recipe[tensor.role] =
+        tensor.content == Content::kMetadata ? any_positions(problem.signature) : chosen;
     if (tensor.content == Content::kScales) recipe[tensor.role] = {.kind = Distribution::kScales};
     if (tensor.content == Content::kZeroPoints)
       recipe[tensor.role] = {.kind = Distribution::kBytes};
@@ -269,8 +280,10 @@ Moments moments_of(const Distribution& distribution) {
 }
 
 SumStatistics sum_statistics(const Problem& problem, const Recipe& recipe) {
-  const Moments a = input_moments(problem, recipe, Operand::kA);
-  const Moments b = input_moments(problem, recipe, Operand::kB);
+  const Moments a =
+      input_moments(problem, recipe, gemm_input(problem.signature, Operand::kA).operand);
+  const Moments b =
+      input_moments(problem, recipe, gemm_input(problem.signature, Operand::kB).operand);
   const double scale = largest_scale(recipe, Role::kA) * largest_scale(recipe, Role::kB);
   Moments term{scale * a.mean * b.mean, scale * scale * a.mean_square * b.mean_square,
                scale * a.largest * b.largest};
@@ -287,6 +300,8 @@ SumStatistics sum_statistics(const Problem& problem, const Recipe& recipe) {
   const double skew = 29 * term.largest / 3;
   const double stray = skew + std::sqrt(skew * skew + 58 * sum.deviation * sum.deviation);
   sum.bound = std::min(sum.mean + stray, sum.terms * term.largest);
+  const bool has_squares = problem.signature.operation == OperationKind::kRankK;
+  sum.largest = sum.bound + (has_squares ? 2 * sum.terms * a.mean_square : 0);
   return sum;
 }
 

@@ -15,6 +15,7 @@ namespace {
 Tensor transposed(Tensor tensor) {
   std::swap(tensor.rows, tensor.columns);
   tensor.strides_rows = !tensor.strides_rows;
+  tensor.triangle = -tensor.triangle;
   return tensor;
 }
 
@@ -48,6 +49,46 @@ Tensor along_k(const Problem& problem, Operand input, Role role, const Addresses
   return input == Operand::kA ? tensor : transposed(tensor);
 }
 
+/// One input of the problem's GEMM, with nothing yet done to its values.
+Factor factor_of(const Problem& problem, Operand side, const Addresses& operands) {
+  const GemmInput input = gemm_input(problem.signature, side);
+  const bool is_widened = compressed_operand(problem.signature) == input.operand;
+  Factor factor{tensor_of(problem, is_widened ? Role::kWidened : role_of(input.operand), operands)};
+  Gathering& gathering = factor.gathering;
+  switch (input.reading) {
+    case Reading::kPlain:
+    case Reading::kSparse:
+      break;
+    case Reading::kTriangular:
+      gathering.kind = Gathering::kTriangular;
+      break;
+    case Reading::kSymmetric:
+      gathering.kind = Gathering::kSymmetric;
+      break;
+    case Reading::kPaired:
+      gathering = {Gathering::kPaired,
+                   tensor_of(problem, side == Operand::kA ? Role::kB : Role::kA, operands)};
+      break;
+    case Reading::kPatches:
+    case Reading::kTaps: {
+      const Convolution& conv = problem.convolution;
+      const auto axis = [](const ConvAxis& x) {
+        return Axis{x.input, x.filter, x.output, x.pad, x.stride, x.dilation};
+      };
+      gathering = {.kind = input.reading == Reading::kTaps ? Gathering::kChannelsByTaps
+                           : problem.signature.conv_kind == ConvKind::kDgrad
+                               ? Gathering::kOutputPatches
+                               : Gathering::kInputPatches,
+                   .axes = {axis(conv.w), axis(conv.h), axis(conv.d)},
+                   .mirrors_filter = conv.mode == ConvMode::kConv,
+                   .is_transposed = input.is_transposed};
+      return factor;
+    }
+  }
+  if (input.is_transposed) factor.tensor = transposed(factor.tensor);
+  return factor;
+}
+
 void fill_groups(Reference& reference, const Problem& problem, Tensor element) {
   element.columns = 1;
   for (const std::int32_t value : group_array(problem)) {
@@ -74,6 +115,7 @@ Product product_of(const Group& group, Product product) {
   narrow(product.b, 0, group.n);
   const Index batch = product.sums.batches > 1 ? group.batch : 0;
   product.sums = part_at(product.sums, {batch, group.first_row}, group.m, group.n);
+  product.depth = group.k;
   return product;
 }
 
@@ -92,24 +134,28 @@ void fill_inputs(Reference& reference, const Problem& problem, const Recipe& rec
     const Word stream = static_cast<Word>(input.role) - (input.role > Role::kD ? 1 : 0);
     reference.fill({without_repeats(tensor), recipe[input.role], scramble(seed) + stream});
   }
-  if (const std::optional<Operand> narrow = narrow_operand(problem.signature)) {
+  if (const std::optional<Operand> narrow = compressed_operand(problem.signature)) {
     reference.widen({along_k(problem, *narrow, role_of(*narrow), operands),
                      blocks_of(problem, Role::kZeroPoints, operands),
                      blocks_of(problem, block_scales_of(role_of(*narrow)), operands),
-                     without_repeats(along_k(problem, *narrow, Role::kWidened, operands))});
+                     without_repeats(along_k(problem, *narrow, Role::kWidened, operands)),
+                     tensor_of(problem, Role::kMetadata, operands)});
   }
 }
 
 void add_sums(Reference& reference, const Problem& problem, const Addresses& operands, void* sums) {
   if (problem.m == 0 || problem.n == 0 || problem.k == 0) return;
   const auto factor = [&](Operand input, const gemmprof::Factor& form) {
-    const Role role = narrow_operand(problem.signature) == input ? Role::kWidened : role_of(input);
-    return Factor{along_k(problem, input, role, operands), form.part, form.weight, form.offset,
-                  blocks_of(problem, form.block_scales, operands)};
+    Factor result = factor_of(problem, input, operands);
+    result.part = form.part;
+    result.scale = form.weight;
+    result.offset = form.offset;
+    result.scales = blocks_of(problem, form.block_scales, operands);
+    return result;
   };
   for (const Term& term : terms(problem.signature)) {
     const Product whole{factor(Operand::kA, term.a), factor(Operand::kB, term.b),
-                        sums_tensor(problem, sums), term.part};
+                        sums_tensor(problem, sums), term.part, as_gemm(problem).k};
     if (!is_grouped(problem.signature)) reference.add_product(whole);
     for (const Group& group : expected_groups(problem)) {
       if (group.has_output() && group.k > 0) reference.add_product(product_of(group, whole));

@@ -58,7 +58,7 @@ Tensor tensor_of(const ProblemTensor& tensor, void* data) {
   const Matrix& view = tensor.matrix;
   const auto group = static_cast<unsigned>(interleave(view.type.layout));
   const int parts = parts_of(view.type.element);
-  const Index unit = tensor.storage == Storage::kPlanar ? 1 : parts;
+  const Index unit = is_planar(tensor.storage) ? 1 : parts;
   Tensor result{
       .data = data,
       .format = format_of(view.type.element),
@@ -71,18 +71,22 @@ Tensor tensor_of(const ProblemTensor& tensor, void* data) {
       .element_stride = unit,
       .leading_stride = view.strides.leading * unit,
       .batch_stride = tensor.batches > 1 ? view.strides.batch * unit : 0,
-      .part_stride = 1,
+      .part_stride = is_planar(tensor.storage) ? view.strides.imaginary : 1,
   };
+  if (const std::optional<Triangle>& triangle = tensor.triangle) {
+    result.triangle = triangle->fill_mode == FillMode::kLower ? 1 : -1;
+    result.lacks_diagonal = !triangle->has_diagonal;
+    result.has_real_diagonal = triangle->has_real_diagonal;
+  }
   switch (tensor.storage) {
     case Storage::kStrided:
+    case Storage::kPlanar:
       break;
     case Storage::kPacked:
       result.arrangement = Arrangement::kPacked;
       break;
-    case Storage::kPlanar:
-      result.part_stride = view.strides.imaginary;
-      break;
     case Storage::kPointerArray:
+    case Storage::kPlanarArray:
       result.batch_stride = -array_stride_bytes(tensor) * 8 / result.format.bits;
       result.origin = (1 - tensor.batches) * result.batch_stride;
       break;
@@ -102,7 +106,7 @@ Tensor tensor_of(const Problem& problem, Role role, const Addresses& addresses) 
 }
 
 std::int64_t tensor_bytes(const ProblemTensor& tensor) {
-  if (tensor.storage != Storage::kPointerArray) {
+  if (!is_array(tensor.storage)) {
     return round_up(capped(span_bytes(tensor)), kWordBytes);
   }
   return capped(static_cast<double>(array_stride_bytes(tensor)) * tensor.batches);

@@ -26,5 +26,6 @@ target_compile_options(emulate PRIVATE -O0)
 
 gemmprof_test(emulator_test SOURCES decoding_test.cpp kernels_test.cpp machine_test.cpp
                                     ../library/providers/naive_gemm.cpp
+                                    ../library/providers/naive_operations.cpp
               LIBRARIES gemmprof_emulator)
 gemmprof_test(emulator_gpu_test GPU SOURCES hardware_test.cpp LIBRARIES gemmprof_emulator)

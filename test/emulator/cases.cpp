@@ -1,6 +1,7 @@
 #include "emulator/cases.hpp"
 
 #include "emulator/emulated_kernel.hpp"
+#include "support/other_operations.hpp"
 #include "support/routed.hpp"
 
 namespace gemmprof::emulator {
@@ -20,6 +21,9 @@ constexpr Case kMultistageCases[] = {
     {"gemm_b1_s32_s32_tnn_xor_popc_sm80_mma_32x32x512_w2x1_s2", 36, 35, 1152},
     {"gemm_f64_f64_f64_ntn_sm90_mma_64x32x16_w2x2_s2_parallel2", 70, 36, 42},
     {"gemm_cf64_cf64_cf64_ntn_sm90_mma_32x32x8_w2x2_s2_3m", 37, 35, 21},
+    {"planar_array_cbf16_cf32_cbf16_ntn_conjb_sm80_mma_32x32x32_w2x1_s2", 40, 40, 72, 2},
+    {"gemm_cf32_cf32_cf32_tnn_multiply_add_fast_tf32_sm80_mma_32x32x16_w2x1_s2", 38, 35, 22},
+    {"gemm_f32_f32_f32_ntn_multiply_add_fast_f32_sm80_mma_32x32x16_w2x1_s2_a1x1x1", 37, 35, 21},
     {"gemm_f16xu4_f32_f16_ttn_group48_zp_sm75_fma_32x32x8_w2x1_s2_a1x1x1", 37, 35, 101, 2},
     {"gemm_s4xu8_s32_s32_tnn_sm80_mma_32x32x64_w2x1_s2_a1x16x4", 36, 35, 144},
     {"gemm_bf16xs4_f32_bf16_tnt_bias_swiglu_group32_sm80_mma_32x64x32_w2x1_s3_a8x1x2_parallel2", 37,
@@ -43,6 +47,9 @@ constexpr Case kWgmmaCases[] = {
     {"gemm_tf32_f32_f32_nnn_sm90_wgmma_64x24x32_w4x1_s2_a1x1x1_serial3_pdl", 67, 29, 131},
     {"gemm_s8xu8_s32_s32_tnt_sm90_wgmma_64x32x64_w4x1_s3_c1x2_parallel2_pdl", 70, 44, 304},
     {"gemm_e4m3_f32_e4m3_tnn_sm90_wgmma_128x16x128_w4x1_s2", 144, 40, 336},
+    {"gemm_f32_f32_f32_tnt_multiply_add_fast_tf32_sm90_wgmma_64x32x32_w4x1_s2", 72, 40, 76},
+    {"gemm_f32_f32_f32_tnt_multiply_add_fast_f32_sm90_wgmma_64x32x32_w4x1_s2_a1x1x4", 72, 40, 75},
+    {"gemm_f32_f32_f32_nnt_multiply_add_fast_bf16_sm90_wgmma_64x32x64_w4x1_s2_a1x1x4", 71, 40, 75},
     // Each consumer has several tiles of three pieces or more, so that C's buffers are refilled.
     {"gemm_f16_f32_f32_tnt_sm90_wgmma_128x96x32_w8x1_s2", 392, 104, 40},
     {"gemm_bf16_f32_f32_ntt_sm90_wgmma_64x96x32_w4x1_s2_pingpong", 264, 200, 40},
@@ -123,10 +130,54 @@ constexpr Case kGroupedCases[] = {
      "37x5x70+1x41x3"},
 };
 
+using test::axis;
+
+constexpr Case convolving(const char* kernel, const Convolution& convolution) {
+  return {.kernel = kernel, .convolution = convolution};
+}
+
+constexpr Convolution kWide{2, 64, 64, 1, {}, axis(7, 3, 1), axis(6, 3, 2, 1, 2)};
+constexpr Convolution kStrided{2, 128, 80, 2, {}, axis(11, 3, 1, 2), axis(9, 2, 0, 3, 2)};
+constexpr Convolution kEvenFilter{1, 90, 45, 1, {}, axis(9, 2, 0, 2), axis(8, 2, 0, 2)};
+constexpr Convolution kDeep{
+    1, 64, 64, 1, axis(4, 2, 1), axis(4, 1), axis(5, 3, 1), ConvMode::kConv};
+
+constexpr Case kOtherOperationCases[] = {
+    // No k is a multiple of the tile's.
+    {"spgemm_bf16_f32_bf16_tnt_sm90_wgmma_128x40x128_w4x1_s2_c1x2_pdl", 137, 88, 336},
+    {"spgemm_f16_f32_f32_ttn_sm90_wgmma_64x32x64_w4x1_s3_serial3", 72, 40, 400, 2},
+    {"spgemm_e4m3_f32_bf16_tnn_sm90_wgmma_64x16x256_w4x1_s2_c1x1x2", 72, 5, 864},
+    {"spgemm_tf32_f32_f32_tnn_sm90_wgmma_64x24x32_w4x1_s2_streamk", 68, 29, 616},
+    {"spgemm_s8_s32_s32_tnn_sm90_wgmma_64x16x128_w4x1_s2_a1x16x1", 35, 21, 144},
+    {"spgemm_f16_f32_f16_tnn_sm80_mma_64x32x64_w2x1_s3_parallel2", 72, 35, 208},
+    {"spgemm_s8_s32_s32_tnn_sm80_mma_32x32x128_w2x1_s2", 36, 35, 288},
+    {"spgemm_tf32_f32_f32_ttn_sm80_mma_32x32x32_w2x1_s2", 36, 36, 72},
+    convolving("conv2d_bf16_f32_bf16_tnt_sm90_wgmma_64x32x64_w4x1_s2_c1x2_pdl", kWide),
+    convolving("conv2d_f16_f32_f16_tnt_sm90_wgmma_24x64x64_w1x4_s2_swap_serial2", kStrided),
+    convolving("conv2d_f16_f32_f32_ttt_dgrad_sm90_wgmma_64x32x64_w4x1_s2_c2x1_a8x1x4", kWide),
+    convolving("conv2d_bf16_f32_f32_ntt_wgrad_sm90_wgmma_64x64x32_w4x1_s3_parallel2", kStrided),
+    convolving("conv2d_f16_f32_f32_ttt_dgrad_sm90_wgmma_64x32x64_w4x1_s2_a1x1x1", kEvenFilter),
+    convolving("conv2d_f16_f32_f32_ttt_dgrad_sm80_mma_32x32x32_w2x1_s3_a1x1x1", kEvenFilter),
+    convolving("conv2d_s8_s32_s32_tnt_sm80_mma_32x32x64_w2x1_s3", kStrided),
+    convolving("conv2d_f32_f32_f32_ntt_wgrad_sm80_fma_32x64x8_w2x2_s2_serial2", kStrided),
+    convolving("conv3d_f16_f32_f32_tnt_sm90_wgmma_64x32x64_w4x1_s2_pingpong", kDeep),
+    convolving("conv3d_tf32_f32_f32_ttt_dgrad_sm80_mma_32x32x16_w2x1_s2_a4x1x4", kDeep),
+    {"rank_k_bf16_f32_bf16_ttt_sm90_wgmma_64x48x32_w4x1_s2_c2x1_pingpong", 0, 200, 72},
+    {"rank_k_tf32_f32_f32_nnn_upper_sm90_wgmma_64x32x32_w4x1_s2_a1x1x4_streamk", 0, 132, 300},
+    {"rank_k_f64_f64_f64_nnn_sm90_mma_64x32x16_w2x2_s2_parallel2", 0, 102, 42, 2},
+    {"rank_2k_cf64_cf64_cf64_nnn_upper_hermitian_sm90_mma_32x32x8_w2x2_s2", 0, 70, 11},
+    {"trmm_f16_f32_f16_nnn_c_void_n_unit_sm90_wgmma_64x32x32_w4x1_s2_c2x1_a1x8x8", 200, 40, 0},
+    {"trmm_f64_f64_f64_tnn_c_void_n_right_upper_sm80_mma_32x32x16_w2x2_s2_a2x1x2", 38, 102, 0},
+    {"symm_cf32_cf32_cf32_nnn_right_hermitian_sm80_fma_32x32x8_w2x2_s2_a1x1x1", 37, 45, 0},
+    {"symm_bf16_f32_f32_nnt_upper_sm90_wgmma_64x32x32_w4x1_s2_a1x8x4_pdl", 72, 40, 0, 2},
+};
+
 }  // namespace
 
 Problem Case::plain() const {
-  const Problem problem = make_problem(kernel_named(kernel).signature, m, n, k, batches);
+  const Signature signature = kernel_named(kernel).signature;
+  if (is_convolution(signature.operation)) return make_problem(signature, convolution);
+  const Problem problem = make_problem(signature, m, n, k, batches);
   return routing == nullptr ? problem : test::routed(problem, routing);
 }
 
@@ -138,7 +189,10 @@ Problem Case::scaled() const {
                                          {Operand::kD, &problem.d}}) {
     *strides = packed_strides(problem, operand, strides->leading + 128);
   }
-  problem.alpha = is_complex_type(problem.signature.compute) ? Scalar(2, -1) : 2;
+  problem = with_implied_sizes(problem);
+  const bool is_real = !is_complex_type(problem.signature.compute) ||
+                       problem.signature.blas_mode == BlasMode::kHermitian;
+  problem.alpha = is_real ? 2 : Scalar(2, -1);
   problem.beta =
       problem.signature.c.element == NumericType::kVoid || is_gated(problem.signature.activation)
           ? 0
@@ -152,5 +206,6 @@ std::span<const Case> multistage_cases() { return kMultistageCases; }
 std::span<const Case> wgmma_cases() { return kWgmmaCases; }
 std::span<const Case> tcgen05_cases() { return kTcgen05Cases; }
 std::span<const Case> grouped_cases() { return kGroupedCases; }
+std::span<const Case> other_operation_cases() { return kOtherOperationCases; }
 
 }  // namespace gemmprof::emulator

@@ -15,6 +15,7 @@ struct Case {
   int k;
   int batches = 1;
   const char* routing = nullptr;  // A list, which overrides the sizes that experts divide.
+  Convolution convolution = {};   // It overrides all the sizes, in a kernel of its operation.
 
   Problem plain() const;
 
@@ -26,5 +27,6 @@ std::span<const Case> multistage_cases();
 std::span<const Case> wgmma_cases();
 std::span<const Case> tcgen05_cases();
 std::span<const Case> grouped_cases();
+std::span<const Case> other_operation_cases();
 
 }  // namespace gemmprof::emulator

@@ -23,13 +23,22 @@ struct Driver {
     const auto line_bytes = static_cast<int>(bytes(spec.box.column));
     const bool is_swizzled =
         spec.unit_bytes != 0 && (line_bytes == 32 || line_bytes == 64 || line_bytes == 128);
-    const TensorMap map{.base = reinterpret_cast<uint64_t>(matrix.data),
-                        .element_bits = spec.element_bits,
-                        .extents = {spec.extent.column, spec.extent.row,
-                                    matrix.batch_stride != 0 ? spec.batches : 1},
-                        .stride_bytes = {bytes(matrix.leading), bytes(matrix.batch_stride)},
-                        .box = {spec.box.column, spec.box.row, 1},
-                        .swizzle = {is_swizzled ? line_bytes : 16, std::max(spec.unit_bytes, 16)}};
+    TensorMap map{.base = reinterpret_cast<uint64_t>(matrix.data),
+                  .element_bits = spec.element_bits,
+                  .extents = {spec.extent.column, spec.extent.row,
+                              matrix.batch_stride != 0 ? spec.batches : 1},
+                  .stride_bytes = {bytes(matrix.leading), bytes(matrix.batch_stride)},
+                  .box = {spec.box.column, spec.box.row, 1},
+                  .swizzle = {is_swizzled ? line_bytes : 16, std::max(spec.unit_bytes, 16)}};
+    for (int axis = 0; spec.windows && axis < 3; ++axis) {
+      const auto& [sizes, firsts, lasts, strides] = *spec.windows;
+      const auto small = [](int value) {
+        return static_cast<std::int8_t>(std::clamp(value, -128, 127));
+      };
+      map.windows[axis] = {sizes[axis], small(firsts[axis]), small(lasts[axis]),
+                           small(strides[axis])};
+      map.extents[2] = spec.batches;
+    }
     check_tensor_map(map);
     kernel::TensorMap opaque{};
     static_assert(sizeof map <= sizeof opaque);

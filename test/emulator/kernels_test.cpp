@@ -4,6 +4,7 @@
 #include "emulator/cases.hpp"
 #include "emulator/emulated_kernel.hpp"
 #include "gemmprof/providers.hpp"
+#include "library/providers/naive_operations.hpp"
 #include "library/providers/other_routings.hpp"
 
 namespace gemmprof::emulator {
@@ -39,6 +40,23 @@ INSTANTIATE_TEST_SUITE_P(Tcgen05, Emulated,
 
 INSTANTIATE_TEST_SUITE_P(Grouped, Emulated,
                          testing::ValuesIn(grouped_cases().begin(), grouped_cases().end()));
+
+class EmulatedOtherOperation : public testing::TestWithParam<Case> {};
+
+TEST_P(EmulatedOtherOperation, PassesVerificationAndMatchesItsDefinition) {
+  const EmulatedKernel kernel(kernel_named(GetParam().kernel));
+  const auto fault = kernel.find_fault(GetParam().plain());
+  EXPECT_FALSE(fault) << fault->what();
+
+  const auto device = open_emulated_device();
+  const Problem problem = GetParam().scaled();
+  EXPECT_TRUE(
+      test::matches_definition(*kernel.configure(problem, *device, {.seed = 4}), problem, *device));
+}
+
+INSTANTIATE_TEST_SUITE_P(Emulator, EmulatedOtherOperation,
+                         testing::ValuesIn(other_operation_cases().begin(),
+                                           other_operation_cases().end()));
 
 class EmulatedExperts : public testing::TestWithParam<const char*> {};
 

@@ -9,8 +9,8 @@ compile() {
   read -ra command < <(sed -n '1,5s|^// *nvcc|nvcc|p' kernel.cu)
   "${command[@]}" -Xptxas=-v -Xcompiler=-fPIC,-Wall,-Wextra,-Wno-missing-field-initializers 2>&1 |
     tee compiler.log
-  nvcc -x c++ -std=c++17 -Xcompiler=-fPIC -I. -I"$here/../../library/kernels" -DPROBE="probe_$1" \
-    -c "$here/probe.cu"
+  nvcc -x c++ -std=c++17 -Xcompiler=-fPIC -I. -I"$here/../../library/"{kernels,include} \
+    -DPROBE="probe_$1" -c "$here/probe.cu"
 }
 
 compile any &

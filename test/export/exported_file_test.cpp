@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
+#include <bit>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
@@ -37,6 +38,10 @@ constexpr const char* kAnySize[] = {
     "gemm_e4m3_f32_bf16_tnt_bias_experts_sm90_wgmma_16x64x128_w1x4_s4_swap_a1x1x8",
     "gemm_f16_f32_f16_ntt_experts_k_sm90_wgmma_64x64x32_w4x1_s3_a1x1x1",
     "planar_cf32_cf32_cf32_nnn_conja_sm80_fma_16x32x4_w1x1_s2",
+    "spgemm_bf16_f32_bf16_tnt_sm90_wgmma_64x32x64_w4x1_s2_a8x8x1_serial2",
+    "conv2d_f16_f32_f16_ttt_dgrad_sm90_wgmma_64x32x64_w4x1_s2_a8x1x8",
+    "trmm_f64_f64_f64_tnn_c_void_n_right_upper_sm80_mma_32x32x16_w2x2_s2_a1x1x1",
+    "rank_2k_f32_f32_f32_nnn_sm80_fma_16x32x4_w1x1_s2_a1x1x1",
 };
 constexpr const char* kLarge = "gemm_bf16_f32_bf16_tnn_sm90_wgmma_128x64x64_w8x1_s4_overlapped_pdl";
 constexpr const char* kOdd = "gemm_bf16_f32_bf16_tnn_sm80_wmma_16x16x16_w1x1_s2_a1x1x1";
@@ -108,6 +113,8 @@ struct Call {
     sizes = {given.m,        given.n,           given.k,        given.batch_count,
              plain(given.a), plain(given.b),    plain(given.c), plain(given.d),
              name.c_str(),   given.beta != 0.0, given.experts};
+    sizes.convolution = given.convolution;
+    sizes.sm_count = given.sm_count;
     if (given.constant != Constant::kNone) sizes.constant = to_string(given.constant)[0];
     arguments = {address(0),         address(1),        address(2),         address(3),
                  given.alpha.real(), given.beta.real(), given.alpha.imag(), given.beta.imag()};
@@ -128,6 +135,7 @@ struct Call {
     if (given.signature.zero_point) arguments.zero_points = address(12);
     if (given.scale_d != 1) arguments.scale_d = address<float>(13);
     if (given.experts > 0) arguments.groups = address<std::int32_t>(14);
+    if (given.signature.operation == OperationKind::kSpgemm) arguments.metadata = address(14);
   }
   Call(const Call&) = delete;
 
@@ -143,7 +151,8 @@ struct Call {
                      arguments.zero_points,
                      arguments.scale_d,
                      nullptr,
-                     arguments.groups};
+                     arguments.groups,
+                     arguments.metadata};
     if (problem.signature.kind == GemmKind::kArray) {
       result.operands =
           MatrixArrays{address<void*>(0), address<void*>(1), address<void*>(2), address<void*>(3)};
@@ -213,7 +222,7 @@ class ExportedFile : public testing::Test {
   template <class Check>
   void for_each_call(const Check& check, bool knows_constant = true) {
     RandomGemm random(11, h100());
-    for (int i = 0; i < 400 && !HasFailure(); ++i) {
+    for (int i = 0; i < 600 && !HasFailure(); ++i) {
       const int index = i % std::ssize(kAnySize);
       const KernelConfig config = named(kAnySize[index]);
       Problem problem = random.problem(config);
@@ -308,6 +317,13 @@ TEST_F(ExportedFile, AsAPluginItDoesTooUnderTheKernelsOwnNames) {
                                  matrix(p.a), matrix(p.b), matrix(p.c), matrix(p.d)};
         problem.features = entry.features;
         problem.experts = p.experts;
+        problem.sm_count = p.sm_count;
+        const Convolution& conv = p.convolution;
+        problem.conv_mode = conv.mode == ConvMode::kConv ? "conv" : "cross";
+        std::tie(problem.conv_n, problem.conv_c, problem.conv_k) = std::tie(conv.n, conv.c, conv.k);
+        problem.conv_d = std::bit_cast<gemmprof_conv_axis>(conv.d);
+        problem.conv_h = std::bit_cast<gemmprof_conv_axis>(conv.h);
+        problem.conv_w = std::bit_cast<gemmprof_conv_axis>(conv.w);
         const ::Arguments& x = call.arguments;
         gemmprof_arguments arguments{x.a,
                                      x.b,
@@ -329,7 +345,8 @@ TEST_F(ExportedFile, AsAPluginItDoesTooUnderTheKernelsOwnNames) {
                                      kStream,
                                      x.zero_points,
                                      x.scale_d,
-                                     x.groups};
+                                     x.groups,
+                                     x.metadata};
         EXPECT_EQ(entry.name, expected.name);
         EXPECT_STREQ(entry.why_unsupported(&problem), nullptr);
         ASSERT_STREQ(entry.prepare(&problem, &arguments.state), nullptr);
@@ -376,11 +393,16 @@ TEST_F(ExportedFile, RefusesJustTheProblemsThatTheLibraryRefuses) {
     const KernelConfig config = named(kAnySize[i % std::size(kAnySize)]);
     Problem p = random.problem(config);
     p.routing = {};  // An exported file is told of none.
-    if (config.signature.kind != GemmKind::kArray && p.experts == 0)
+    const bool convolves = is_convolution(config.signature.operation);
+    if (config.signature.kind != GemmKind::kArray && p.experts == 0 && !convolves)
       p.signature = make_problem(p.signature, 1, 1, 1, 2).signature;
-    std::int64_t* const counts[] = {&p.m,         &p.n,          &p.k,         &p.batch_count,
-                                    &p.a.leading, &p.b.leading,  &p.c.leading, &p.d.leading,
-                                    &p.d.batch,   &p.d.imaginary};
+    Convolution& v = p.convolution;
+    const std::vector counts =
+        convolves
+            ? std::vector{&v.n,     &v.c,        &v.k,        &v.g,          &v.h.input,
+                          &v.h.pad, &v.w.filter, &v.w.stride, &v.w.dilation, &v.w.output}
+            : std::vector{&p.m,         &p.n,         &p.k,         &p.batch_count, &p.a.leading,
+                          &p.b.leading, &p.c.leading, &p.d.leading, &p.d.batch,     &p.d.imaginary};
     std::int64_t& count = *counts[engine() % std::size(counts)];
     const std::int64_t changed[] = {count - 1,
                                     count + 2,
@@ -390,6 +412,7 @@ TEST_F(ExportedFile, RefusesJustTheProblemsThatTheLibraryRefuses) {
                                     std::int64_t{1} << 42,
                                     std::int64_t{1} << 61};
     count = std::max<std::int64_t>(0, changed[engine() % std::size(changed)]);
+    if (convolves) p = with_implied_sizes(p);
 
     const Objection why = why_unsupported(config, p, h100());
     const Choice choice = any_->dispatch(Call(p).sizes);
@@ -405,14 +428,15 @@ TEST_F(ExportedFile, RefusesJustTheProblemsThatTheLibraryRefuses) {
 
 TEST_F(ExportedFile, StridesThatAreLeftOutArePacked) {
   for (const char* name : kAnySize) {
+    if (is_convolution(named(name).signature.operation)) continue;  // It has no strides.
     const int experts = is_grouped(named(name).signature) ? 3 : 0;
     Problem problem = make_problem(named(name).signature, 48, 80, 1024, experts > 0 ? 1 : 3);
     problem.experts = experts;
     Call call(problem);
     const Expected expected(named(name), call);
-    call.sizes = {.m = 48,
-                  .n = 80,
-                  .k = 1024,
+    call.sizes = {.m = problem.m,
+                  .n = problem.n,
+                  .k = problem.k,
                   .batch_count = problem.batch_count,
                   .signature = call.name.c_str(),
                   .experts = experts};

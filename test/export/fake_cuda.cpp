@@ -62,6 +62,19 @@ CUresult encode(CUtensorMap* map, CUtensorMapDataType type, cuuint32_t, void* da
   return CUDA_SUCCESS;
 }
 
+CUresult encode_patches(CUtensorMap* map, CUtensorMapDataType type, cuuint32_t, void* data,
+                        const cuuint64_t* extents, const cuuint64_t* strides, const int* firsts,
+                        const int* lasts, cuuint32_t channels, cuuint32_t pixels,
+                        const cuuint32_t* steps, CUtensorMapInterleave, CUtensorMapSwizzle swizzle,
+                        CUtensorMapL2promotion, CUtensorMapFloatOOBfill) {
+  ++fake_cuda.encodings;
+  const auto corner = [](const int* x) -> cuuint64_t { return x[0] + 100 * x[1] + 10000 * x[2]; };
+  *map = {{type, reinterpret_cast<cuuint64_t>(data), extents[0], extents[1], extents[2], extents[3],
+           extents[4], strides[3], corner(firsts), corner(lasts), channels, pixels, steps[1],
+           steps[2], steps[3], swizzle}};
+  return CUDA_SUCCESS;
+}
+
 kernel::host::Grid grid_of(const cudaLaunchConfig_t& config) {
   kernel::host::Grid grid{config.gridDim.x, static_cast<int>(config.blockDim.x),
                           static_cast<int>(config.dynamicSmemBytes)};
@@ -131,10 +144,11 @@ cudaError_t __wrap_cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const v
   return fake_cuda.launch_error;
 }
 
-cudaError_t __wrap_cudaGetDriverEntryPointByVersion(const char*, void** function, unsigned,
+cudaError_t __wrap_cudaGetDriverEntryPointByVersion(const char* name, void** function, unsigned,
                                                     unsigned long long,
                                                     cudaDriverEntryPointQueryResult*) {
-  *function = reinterpret_cast<void*>(encode);
+  *function = std::strstr(name, "Im2col") != nullptr ? reinterpret_cast<void*>(encode_patches)
+                                                     : reinterpret_cast<void*>(encode);
   return cudaSuccess;
 }
 

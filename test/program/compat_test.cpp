@@ -300,7 +300,7 @@ TEST_F(Compat, ASweepTooLongForEveryTypeTakesTheMainOnes) {
 TEST_F(Compat, UnknownAndInapplicableFlagsAreNamedAndPassedOver) {
   const Finished finished = old(kSmall + "--bias --iterations 5 --sm-count=4 --devices=cpu");
   EXPECT_THAT(finished.err, HasSubstr("unknown flag '--iterations' is ignored"));
-  EXPECT_THAT(finished.err, HasSubstr("--sm-count is ignored"));
+  EXPECT_THAT(finished.err, HasSubstr("--sm_count is ignored"));
   EXPECT_THAT(finished.out, HasSubstr("Disposition: Passed"));
 }
 

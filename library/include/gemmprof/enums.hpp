@@ -1,19 +1,55 @@
 // The choices that describe a GEMM and the ways of running one.
 #pragma once
 
+#include "gemmprof/convolution.hpp"
 #include "gemmprof/enum_table.hpp"
 
 namespace gemmprof {
 
 enum class Provider { kGemmprof, kCublas, kCublasTuned, kPlugin };
 
-enum class GemmKind { kGemm, kBatched, kArray, kPlanarComplex, kPlanarComplexBatched };
+/// What is computed. Each amounts to a GEMM, whose inputs `gemm_input` describes.
+enum class OperationKind {
+  kGemm,
+  kSpgemm,  // A keeps two of every four elements along k, or one of two if they are tf32.
+  kConv2d,
+  kConv3d,
+  kRankK,   // One triangle of A * transpose(A), where A is n x k.
+  kRank2K,  // One triangle of A * transpose(B) + B * transpose(A).
+  kTrmm,    // A is triangular, and stands to one side of an m x n B. There is no C.
+  kSymm,    // The same for an A that is symmetric, and with a C.
+};
+
+// BLAS's words. The fill mode is the triangle that is stored: of C and D, or else of A.
+enum class FillMode { kLower, kUpper };
+enum class SideMode { kLeft, kRight };
+enum class DiagType { kNonUnit, kUnit };
+enum class BlasMode { kSymmetric, kHermitian };
+
+enum class GemmKind {
+  kGemm,
+  kBatched,
+  kArray,
+  kPlanarComplex,
+  kPlanarComplexBatched,
+  kPlanarComplexArray,
+};
 
 enum class ComplexTransform { kNone, kConjugate };
 
 /// An integer accumulator wraps under kMultiplyAdd and clamps under kMultiplyAddSaturate.
 /// b1 takes only the population counts.
-enum class MathOperation { kMultiplyAdd, kMultiplyAddSaturate, kXorPopc, kAndPopc };
+enum class MathOperation {
+  kMultiplyAdd,
+  kMultiplyAddSaturate,
+  kXorPopc,
+  kAndPopc,
+  // These take f32 inputs to the tensor cores, rounded to a narrower type...
+  kMultiplyAddFastTf32,
+  kMultiplyAddFastF16,
+  kMultiplyAddFastBf16,
+  kMultiplyAddFastF32,  // ...or each as the sum of two tf32 values, in three products.
+};
 
 /// The registry of fused epilogues. Each entry's pretty text is its formula.
 enum class Activation {
@@ -78,6 +114,13 @@ enum class RasterOrder { kHeuristic, kAlongM, kAlongN };
 enum class BlockSwizzle { kIdentity, kGroup2, kGroup4, kGroup8, kHorizontal, kStreamK };
 
 EnumTable<Provider> enum_table(Provider);
+EnumTable<OperationKind> enum_table(OperationKind);
+EnumTable<FillMode> enum_table(FillMode);
+EnumTable<SideMode> enum_table(SideMode);
+EnumTable<DiagType> enum_table(DiagType);
+EnumTable<BlasMode> enum_table(BlasMode);
+EnumTable<ConvKind> enum_table(ConvKind);
+EnumTable<ConvMode> enum_table(ConvMode);
 EnumTable<GemmKind> enum_table(GemmKind);
 EnumTable<ComplexTransform> enum_table(ComplexTransform);
 EnumTable<MathOperation> enum_table(MathOperation);
@@ -93,8 +136,25 @@ EnumTable<SplitKMode> enum_table(SplitKMode);
 EnumTable<RasterOrder> enum_table(RasterOrder);
 EnumTable<BlockSwizzle> enum_table(BlockSwizzle);
 
-constexpr bool is_planar(GemmKind kind) {
-  return kind == GemmKind::kPlanarComplex || kind == GemmKind::kPlanarComplexBatched;
+constexpr bool is_convolution(OperationKind operation) {
+  return operation == OperationKind::kConv2d || operation == OperationKind::kConv3d;
+}
+
+constexpr bool is_blas3(OperationKind operation) { return operation >= OperationKind::kRankK; }
+
+constexpr bool is_rank_update(OperationKind operation) {
+  return operation == OperationKind::kRankK || operation == OperationKind::kRank2K;
+}
+
+constexpr bool is_planar(GemmKind kind) { return kind >= GemmKind::kPlanarComplex; }
+
+/// Whether a launch is given one pointer for each batch.
+constexpr bool is_array(GemmKind kind) {
+  return kind == GemmKind::kArray || kind == GemmKind::kPlanarComplexArray;
+}
+
+constexpr bool converts_inputs(MathOperation math_op) {
+  return math_op >= MathOperation::kMultiplyAddFastTf32;
 }
 
 constexpr bool is_gated(Activation activation) { return activation >= Activation::kSwiglu; }

@@ -12,6 +12,31 @@
 
 namespace gemmprof {
 
+/// How the elements of a GEMM's input come from an operand.
+enum class Reading {
+  kPlain,
+  kTriangular,  // The other triangle is zeros.
+  kSymmetric,   // It is the mirror image, conjugated if the problem is hermitian.
+  kPaired,      // The other input's operand follows along k, which is then twice as long.
+  kSparse,
+  kPatches,  // Each pixel that is computed has the channels of every pixel that its taps meet.
+  kTaps,     // Dgrad's filter. A channel of the activation has each tap's channels of the output.
+};
+
+/// One input of the GEMM that a problem amounts to, as rows of m or n by columns of k.
+struct GemmInput {
+  Operand operand = Operand::kA;
+  bool is_transposed = false;  // The operand's rows run along k.
+  Reading reading = Reading::kPlain;
+  bool is_conjugated = false;
+};
+
+/// `side` is A for the input that has m, and B for the one that has n.
+GemmInput gemm_input(const Signature& signature, Operand side);
+
+/// The tensor cores' work for each of the problem's products.
+double tensor_core_work(const Signature& signature);
+
 /// (weight * x + offset) * s, where x is one part of an input's element and s is its block's scale.
 /// A narrow input takes part as it is once widened.
 struct Factor {
@@ -46,6 +71,8 @@ struct ProductFamily {
 
   /// What the reference works out.
   void (*list_terms)(const Signature& signature, std::vector<Term>& terms) = nullptr;
+  /// The multiply-adds that count, where they are not all those of that GEMM.
+  std::int64_t (*count_products)(const Problem& problem) = nullptr;
 };
 
 std::span<const ProductFamily> product_families();

@@ -48,6 +48,8 @@ struct FieldAccess {
   std::vector<NameWord> words;
 };
 
+inline constexpr std::string_view kConvolutionFamily = "convolution";
+
 struct ProblemField {
   std::string_view name;
   std::string_view aliases;  // Separated by spaces.
@@ -59,6 +61,10 @@ struct ProblemField {
 
   bool is_of_signature() const { return static_cast<bool>(access.is_given); }
 
+  /// These have short names such as c and stride_d, which elsewhere mean something else.
+  bool is_conv_size() const {
+    return family == kConvolutionFamily && access.kind == ValueKind::kInteger;
+  }
   /// Text that `access.parse` turns back into the problem's value.
   std::string show(const Problem& problem) const { return to_text(access.get(problem)); }
 };
@@ -70,6 +76,9 @@ std::span<const ProblemField> problem_fields();
 
 /// Null if no field is spelled so. Case is ignored; `-`, `_` and a space are alike.
 const ProblemField* find_field(std::string_view name);
+
+/// The same for the sizes of a convolution, which `find_field` leaves out. C and D are not c and d.
+const ProblemField* find_conv_size(std::string_view name);
 
 /// Every field: first those that are named, separated by spaces, then the rest in their order.
 FieldList fields_starting_with(std::string_view names);

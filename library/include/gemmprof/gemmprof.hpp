@@ -20,6 +20,7 @@
 #include "gemmprof/providers.hpp"
 #include "gemmprof/registry.hpp"
 #include "gemmprof/role.hpp"
+#include "gemmprof/sparse.hpp"
 #include "gemmprof/status.hpp"
 #include "gemmprof/tcgen05.hpp"
 #include "gemmprof/tensors.hpp"

@@ -85,6 +85,7 @@ struct KindArguments {
   const void* zero_points = nullptr;
   const float* scale_d = nullptr;
   const std::int32_t* groups = nullptr;
+  const void* metadata = nullptr;
 };
 
 using GemmArguments = KindArguments<GemmKind::kGemm>;

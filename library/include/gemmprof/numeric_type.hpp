@@ -15,6 +15,7 @@ enum class NumericType {
   kCS4, kCS8, kCS16, kCS32, kCS64,
   kCU4, kCU8, kCU16, kCU32, kCU64,
   kE2M1, kUE8M0, kUE4M3,
+  kCBF16,
 };
 // clang-format on
 

@@ -64,8 +64,9 @@ struct Arguments {
   const void* block_scales_b = nullptr;
   const void* zero_points = nullptr;     // Laid out as the narrow input's scales are.
   const float* scale_d = nullptr;        // Null means 1.
-  const void* widened = nullptr;         // cuBLAS takes this in place of a narrow input.
+  const void* widened = nullptr;         // cuBLAS takes this in place of a narrow or sparse input.
   const std::int32_t* groups = nullptr;  // As `group_array` says. Read when the kernel runs.
+  const void* metadata = nullptr;        // Of a sparse A, as `compress` makes it.
 };
 
 /// The same pointers, by role.

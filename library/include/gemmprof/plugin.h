@@ -44,6 +44,11 @@ typedef struct gemmprof_matrix {
   int64_t imaginary_stride; /* from the real plane to the imaginary one */
 } gemmprof_matrix;
 
+/* Output o and tap t meet the activation at o * stride - pad + t * dilation. It never grows. */
+typedef struct gemmprof_conv_axis {
+  int64_t input, filter, output, pad, stride, dilation;
+} gemmprof_conv_axis;
+
 /* Text is spelled as in gemmprof's reports, and says what the kernel's `signature` said. */
 typedef struct gemmprof_problem {
   int64_t m, n, k, batch_count; /* m, n and batch_count are at least 1 */
@@ -64,6 +69,13 @@ typedef struct gemmprof_problem {
   const char* grouped_along; /* "none", "m", "k" or "mnk" */
   int64_t experts;           /* what each of them has lies a batch stride from the next one's */
   int64_t slot_rows;         /* 0 unless masked */
+  /* "gemm", "spgemm", "conv2d", "rank_k"... In all of them, m, n and k are those of the GEMM that
+   * the problem amounts to; see docs/operations.md */
+  const char* operation;
+  const char *fill_mode, *side_mode, *diag_type, *blas_mode, *conv_kind, *conv_mode;
+  int64_t conv_n, conv_c, conv_k; /* a convolution's groups are its batches */
+  gemmprof_conv_axis conv_d, conv_h, conv_w;
+  int64_t sm_count; /* the most blocks that a persistent kernel should start; 0 is no limit */
 } gemmprof_problem;
 
 /* These change from launch to launch. Matrices are aligned to 16 bytes. */
@@ -87,6 +99,7 @@ typedef struct gemmprof_arguments {
   const void* zero_points;
   const float* scale_d;  /* null means 1 */
   const int32_t* groups; /* the experts' offsets, counts or sizes; see docs/experts.md */
+  const void* metadata;  /* of a sparse A */
 } gemmprof_arguments;
 
 typedef struct gemmprof_kernel {

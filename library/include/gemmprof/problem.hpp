@@ -1,6 +1,7 @@
 // Everything that defines a product:
 //   D = scale_d * activation(alpha * scale_a * scale_b * A * B + beta * C + bias)
 // A is m x k, B is k x n, C and D are m x n. Under a gated activation D is m x n / 2.
+// In another operation, m, n and k are those of the GEMM that it amounts to.
 #pragma once
 
 #include <compare>
@@ -57,6 +58,12 @@ struct Signature {
   bool zero_point = false;
   GroupedAlong grouped_along = GroupedAlong::kNone;
   bool masked = false;  // Along m: each expert's rows start a slot of their own.
+  OperationKind operation = OperationKind::kGemm;
+  ConvKind conv_kind = ConvKind::kFprop;
+  FillMode fill_mode = FillMode::kLower;
+  SideMode side_mode = SideMode::kLeft;
+  DiagType diag_type = DiagType::kNonUnit;
+  BlasMode blas_mode = BlasMode::kSymmetric;
 
   auto operator<=>(const Signature&) const = default;
 };
@@ -66,6 +73,9 @@ Signature default_signature(NumericType input);
 
 /// With a narrow input in the type that it is multiplied in, and so with no scale group.
 Signature widened(Signature signature);
+
+/// The real type that A's elements have once they are widened or converted.
+NumericType multiplied_type(const Signature& signature);
 
 /// One kernel serves a kind with and without batches; this is the form that it is listed under.
 Signature unbatched(Signature signature);
@@ -102,6 +112,9 @@ EnumTable<Operand> enum_table(Operand);
 
 /// The input that has fewer bits than the other, if one does.
 std::optional<Operand> narrow_operand(const Signature& signature);
+
+/// The input that is narrow or sparse, and so has a widened form.
+std::optional<Operand> compressed_operand(const Signature& signature);
 
 /// One operand of a problem, as it lies in memory.
 struct Matrix {
@@ -146,6 +159,8 @@ struct Problem {
   std::int64_t slot_rows = 0;  // Where masked: the rows of each expert's A, C and D.
 
   Constant constant = Constant::kNone;  // A kernel may read it before the previous kernel ends.
+  Convolution convolution = {};
+  std::int64_t sm_count = 0;  // The most blocks that a persistent kernel starts; 0 is no limit.
 
   bool operator==(const Problem&) const = default;
 };
@@ -175,9 +190,16 @@ std::int64_t block_scale_bytes(const Problem& problem, Operand operand);
 Strides packed_strides(const Problem& problem, Operand operand,
                        std::optional<std::int64_t> leading = std::nullopt);
 
+/// With the sizes that follow from others: a rank update's m, the k of trmm and symm, and all the
+/// sizes and strides of a convolution.
+Problem with_implied_sizes(Problem problem);
+
 /// A problem with packed operands. More than one batch makes the kind a batched one.
 Problem make_problem(const Signature& signature, std::int64_t m, std::int64_t n, std::int64_t k,
                      std::int64_t batch_count = 1);
+
+/// The signature's layouts are replaced by those that a convolution of its kind has.
+Problem make_problem(const Signature& signature, const Convolution& convolution);
 
 /// The largest power of two, up to 16 bytes' worth of elements, that divides the operand's
 /// contiguous extent and every stride in use. An interleave caps it, and so do the sizes of
@@ -191,7 +213,8 @@ Objection why_invalid(const Signature& signature);
 /// outputs that overlap, a scalar that its type cannot hold, beta without a C.
 Objection why_invalid(const Problem& problem);
 
-/// 2mnk for each batch, 8mnk if complex. A valid problem's counts fit.
+/// 2mnk for each batch, 8mnk if complex. Of a triangle only its own products count, and of dgrad
+/// those of fprop. A valid problem's counts fit.
 std::int64_t flops(const Problem& problem);
 
 /// The least memory traffic: A, B and D, and C where beta is not 0. An input that batches share

@@ -84,10 +84,17 @@ struct StridesSpec {
   auto operator<=>(const StridesSpec&) const = default;
 };
 
+/// A convolution's sizes of -1 are left to `resolve`.
+inline constexpr ConvAxis kOpenAxis{.input = -1, .filter = -1, .output = -1, .pad = -1};
+
 struct ProblemSpec {
   SignatureSpec signature;
   StridesSpec a, b, c, d;
-  Problem values{.m = 1024, .n = 1024, .k = 1024};  // All but its signature and strides.
+  /// All but its signature and strides.
+  Problem values{.m = 1024,
+                 .n = 1024,
+                 .k = 1024,
+                 .convolution = {.c = 64, .k = 64, .d = kOpenAxis, .h = kOpenAxis, .w = kOpenAxis}};
 };
 
 /// With the grouping that its experts or its routing imply, unless one was given.

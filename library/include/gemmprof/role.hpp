@@ -15,13 +15,14 @@ enum class Role {
   kBlockScalesA,
   kBlockScalesB,
   kZeroPoints,  // Of a narrow input.
-  kWidened,     // That input as the wide type holds it. Only a baseline reads it.
+  kWidened,     // That input in the wide type, or a sparse one in full. Only a baseline reads it.
   kAlpha,       // Where the scalars lie on the device.
   kBeta,
   kScaleA,  // Of the whole input.
   kScaleB,
   kScaleD,
-  kGroups,  // How the work is divided among experts.
+  kGroups,    // How the work is divided among experts.
+  kMetadata,  // Where the elements of a sparse A lie.
 };
 
 struct RoleName {
@@ -46,6 +47,7 @@ inline constexpr RoleName kRoles[] = {
     {Role::kScaleB, "ScaleB", "scale_b"},
     {Role::kScaleD, "ScaleD", "scale_d"},
     {Role::kGroups, "Groups", "the array of the experts' offsets or sizes"},
+    {Role::kMetadata, "E", "the metadata of the sparse A"},
 };
 
 constexpr const RoleName& name_of(Role role) { return kRoles[static_cast<std::size_t>(role)]; }
@@ -79,6 +81,7 @@ void for_each_named_buffer(Arguments& arguments, Visit visit) {
   visit(Role::kZeroPoints, arguments.zero_points);
   visit(Role::kScaleD, arguments.scale_d);
   visit(Role::kGroups, arguments.groups);
+  visit(Role::kMetadata, arguments.metadata);
 }
 
 template <class Arguments>

@@ -22,6 +22,22 @@ enum class Storage {
   kPointerArray,  // A launch is given one pointer for each batch.
   kScaleTiles,    // As `block_scale_bytes` says. The strides play no part.
   kPacked,        // Strided, with each whole 16 bytes of a line in the order of `packed_position`.
+  kPlanarArray,   // Each of those pointers is to a real plane.
+};
+
+constexpr bool is_planar(Storage storage) {
+  return storage == Storage::kPlanar || storage == Storage::kPlanarArray;
+}
+
+constexpr bool is_array(Storage storage) {
+  return storage == Storage::kPointerArray || storage == Storage::kPlanarArray;
+}
+
+/// The part of a square matrix that is read or written. The rest may hold anything.
+struct Triangle {
+  FillMode fill_mode = FillMode::kLower;
+  bool has_diagonal = true;
+  bool has_real_diagonal = false;
 };
 
 /// What a tensor is to the result, and so how it is filled for a test or a timing.
@@ -34,6 +50,7 @@ enum class Content {
   kConstant,  // The one value `weight`.
   kGroups,    // What `group_array` gives.
   kResult,
+  kMetadata,  // As `compress` says.
 };
 
 struct ProblemTensor {
@@ -50,6 +67,7 @@ struct ProblemTensor {
   std::int64_t block_depth = 1;
 
   bool is_traffic = true;  // Whether `bytes` counts it.
+  std::optional<Triangle> triangle = {};
 };
 
 /// Each tensor that the problem has, once.
@@ -58,7 +76,7 @@ std::vector<ProblemTensor> tensors(const Problem& problem);
 std::optional<ProblemTensor> find_tensor(const Problem& problem, Role role);
 
 constexpr bool has_batch_stride(const ProblemTensor& tensor) {
-  return tensor.batches > 1 && tensor.storage != Storage::kPointerArray;
+  return tensor.batches > 1 && !is_array(tensor.storage);
 }
 
 /// Whether a test or a timing gives it data of its own choosing.

@@ -42,12 +42,15 @@ struct MultistageGeometry {
   bool a_k_major;
   bool b_k_major;
   bool d_along_rows;
+  bool is_sparse = false;  // A stage has half of A, and its metadata.
 };
 
-/// The stages, each A then B. Once they are spent, each warp stages its output in their place.
+/// The stages, each A, B and any metadata. Once they are spent, each warp stages its output in
+/// their place.
 struct MultistageLayout {
   PaddedTile a;
   PaddedTile b;
+  PaddedTile metadata;
   int stage_bytes;
   Coord piece;  // How much of its output a warp stages at once.
   PaddedTile staging;
@@ -55,15 +58,18 @@ struct MultistageLayout {
 };
 
 GEMMPROF_HOST_DEVICE constexpr MultistageLayout multistage_layout(MultistageGeometry geometry) {
-  const auto [atom, tile, warps, stages, input_bits, sum_bits, a_k_major, b_k_major, d_along_rows] =
-      geometry;
-  const PaddedTile a = input_tile(atom, {tile.m, tile.k}, input_bits, a_k_major);
+  const auto [atom, tile, warps, stages, input_bits, sum_bits, a_k_major, b_k_major, d_along_rows,
+              is_sparse] = geometry;
+  const PaddedTile a =
+      input_tile(atom, {tile.m, is_sparse ? tile.k / 2 : tile.k}, input_bits, a_k_major);
   const PaddedTile b = input_tile(atom, {tile.n, tile.k}, input_bits, b_k_major);
+  const PaddedTile metadata =
+      padded_tile({tile.m, is_sparse ? tile.k / metadata_depth(input_bits) : 0}, 64, false, 0);
   const Coord piece{sum_bits == 32 ? 32 : 16, sum_bits <= 64 ? 32 : 16};
   const PaddedTile staging = padded_tile(piece, sum_bits, d_along_rows, 16);
-  const int stage_bytes = a.bytes() + b.bytes();
+  const int stage_bytes = a.bytes() + b.bytes() + metadata.bytes();
   const int total_bytes = max(stages * stage_bytes, warps.volume() * staging.bytes());
-  return {a, b, stage_bytes, piece, staging, total_bytes};
+  return {a, b, metadata, stage_bytes, piece, staging, total_bytes};
 }
 
 /// What a warp of the direct kernel loads from a row at once.
@@ -83,6 +89,11 @@ GEMMPROF_HOST_DEVICE constexpr RepackLayout repack_layout(int bits, bool from_k_
   const Coord lines = from_k_major == to_k_major ? Coord{32, 128} : Coord{64, 1024 / bits};
   const Coord extent = to_k_major ? lines : lines.transposed();
   return {extent, padded_tile(extent, bits, to_k_major, 16)};
+}
+
+/// An input that is gathered may be read either way, and is written K-major.
+GEMMPROF_HOST_DEVICE constexpr RepackLayout gather_layout(int bits) {
+  return repack_layout(bits, false, true);
 }
 
 }  // namespace gemmprof::kernel

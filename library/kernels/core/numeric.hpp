@@ -53,6 +53,7 @@ struct alignas(2 * sizeof(Part_)) Complex {
 };
 
 using CF16 = Complex<F16>;
+using CBF16 = Complex<BF16>;
 using CF32 = Complex<F32>;
 using CF64 = Complex<F64>;
 
@@ -60,6 +61,10 @@ template <class T>
 inline constexpr bool kIsComplex = false;
 template <class Part>
 inline constexpr bool kIsComplex<Complex<Part>> = true;
+
+/// A register holds two such sums.
+template <class T>
+inline constexpr bool kHasHalfParts = kSame<T, F16> || kSame<T, CF16>;
 
 template <class T>
 inline constexpr bool kIsSmallInteger = false;

@@ -1,6 +1,7 @@
 // What the host hands to a kernel. Where operands are swapped, it has already swapped them.
 #pragma once
 
+#include "core/patches.hpp"
 #include "core/scheduler.hpp"
 
 namespace gemmprof::kernel {
@@ -39,7 +40,7 @@ struct GemmParams {
   const float* scale_a;
   const float* scale_b;
   const float* scale_d;
-  MatrixParams scales[2];   // Of the inputs' rows, blocks or groups.
+  MatrixParams scales[2];   // Of the inputs' rows, blocks or groups; or a sparse one's metadata.
   const void* zero_points;  // They lie as the narrow input's scales do.
   const void* bias;
   void* partials;  // Slots of partial sums.
@@ -49,6 +50,7 @@ struct GemmParams {
   const int* groups;  // The experts' offsets or sizes. The previous kernel may have written them.
   int experts;
   int constant_input;  // It may be read before the previous kernel ends; -1 if neither may.
+  Patches patches;
 };
 
 struct alignas(128) TensorMap {
@@ -81,7 +83,7 @@ struct RepackJob {
   Coord extent;
   TileOrder order;
   int tiles;
-  MatrixParams scales;  // Of a narrow input.
+  MatrixParams scales;  // Of a narrow input, or the metadata of a sparse one.
   const void* zero_points;
 };
 
@@ -89,6 +91,7 @@ struct RepackJob {
 struct RepackParams {
   RepackJob a;
   RepackJob b;
+  Patches patches;
 };
 
 /// For the kernel that makes D from sums which another has stored.

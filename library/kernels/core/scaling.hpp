@@ -9,6 +9,7 @@ namespace gemmprof::kernel {
 inline constexpr int kScaleBlock = 128;
 
 /// The scales of one input. A line of them runs along its rows, or along k if they are banded.
+/// The metadata of a sparse input lies and travels as scales of 64 bits do.
 struct InputScales {
   int bits = 0;            // 0 where there are none.
   int depth = 0;           // The elements along k that share one; 0 is all of k.

@@ -95,6 +95,8 @@ struct WorkPlan {
   int owner_k_tiles;
   FastDivisor rest_k_tiles;    // Of one tile.
   FastDivisor helper_k_tiles;  // For one helper.
+
+  FastDivisor triangle_tiles;  // Of one batch, where the output is a triangle.
 };
 
 /// A thread moves its partial sums this many at a time.

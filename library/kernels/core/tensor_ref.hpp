@@ -50,6 +50,9 @@ struct TensorView : TensorRef<Pointer_, Layout_> {
     return is_inside(coord, extent);
   }
 
+  /// Whether an element inside the extent is in memory, and not a zero of padding.
+  GEMMPROF_HOST_DEVICE constexpr bool holds(Coord /*coord*/) const { return true; }
+
   /// What lies from `origin` on. Under an interleave, either `origin` or every coordinate in the
   /// new view must start a run.
   GEMMPROF_HOST_DEVICE constexpr TensorView from(Coord origin) const {

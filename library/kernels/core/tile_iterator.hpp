@@ -24,7 +24,7 @@ class TileLoadIterator {
   }
 
   GEMMPROF_HOST_DEVICE bool is_inside(int access) const {
-    return rows_inside_[access] && columns_left(access) > 0;
+    return rows_inside_[access] && columns_left(access) > 0 && view_.holds(Map::offset(access));
   }
 
   GEMMPROF_HOST_DEVICE Pointer pointer(int access) const { return view_.at(Map::offset(access)); }

@@ -28,8 +28,9 @@ struct TmaGeometry {
   int scale_elements = 0;  // That share a block scale.
   Gating gating = Gating::kNone;
   Scaling scaling = {};
-  int narrow_bits = 0;  // Of an A that is widened in registers.
-  int bias_bytes = 0;   // Of an element.
+  int narrow_bits = 0;     // Of an A that is widened in registers.
+  int bias_bytes = 0;      // Of an element.
+  bool is_sparse = false;  // A stage has half of A, and its metadata as a box of scales.
 };
 
 /// A box of scales in a stage, for each half of an input's tile.
@@ -150,7 +151,8 @@ GEMMPROF_HOST_DEVICE constexpr void lay_out_stage(const TmaGeometry& geometry, T
   // A narrow input's tile is one of bytes.
   layout.a = geometry.narrow_bits > 0
                  ? swizzled_tile(tile.m, tile.k * geometry.narrow_bits / 8, 8, true)
-                 : operand_tile(tile.m, tile.k, geometry.input_bits, geometry.a_k_major);
+                 : operand_tile(tile.m, geometry.is_sparse ? tile.k / 2 : tile.k,
+                                geometry.input_bits, geometry.a_k_major);
   layout.b =
       operand_tile(tile.n / geometry.block_group, tile.k, geometry.input_bits, geometry.b_k_major);
   layout.b_offset = layout.a.bytes();
@@ -163,6 +165,7 @@ GEMMPROF_HOST_DEVICE constexpr void lay_out_stage(const TmaGeometry& geometry, T
   const InputScales of_a = geometry.scaling.inputs[0];
   const bool by_blocks = geometry.scaling.by_blocks();
   const int boxes = by_blocks                                     ? 2
+                    : geometry.is_sparse                          ? 1
                     : geometry.narrow_bits == 0 || of_a.bits == 0 ? 0
                                                                   : 1 + of_a.has_zero_points;
   for (int i = 0; i < boxes; ++i) {
@@ -187,6 +190,8 @@ GEMMPROF_HOST_DEVICE constexpr void count_threads(const TmaGeometry& geometry, T
     const int scales = 2 * (layout.scale_boxes[0].box.row + box.box.row);
     layout.step_registers =
         slabs * (tile.k * geometry.narrow_bits / 64 + scales) + widening_depth(tile.k) / 2;
+  } else if (geometry.is_sparse) {
+    layout.step_registers = slabs * tile.k * geometry.input_bits / 512;
   }
   // Registers move only between whole warpgroups. Without that, a producer or issuer is one warp.
   const int helper_threads = geometry.atom == Atom::kTcgen05 ? 64 : 32;

@@ -37,6 +37,15 @@ class PluginKernel {
     Problem problem{given.m,          given.n,          given.k, given.batch_count,
                     strides(given.a), strides(given.b), {},      strides(given.d)};
     problem.experts = given.experts;
+    const auto axis = [](const gemmprof_conv_axis& x) {
+      return ConvAxis{x.input, x.filter, x.output, x.pad, x.stride, x.dilation};
+    };
+    const bool mirrors = given.conv_n > 0 && std::strcmp(given.conv_mode, "conv") == 0;
+    problem.convolution = {given.conv_n,       given.conv_c,
+                           given.conv_k,       given.batch_count,
+                           axis(given.conv_d), axis(given.conv_h),
+                           axis(given.conv_w), mirrors ? ConvMode::kConv : ConvMode::kCross};
+    problem.sm_count = given.sm_count;
     if (given.slot_rows > 0) problem.m = given.slot_rows;
     const bool has_c = std::strcmp(given.c.type, "void") != 0;
     // A C that is not read need not be of the kernel's type.

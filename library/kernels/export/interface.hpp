@@ -8,6 +8,12 @@
 #include <optional>
 #include <string>
 
+#include "gemmprof/convolution.hpp"
+
+using gemmprof::ConvAxis;
+using gemmprof::ConvMode;
+using gemmprof::Convolution;
+
 /// Why nothing was done; empty if all is well.
 using Objection = std::optional<std::string>;
 
@@ -36,6 +42,8 @@ struct Problem {
   /// For a grouped signature. If that is masked, m is the rows of one slot.
   std::int64_t experts = 0;
   char constant = 0;  // 'A' or 'B' if nothing on the stream writes it, so it may be read early.
+  Convolution convolution = {};  // For such a signature, it takes the place of all the sizes above.
+  std::int64_t sm_count = 0;     // The most blocks that a persistent kernel starts; 0 is no limit.
 };
 
 /// Pointers are to the current GPU's memory. Matrices and the bias start on 16 bytes.
@@ -60,6 +68,7 @@ struct Arguments {
   const void* zero_points = nullptr;
   const float* scale_d = nullptr;        // For an fp8 D; null means 1.
   const std::int32_t* groups = nullptr;  // As the top of this file says. Read when the kernel runs.
+  const void* metadata = nullptr;        // Of a sparse A.
 };
 
 struct Choice {

@@ -23,6 +23,7 @@ struct PLAN_arguments {
   const void* block_scales_b;
   const void* zero_points;
   const int32_t* groups;
+  const void* metadata;
   void* workspace; /* Starts on 256 bytes, and may hold anything. */
   int64_t workspace_bytes;
 };

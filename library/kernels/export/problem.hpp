@@ -40,8 +40,8 @@ inline host::Strides resolve(char name, const OperandType& type, int64 rows, int
   const int64 far = type.along_rows ? rows : columns;
   const int64 lines = type.interleave == 1 ? far : ceil_div<int64>(near, type.interleave);
   const int64 length = type.interleave == 1 ? near : far * type.interleave;
-  const int planes = addressing == Addressing::kPlanar ? 2 : 1;
-  if (addressing == Addressing::kPointerArray) batches = 1;
+  const int planes = has_planes(addressing) ? 2 : 1;
+  if (has_pointer_arrays(addressing)) batches = 1;
 
   const Wide leading = given.leading == kPacked ? length : given.leading;
   const Wide plane = lines * leading;
@@ -62,8 +62,42 @@ inline host::Strides resolve(char name, const OperandType& type, int64 rows, int
   return {static_cast<int64>(leading), static_cast<int64>(batch), static_cast<int64>(imaginary)};
 }
 
+inline host::Sizes resolve_convolution(const Signature& signature, const Problem& problem) {
+  const Convolution& conv = problem.convolution;
+  const auto require_sizes = [](std::initializer_list<int64> sizes) {
+    for (const int64 size : sizes)
+      require(size >= 1 && size <= INT32_MAX, "a convolution's sizes must be from 1 to 2^31 - 1");
+  };
+  require_sizes({conv.n, conv.c, conv.k, conv.g});
+  require(conv.c % conv.g == 0 && conv.k % conv.g == 0, "g must divide c and k");
+  for (const auto& [input, filter, output, pad, stride, dilation] : {conv.d, conv.h, conv.w}) {
+    require_sizes({input, filter, output, pad + 1, stride, dilation});
+    require_sizes({max(output * stride, input + pad) + (filter - 1) * dilation + 1});
+  }
+  const auto [m, n, k, a, b, d] = gemm_of(conv, signature.conv_kind);
+  require_sizes({m, n, k, a.lines, b.lines, b.length});
+  const auto strides = [&](const gemmprof::ConvMatrix& matrix) {
+    return host::Strides{matrix.leading, conv.g > 1 ? matrix.group_stride : 0, 0};
+  };
+  return {m,
+          n,
+          k,
+          conv.g,
+          strides(a),
+          strides(b),
+          strides(d),
+          strides(d),
+          problem.constant == 0 ? -1 : problem.constant - 'A',
+          conv,
+          problem.sm_count};
+}
+
 /// Strides that play no part come out as 0.
 inline host::Sizes resolve(const Signature& signature, const Problem& problem) {
+  require(problem.constant == 0 || problem.constant == 'A' || problem.constant == 'B',
+          "constant must be 'A', 'B' or 0");
+  const Form form = signature.form;
+  if (form == Form::kConvolution) return resolve_convolution(signature, problem);
   const int64 m = problem.m;
   const int64 n = problem.n;
   const int64 k = problem.k;
@@ -81,20 +115,27 @@ inline host::Sizes resolve(const Signature& signature, const Problem& problem) {
   require(problem.batch_count >= 1 && batches <= INT32_MAX,
           "batch_count must be from 1 to 2^31 - 1");
   require(n % signature.halves == 0, "a gated activation needs an even n");
-  require(problem.constant == 0 || problem.constant == 'A' || problem.constant == 'B',
-          "constant must be 'A', 'B' or 0");
+  const bool is_update = form == Form::kRankK || form == Form::kRank2K;
+  require(!is_update || m == n, "a rank update needs an m that equals n");
+  require(form != Form::kLeft || k == m, "an A on the left needs a k that equals m");
+  require(form != Form::kRight || k == n, "an A on the right needs a k that equals n");
+  require(form != Form::kSparse || k % (signature.a.bits == 32 ? 2 : 4) == 0,
+          "a sparse A needs a k of whole groups");
   const Addressing addressing = signature.addressing;
   return {m,
           n,
           k,
           batches,
-          resolve('A', signature.a, m, k, grouping.shares_input(0) ? 1 : batches, addressing,
-                  problem.a),
-          resolve('B', signature.b, k, n, grouping.shares_input(1) ? 1 : batches, addressing,
-                  problem.b),
+          resolve('A', signature.a, form == Form::kRight ? k : m, form == Form::kSparse ? k / 2 : k,
+                  grouping.shares_input(0) ? 1 : batches, addressing, problem.a),
+          resolve('B', signature.b, is_update || form == Form::kRight ? m : k, is_update ? k : n,
+                  grouping.shares_input(1) ? 1 : batches, addressing,
+                  form == Form::kRankK ? problem.a : problem.b),
           resolve('C', signature.c, m, n / signature.halves, outputs, addressing, problem.c),
           resolve('D', signature.d, m, n / signature.halves, outputs, addressing, problem.d),
-          problem.constant == 0 ? -1 : problem.constant - 'A'};
+          problem.constant == 0 ? -1 : problem.constant - 'A',
+          {},
+          problem.sm_count};
 }
 
 }  // namespace detail

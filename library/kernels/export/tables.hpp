@@ -28,6 +28,9 @@ struct OperandType {
   int interleave;
 };
 
+/// What the operands are beside m, n and k. Left and right say where a square A stands.
+enum class Form { kGemm, kSparse, kRankK, kRank2K, kLeft, kRight, kConvolution };
+
 struct Signature {
   const char* name;
   Addressing addressing;
@@ -37,6 +40,8 @@ struct Signature {
   OperandType d;
   int halves;  // 2 under a gated activation.
   Grouping grouping;
+  Form form;
+  gemmprof::ConvKind conv_kind;
 };
 
 struct Kernel {

@@ -10,7 +10,9 @@ namespace gemmprof::kernel {
 /// To the built-in type that holds the value exactly.
 template <class T>
 GEMMPROF_DEVICE auto widen(T value) {
-  if constexpr (kSame<T, F16>) {
+  if constexpr (kIsComplex<T>) {
+    return Complex<decltype(widen(value.real))>{widen(value.real), widen(value.imaginary)};
+  } else if constexpr (kSame<T, F16>) {
     return ptx::to_f32(value);
   } else if constexpr (kSame<T, TF32>) {
     return value.value;
@@ -124,7 +126,7 @@ using SumOf =
 /// Sums from tensor-core registers, which hold f16 in pairs.
 template <class Config, class Register, int kSize>
 GEMMPROF_DEVICE auto unpack_sums(const Fragment<Register, kSize>& registers) {
-  if constexpr (kSame<typename Config::Accumulator, F16>) {
+  if constexpr (kHasHalfParts<typename Config::Accumulator>) {
     Fragment<float, 2 * kSize> sums;
     GEMMPROF_UNROLL
     for (int i = 0; i < 2 * kSize; ++i) sums[i] = widen(element_of<F16>(registers[i / 2], i % 2));

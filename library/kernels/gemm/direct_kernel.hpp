@@ -91,8 +91,7 @@ class DirectKernel {
   static constexpr Shape kTile = output_tile(kGeometry.tile, Config::kGating);
   static constexpr int kWarps = kGeometry.warps.k;
   // The previous kernel may have written the experts' sizes, or an array of pointers.
-  static constexpr bool kWaitsFirst =
-      kIsGrouped<Config> || Config::kAddressing == Addressing::kPointerArray;
+  static constexpr bool kWaitsFirst = kIsGrouped<Config> || has_pointer_arrays(Config::kAddressing);
   using WarpAtom = MmaAtom<Config, kGeometry.tile.m, kGeometry.tile.n>;
   using Map = typename MmaAtom<Config, kTile.m, kTile.n>::Map;
   using InputA = DirectInput<Config, 0>;

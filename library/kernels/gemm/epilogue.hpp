@@ -125,6 +125,14 @@ class OutputAccess {
   GEMMPROF_DEVICE Source load_source(Coord coord) const {
     Source source{};
     if (!epilogue_.reads_source()) return source;
+    if constexpr (kIsTriangle) {
+      if (!is_off_diagonal(coord)) {
+        for_each_held(coord, [&](int i, Coord own) {
+          source.set(i, as_held(c_.at(own).template load<1>().get(0), own));
+        });
+        return source;
+      }
+    }
     if constexpr (C::kAlignment >= kSize) {
       source = c_.at(coord).template load<kSize>();
     } else {
@@ -161,6 +169,16 @@ class OutputAccess {
       if constexpr (kAddsSource) value = epilogue_.add_source(value, source.get(i));
       result.set(i, cast<Element, Config::kMinCc>(epilogue_.finish(value)));
     }
+    if constexpr (kIsTriangle) {
+      if (!is_off_diagonal(coord)) {
+        for_each_held(coord, [&](int i, Coord own) {
+          Vector<Element, 1> one{};
+          one.set(0, as_held(result.get(i), own));
+          (to + i).store(one);
+        });
+        return;
+      }
+    }
     if constexpr (kSize * kBitsOf<Element> >= 8) {
       to.store(result);
     } else {
@@ -175,6 +193,30 @@ class OutputAccess {
   }
 
  private:
+  static constexpr bool kIsTriangle = triangle_of<Config>().is_output();
+
+  /// Whether a whole vector lies inside the triangle, and clear of its diagonal.
+  GEMMPROF_DEVICE static bool is_off_diagonal(Coord coord) {
+    constexpr Triangle kTriangle = triangle_of<Config>();
+    return kTriangle.depth(coord) > 0 && kTriangle.depth(along(coord, kSize - 1)) > 0;
+  }
+
+  template <class Visit>
+  GEMMPROF_DEVICE static void for_each_held(Coord coord, Visit visit) {
+    GEMMPROF_UNROLL
+    for (int i = 0; i < kSize; ++i) {
+      if (triangle_of<Config>().depth(along(coord, i)) >= 0) visit(i, along(coord, i));
+    }
+  }
+
+  template <class T>
+  GEMMPROF_DEVICE static T as_held(T value, Coord coord) {
+    if constexpr (triangle_of<Config>().is_hermitian) {
+      if (coord.row == coord.column) value.imaginary = 0;
+    }
+    return value;
+  }
+
   const Epilogue<Config>& epilogue_;
   DirectLines<Config> lines_;
   ViewOf<C, Config::kAddressing> c_;

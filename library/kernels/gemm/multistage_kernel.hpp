@@ -65,6 +65,10 @@ class MultistageKernel {
       SharedTile<typename A::Element, Layout<kLayout.a.along_rows>, kLayout.a.pitch_bytes>;
   using TileB =
       SharedTile<typename B::Element, Layout<kLayout.b.along_rows>, kLayout.b.pitch_bytes>;
+  using Metadata = Operand<F64, Layout<false>, 1>;
+  using MetadataTile = SharedTile<F64, Layout<false>, kLayout.metadata.pitch_bytes>;
+  static constexpr int kThinning = kIsSparse<Config> ? 2 : 1;
+  static constexpr int kWordDepth = metadata_depth(kGeometry.input_bits);
   using Store = StagedStore<Config, Map, Pieces<Map, kLayout.piece.row, kLayout.piece.column>,
                             kLayout.staging.pitch_bytes>;
 
@@ -77,31 +81,52 @@ class MultistageKernel {
     return {tile_a(stage).data + kOffset};
   }
 
+  GEMMPROF_DEVICE static MetadataTile metadata_tile(int stage) {
+    constexpr int kOffset = kLayout.b.bytes();
+    return {tile_b(stage).data + kOffset};
+  }
+
+  struct NoCopy {
+    template <class View>
+    GEMMPROF_DEVICE explicit NoCopy(const View& /*view*/) {}
+  };
+
   /// Both inputs' copies. Tiles past the end of the work come as zeros, which spares the
   /// mainloop any special case.
   struct Copies {
-    TileCopy<Config, A, TileA, kTile.m, kTile.k, Tiling::kThreads> a;
+    TileCopy<Config, A, TileA, kTile.m, kTile.k / kThinning, Tiling::kThreads> a;
     TileCopy<Config, B, TileB, kTile.n, kTile.k, Tiling::kThreads> b;
     TileCopy<Config, B, TileB, kTile.n, kTile.k, Tiling::kThreads> values;  // Where b has gates.
 
-    GEMMPROF_DEVICE Copies(const GemmParams& params, const Work& work, Place place)
-        : a(view<A>(params.a, place.origin.row, place.end.row, work, place)),
-          b(view<B>(params.b, place.origin.column, place.end.column, work, place)),
-          values(view<B>(params.b, (kHalvesOf<Config> - 1) * params.n + place.origin.column,
-                         kHalvesOf<Config> * params.n, work, place)) {}
+    Choose<
+        kIsSparse<Config>,
+        TileCopy<Config, Metadata, MetadataTile, kTile.m, kTile.k / kWordDepth, Tiling::kThreads>,
+        NoCopy>
+        metadata;
 
-    template <class Input>
-    GEMMPROF_DEVICE static auto view(const MatrixParams& matrix, int first_row, int end_row,
-                                     const Work& work, Place place) {
+    GEMMPROF_DEVICE Copies(const GemmParams& params, const Work& work, Place place)
+        : a(view<A, kThinning>(params, params.a, place.origin.row, place.end.row, work, place)),
+          b(view<B>(params, params.b, place.origin.column, place.end.column, work, place)),
+          values(view<B>(params, params.b, (kHalvesOf<Config> - 1) * params.n + place.origin.column,
+                         kHalvesOf<Config> * params.n, work, place)),
+          metadata(view<Metadata, kWordDepth, Addressing::kStrided>(
+              params, params.scales[0], place.origin.row, place.end.row, work, place)) {}
+
+    /// One of its columns stands for `kDepth` of k.
+    template <class Input, int kDepth = 1, Addressing kAddressing = Config::kAddressing>
+    GEMMPROF_DEVICE static auto view(const GemmParams& params, const MatrixParams& matrix,
+                                     int first_row, int end_row, const Work& work, Place place) {
       const int end_k = min(place.end_k, place.first_k + work.k_end * kTile.k);
-      return view_of<Input, Config::kAddressing>(matrix, place.batch, {end_row, end_k})
-          .from({first_row, place.first_k + work.k_begin * kTile.k});
+      return input_view<Input, kAddressing>(matrix, params.patches, place.batch,
+                                            {end_row, ceil_div(end_k, kDepth)})
+          .from({first_row, (place.first_k + work.k_begin * kTile.k) / kDepth});
     }
 
     GEMMPROF_DEVICE void fetch(int stage) {
       a.fetch(tile_a(stage));
       b.fetch(tile_b(stage));
       if constexpr (kHalvesOf < Config >> 1) values.fetch(tile_b(stage).from({kTile.n, 0}));
+      if constexpr (kIsSparse<Config>) metadata.fetch(metadata_tile(stage));
       commit_copies<Config>();
     }
 
@@ -117,8 +142,14 @@ class MultistageKernel {
                                        Coord warp_origin, Product& product) {
     constexpr int kSteps = kTile.k / WarpAtom::kStepK;
     const auto load_inputs = [&](int stage, int step) {
-      return Product::load(tile_a(stage).from({warp_origin.row, 0}),
-                           tile_b(stage).from({warp_origin.column, 0}), step * WarpAtom::kStepK);
+      auto inputs =
+          Product::load(tile_a(stage).from({warp_origin.row, 0}),
+                        tile_b(stage).from({warp_origin.column, 0}), step * WarpAtom::kStepK);
+      if constexpr (kIsSparse<Config>) {
+        const uint8* const first = metadata_tile(stage).from({warp_origin.row, 0}).data;
+        WarpAtom::add_metadata(inputs[0], ptx::shared_address(first), step * WarpAtom::kStepK);
+      }
+      return inputs;
     };
 
     Copies copies(params, work, place);

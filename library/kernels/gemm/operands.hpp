@@ -3,12 +3,13 @@
 
 #include "core/params.hpp"
 #include "core/scaling.hpp"
+#include "core/triangle.hpp"
 #include "ptx/thread.hpp"
 
 namespace gemmprof::kernel {
 
 template <class Operand, Addressing kAddressing>
-using ViewOf = TensorView<PointerTo<typename Operand::Element, kAddressing == Addressing::kPlanar>,
+using ViewOf = TensorView<PointerTo<typename Operand::Element, has_planes(kAddressing)>,
                           typename Operand::Layout>;
 
 template <class Operand, Addressing kAddressing>
@@ -16,17 +17,37 @@ GEMMPROF_DEVICE ViewOf<Operand, kAddressing> view_of(const MatrixParams& matrix,
                                                      Coord extent) {
   using Pointer = typename ViewOf<Operand, kAddressing>::Pointer;
   auto* bytes = static_cast<uint8*>(const_cast<void*>(matrix.data));
+  // An operand that is not read need not be given.
+  if (has_pointer_arrays(kAddressing) && bytes != nullptr)
+    bytes = reinterpret_cast<uint8* const*>(bytes)[batch];
   Pointer first{};
-  if constexpr (kAddressing == Addressing::kPointerArray) {
-    // An operand that is not read need not be given.
-    if (bytes != nullptr) first = {reinterpret_cast<uint8* const*>(bytes)[batch]};
-  } else if constexpr (kAddressing == Addressing::kPlanar) {
-    first = Pointer{{bytes}, matrix.imaginary_stride} + batch * matrix.batch_stride;
+  if constexpr (has_planes(kAddressing)) {
+    first = {{bytes}, matrix.imaginary_stride};
   } else {
-    first = Pointer{bytes} + batch * matrix.batch_stride;
+    first = {bytes};
   }
+  if constexpr (!has_pointer_arrays(kAddressing)) first = first + batch * matrix.batch_stride;
   return {{first, matrix.leading}, extent};
 }
+
+template <class Input, Addressing kAddressing>
+using InputView =
+    Choose<Input::kReading == Reading::kPatches, PatchView<Input>, ViewOf<Input, kAddressing>>;
+
+template <class Input, Addressing kAddressing>
+GEMMPROF_DEVICE InputView<Input, kAddressing> input_view(const MatrixParams& matrix,
+                                                         const Patches& patches, int batch,
+                                                         Coord extent) {
+  const auto stored = view_of<Input, kAddressing>(matrix, batch, extent);
+  if constexpr (Input::kReading == Reading::kPatches) {
+    return {&patches, stored.data, stored.leading, extent};
+  } else {
+    return stored;
+  }
+}
+
+template <class Config>
+inline constexpr bool kIsSparse = Config::A::kReading == Reading::kSparse;
 
 /// The scale or the zero point of an input's row at `k`, from global memory.
 template <class Value>
@@ -69,9 +90,29 @@ struct Tiling {
     return position_in({kCluster.m, kCluster.n, kCluster.k}, block_rank);
   }
 
+  GEMMPROF_DEVICE static constexpr Coord cluster_tile() {
+    return {kTile.m * kCluster.m, kTile.n * kCluster.n};
+  }
+
+  GEMMPROF_DEVICE static TilePosition cluster_position(const GemmParams& params, int tile) {
+    constexpr Triangle kTriangle = triangle_of<Config>();
+    constexpr Coord kExtent = cluster_tile();
+    const WorkPlan& plan = params.work;
+    if constexpr (kTriangle.is_output()) {
+      const TriangleTiles tiles(params.m, kExtent, kTriangle.is_lower);
+      return {tiles.position(plan.triangle_tiles.remainder(tile)),
+              plan.triangle_tiles.quotient(tile)};
+    } else if constexpr (kTriangle.has_zeros) {
+      const Coord grid{ceil_div(params.m, kExtent.row), ceil_div(params.n, kExtent.column)};
+      return longest_first(plan, kTriangle, grid, tile);
+    } else {
+      return plan.order.position(tile);
+    }
+  }
+
   GEMMPROF_DEVICE static Place block_place(const GemmParams& params, int tile,
                                            int block_rank = rank()) {
-    const TilePosition cluster = params.work.order.position(tile);
+    const TilePosition cluster = cluster_position(params, tile);
     const Coord block = cluster.tile * Coord{kCluster.m, kCluster.n} + position(block_rank).mn();
     return {block * Coord{kTile.m, kTile.n}, cluster.batch, {params.m, params.n}, 0, params.k};
   }

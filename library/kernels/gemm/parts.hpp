@@ -3,8 +3,8 @@
 #pragma once
 
 #include "gemm/consumer_store.hpp"
+#include "gemm/patch_loader.hpp"
 #include "gemm/queues.hpp"
-#include "gemm/tma_producer.hpp"
 
 namespace gemmprof::kernel {
 
@@ -16,8 +16,8 @@ struct TmaParts {
   using Queue = QueueOf<Config, typename TmaTraits<Config>::Tiling>;
 
   // How each operand is loaded into a stage.
-  using LoadA = InputLoader<Config, true>;
-  using LoadB = InputLoader<Config, false>;
+  using LoadA = LoaderOf<Config, typename Config::A, true>;
+  using LoadB = LoaderOf<Config, typename Config::B, false>;
   using LoadScales = NoLoader;
 
   // How the output is written.

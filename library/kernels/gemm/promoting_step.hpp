@@ -1,5 +1,5 @@
-// The step for accurate fp8 and for block scales. Tensor cores keep only some 14 bits of an fp8
-// sum, so that of each 128 along k is added to an f32, times its scales if there are any.
+// The step for accurate fp8, block scales and fast f32. Tensor cores truncate their sums, those of
+// fp8 to some 14 bits. So that of each 128 along k is added to an f32, times any scales.
 #pragma once
 
 #include "gemm/scale_boxes.hpp"
@@ -76,6 +76,7 @@ class PromotingStep {
   GEMMPROF_DEVICE void multiply(uint32 stage, bool /*is_first*/, Meanwhile meanwhile,
                                 Release release) {
     [[maybe_unused]] BlockScales<Config> scales;
+    product_.read_metadata(stage);
     GEMMPROF_UNROLL
     for (int product = 0; product < kProducts; ++product) {
       const int slab = product % Slabs::kCount;

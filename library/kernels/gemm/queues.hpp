@@ -20,6 +20,7 @@ class BlockQueue {
       work.k_begin = slice_begin(plan.k_tiles, plan.slices, Tiling::position().k);
       work.k_end = slice_begin(plan.k_tiles, plan.slices, Tiling::position().k + 1);
     }
+    if constexpr (triangle_of<Config>().has_zeros) leave_out_zeros(work);
     return true;
   }
 
@@ -29,6 +30,19 @@ class BlockQueue {
   }
 
  private:
+  GEMMPROF_DEVICE void leave_out_zeros(Work& work) const {
+    constexpr Triangle kTriangle = triangle_of<Config>();
+    constexpr Coord kExtent = Tiling::cluster_tile();
+    constexpr int kRows = kTriangle.matrix == 0 ? kExtent.row : kExtent.column;
+    const Coord tile = Tiling::cluster_position(params_, work.tile).tile;
+    const int first_row = (kTriangle.matrix == 0 ? tile.row : tile.column) * kRows;
+    if constexpr (kTriangle.is_lower) {
+      work.k_end = min(work.k_end, ceil_div(first_row + kRows, +Tiling::kTile.k));
+    } else {
+      work.k_begin = first_row / Tiling::kTile.k;
+    }
+  }
+
   const GemmParams& params_;
   WorkQueue<Config::kSplit> queue_;
 };

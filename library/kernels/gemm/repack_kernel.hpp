@@ -1,12 +1,24 @@
-// Copies inputs that TMA or the tensor cores cannot read into an aligned workspace, transposing or
-// widening them if need be.
+// Copies inputs that TMA or the tensor cores cannot read into an aligned workspace, transposing,
+// widening or gathering them if need be.
 #pragma once
 
 #include "core/multistage_layout.hpp"
-#include "gemm/arithmetic.hpp"
+#include "gemm/gather.hpp"
 #include "gemm/tile_copy.hpp"
 
 namespace gemmprof::kernel {
+
+/// A line's last vector may run past its end, into the padding of the workspace.
+template <int kRows, int kColumns, int kSize, class Tile, class View>
+GEMMPROF_DEVICE void store_tile(Tile tile, const View& to, Coord origin) {
+  using Map = ThreadMap<typename Tile::Layout, kRows, kColumns, kSize, RepackLayout::kThreads>;
+  GEMMPROF_UNROLL
+  for (int i = 0; i < Map::kAccesses; ++i) {
+    const Coord local = Map::origin(ptx::thread_index()) + Map::offset(i);
+    if (to.contains(origin + local))
+      to.at(origin + local).store(tile.at(local).template load<kSize>());
+  }
+}
 
 template <class Config, class Input, bool kToKMajor>
 GEMMPROF_DEVICE void repack_tile(const RepackJob& job, int index) {
@@ -33,15 +45,46 @@ GEMMPROF_DEVICE void repack_tile(const RepackJob& job, int index) {
   commit_copies<Config>();
   wait_for_tiles<Config, 0>();
 
-  // A line's last vector may run past its end, into the padding of the workspace.
-  using Map =
-      ThreadMap<Layout<kToKMajor>, kExtent.row, kExtent.column, kSize, RepackLayout::kThreads>;
-  GEMMPROF_UNROLL
-  for (int i = 0; i < Map::kAccesses; ++i) {
-    const Coord local = Map::origin(ptx::thread_index()) + Map::offset(i);
-    if (to.contains(origin + local))
-      to.at(origin + local).store(tile.at(local).template load<kSize>());
+  store_tile<kExtent.row, kExtent.column, kSize>(tile, to, origin);
+}
+
+/// Beside a triangular input, no tile of the product reaches so far into its zeros.
+template <class Config, int kInput>
+GEMMPROF_DEVICE constexpr bool is_never_read(Coord first, Coord last) {
+  constexpr Triangle kTriangle = triangle_of<Config>();
+  constexpr Shape kTile = Config::kGeometry.tile;
+  constexpr int kReach =
+      kTile.k + (kInput == 0 ? kTile.m * Config::kCluster.m : kTile.n * Config::kCluster.n);
+  const int nearest =
+      max(kTriangle.depth({first.row, last.column}), kTriangle.depth({last.row, first.column}));
+  return kTriangle.has_zeros && nearest <= -kReach;
+}
+
+/// Threads read single elements, in the direction in which they are neighbours.
+template <class Config, class Given, class Plain, int kInput>
+GEMMPROF_DEVICE void gather_tile(const RepackParams& params, const RepackJob& job, int index) {
+  using Element = typename Plain::Element;
+  constexpr RepackLayout kLayout = gather_layout(kBitsOf<Element>);
+  constexpr Coord kExtent = kLayout.extent;
+  const SharedTile<Element, Layout<true>, kLayout.tile.pitch_bytes> tile{ptx::shared_memory()};
+  const TilePosition position = job.order.position(index);
+  const Coord origin = position.tile * kExtent;
+  const Gather<Config, Given, Element, kInput> gather(params, position.batch);
+  wait_for_previous_kernel<Config>();
+  allow_next_kernel<Config>();
+  if (is_never_read<Config, kInput>(origin, origin + kExtent - Coord{1, 1})) return;
+  const bool along_k = gather.runs_along_k(origin + Coord{kExtent.row / 2, kExtent.column / 2});
+  GEMMPROF_UNROLL_BY(8)
+  for (int i = ptx::thread_index(); i < kExtent.row * kExtent.column; i += RepackLayout::kThreads) {
+    const Coord local = along_k ? Coord{i / kExtent.column, i % kExtent.column}
+                                : Coord{i % kExtent.row, i / kExtent.row};
+    Vector<Element, 1> element{};
+    if (is_inside(origin + local, job.extent)) element.set(0, gather.at(origin + local));
+    tile.at(local).store(element);
   }
+  ptx::sync_block();
+  store_tile<kExtent.row, kExtent.column, Plain::kAlignment>(
+      tile, view_of<Plain, Addressing::kStrided>(job.to, position.batch, job.extent), origin);
 }
 
 /// Any narrow input, in any layout, becomes a K-major wide one. The end of its last vector is
@@ -87,8 +130,12 @@ GEMMPROF_DEVICE void widen_tile(const RepackJob& job, int index) {
 }
 
 template <class Config, class Input, int kInput>
-GEMMPROF_DEVICE void repack_input(const RepackJob& job, int index) {
-  if constexpr (Config::kNarrowInput == kInput) {
+GEMMPROF_DEVICE void repack_input(const RepackParams& params, int index) {
+  using Given = Choose<kInput == 0, typename Config::GivenA, typename Config::GivenB>;
+  const RepackJob& job = kInput == 0 ? params.a : params.b;
+  if constexpr (!kSame<Given, void>) {
+    gather_tile<Config, Given, Input, kInput>(params, job, index);
+  } else if constexpr (Config::kNarrowInput == kInput) {
     widen_tile<Config, Input, kInput>(job, index);
   } else {
     constexpr auto kGeometry = Config::kGeometry;
@@ -100,11 +147,11 @@ template <class Config, bool kRepacksA, bool kRepacksB>
 GEMMPROF_DEVICE void repack_inputs(const RepackParams& params) {
   const int block = ptx::block_index();
   if constexpr (kRepacksA) {
-    if (block < params.a.tiles) repack_input<Config, typename Config::A, 0>(params.a, block);
+    if (block < params.a.tiles) repack_input<Config, typename Config::A, 0>(params, block);
   }
   if constexpr (kRepacksB) {
     if (block >= params.a.tiles)
-      repack_input<Config, typename Config::B, 1>(params.b, block - params.a.tiles);
+      repack_input<Config, typename Config::B, 1>(params, block - params.a.tiles);
   }
 }
 

@@ -13,16 +13,15 @@ template <class Config, class Input, class Tile, int kRows, int kColumns, int kT
 class TileCopy {
   using Element = typename Input::Element;
   using Layout = typename Input::Layout;
-  using View = ViewOf<Input, Config::kAddressing>;
+  using View = InputView<Input, Config::kAddressing>;
 
   static constexpr bool kAligned =
       kBitsOf<Element> >= 8 || Input::kAlignment * kBitsOf<Element> >= 32;
   static constexpr int kSize = kAligned ? Input::kAlignment : 32 / kBitsOf<Element>;
   static constexpr int kBytes = kSize * kBitsOf<Element> / 8;
   static constexpr bool kTransposes = Layout::kAlongRows != Tile::Layout::kAlongRows;
-  static constexpr bool kAsync = Config::kMinCc >= 80 &&
-                                 Config::kAddressing != Addressing::kPlanar && kAligned &&
-                                 kBytes >= 4 && (!kTransposes || kSize == 1);
+  static constexpr bool kAsync = Config::kMinCc >= 80 && !has_planes(Config::kAddressing) &&
+                                 kAligned && kBytes >= 4 && (!kTransposes || kSize == 1);
 
   // When transposing, a warp reads whole 32-byte sectors of many lines, to spread over the banks.
   using Map =

@@ -21,6 +21,17 @@ GEMMPROF_DEVICE void prefetch_tensor_maps(const TmaParams& params) {
   if constexpr (Config::kGeometry.output_bytes > 0) ptx::prefetch_tensor_map(params.d);
 }
 
+/// A bit for each block of the cluster that needs the same rows of an input as this one.
+template <class Config, bool kIsA, int kSharers>
+GEMMPROF_DEVICE uint16 sharers_of(Shape here) {
+  uint16 blocks = 0;
+  GEMMPROF_UNROLL
+  for (int i = 0; i < kSharers; ++i) {
+    blocks |= 1 << TmaTraits<Config>::rank_of({kIsA ? here.m : i, kIsA ? i : here.n, here.k});
+  }
+  return blocks;
+}
+
 /// Stands in for a loader where a stage holds nothing but the inputs.
 struct NoLoader {
   GEMMPROF_DEVICE NoLoader(const TmaParams& /*params*/, Place /*place*/) {}
@@ -90,10 +101,7 @@ class InputLoader {
       boxes_ = min(ceil_div(rows, +kLineElements), +kTile.boxes);
       bytes_ = boxes_ * kBoxBytes;
     }
-    GEMMPROF_UNROLL
-    for (int i = 0; i < kSharers; ++i) {
-      sharers_ |= 1 << Traits::rank_of({kIsA ? here.m : i, kIsA ? i : here.n, here.k});
-    }
+    sharers_ = sharers_of<Config, kIsA, kSharers>(here);
   }
 
   /// What a stage receives, whoever sends it.
@@ -142,7 +150,7 @@ class InputLoader {
   int offset_;
   int boxes_;
   int bytes_;
-  uint16 sharers_ = 0;
+  uint16 sharers_;
 };
 
 template <class Config, class Parts>

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "gemm/arithmetic.hpp"
+#include "gemm/metadata.hpp"
 #include "gemm/tma_pipeline.hpp"
 #include "ptx/tma.hpp"
 #include "ptx/wgmma.hpp"
@@ -70,6 +71,25 @@ class StageProduct {
     constexpr SwizzledTile kB = Traits::kLayout.b;
     a_ = kA.wgmma_descriptor(shared.stage(0) + kA.offset(first_row, 0));
     b_ = kB.wgmma_descriptor(shared.stage(0) + Traits::kLayout.b_offset);
+    if constexpr (kIsSparse<Config>) {
+      first_metadata_ = shared.stage(0) + Traits::kLayout.scale_boxes[0].offset +
+                        8 * (first_row + ptx::thread_index() / 32 % 4 * 16);
+    }
+  }
+
+  /// Where A is sparse, this comes before the fence of a stage's MMAs.
+  GEMMPROF_DEVICE void read_metadata(uint32 stage) {
+    if constexpr (kIsSparse<Config>) {
+      GEMMPROF_UNROLL
+      for (int i = 0; i < metadata_.kSize; ++i) {
+        metadata_[i] = load_metadata<Config::kGeometry.input_bits, Traits::kTile.m>(
+            first_metadata_ + stage * Traits::kLayout.stage_bytes +
+                8 * Slabs<Config>::row(i / kSteps),
+            i % kSteps * Instruction::kShape.k);
+      }
+      ptx::pin(metadata_);
+      end_stage_reads();
+    }
   }
 
   /// `kDepth` of the stage's k, from `first_k` on.
@@ -82,14 +102,25 @@ class StageProduct {
     const uint64 b = advanced(b_, stage * Traits::kLayout.stage_bytes);
     GEMMPROF_UNROLL
     for (int k = 0; k < kDepth; k += Instruction::kShape.k) {
-      Instruction::mma(d, advanced(a, kA.offset(Slabs<Config>::row(slab), first_k + k)),
-                       advanced(b, kB.offset(0, first_k + k)), accumulate || k > 0);
+      const int row = Slabs<Config>::row(slab);
+      const uint64 columns = advanced(b, kB.offset(0, first_k + k));
+      if constexpr (kIsSparse<Config>) {
+        Instruction::mma(d, advanced(a, kA.offset(row, (first_k + k) / 2)), columns,
+                         accumulate || k > 0,
+                         metadata_[slab * kSteps + (first_k + k) / Instruction::kShape.k]);
+      } else {
+        Instruction::mma(d, advanced(a, kA.offset(row, first_k + k)), columns, accumulate || k > 0);
+      }
     }
   }
 
  private:
+  static constexpr int kSteps = Traits::kTile.k / Instruction::kShape.k;
+
   uint64 a_;
   uint64 b_;
+  uint32 first_metadata_ = 0;  // The warp's, in the first stage.
+  Fragment<uint32, kIsSparse<Config> ? Slabs<Config>::kCount * kSteps : 1> metadata_{};
 };
 
 /// The sums stay in the tensor cores' registers.

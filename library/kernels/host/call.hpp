@@ -44,6 +44,9 @@ inline void check_call(const LaunchPlan& plan, const Call& call) {
   require(spec.c.bits > 0 || call.has_device_scalars() || !call.may_read_c(),
           "beta is not 0, but C is void");
   require(spec.grouping.is_grouped() || !buffers[Role::kGroups], "the kernel has no experts");
+  require(!spec.triangle.is_output() || !spec.triangle.is_hermitian || call.has_device_scalars() ||
+              (call.alpha.imaginary == 0 && call.beta.imaginary == 0),
+          "a hermitian update takes a real alpha and a real beta");
   if (plan.gemm.blocks == 0) return;
 
   require(buffers[Role::kGroups] || !spec.grouping.is_grouped(), "the experts' groups are null");
@@ -63,7 +66,7 @@ inline void check_call(const LaunchPlan& plan, const Call& call) {
   for (const auto& [role, word, phrase] : kRoles) {
     if ((used & bit_of(role)) == 0) continue;
     if (buffers[role] == nullptr) throw Refusal{Fault::kInvalid, phrase + std::string(" is null")};
-    if (spec.addressing != Addressing::kPointerArray && !starts_on(buffers[role], 16)) {
+    if (!has_pointer_arrays(spec.addressing) && !starts_on(buffers[role], 16)) {
       throw Refusal{Fault::kMisaligned, phrase + std::string(" does not start on 16 bytes")};
     }
   }
@@ -84,11 +87,13 @@ inline MatrixParams scale_params(const LaunchPlan& plan, const Call& call, int i
   if (bits == 0) return {};
   const auto [lines, length] = scale_extent(plan, input);
   const int64 leading = round_up<int64>(length, 128 / bits);
-  // Batches that share a narrow input share its scales too.
+  // Batches that share a narrow input share its scales too, and likewise a sparse one's metadata.
+  const bool is_sparse = operand.reading == Reading::kSparse;
   const bool is_shared =
       plan.sizes.batches == 1 || plan.spec.grouping.divides_rows(input) ||
-      (operand.is_narrow() && (input == 0 ? plan.sizes.a : plan.sizes.b).batch == 0);
-  return {call.buffers[block_scales_of(operand.role)], leading, is_shared ? 0 : lines * leading, 0};
+      ((operand.is_narrow() || is_sparse) && (input == 0 ? plan.sizes.a : plan.sizes.b).batch == 0);
+  return {call.buffers[is_sparse ? Role::kMetadata : block_scales_of(operand.role)], leading,
+          is_shared ? 0 : lines * leading, 0};
 }
 
 /// An array of pointers or the experts' sizes may come from the previous kernel, and a copy does.
@@ -132,6 +137,7 @@ inline GemmParams gemm_params(const LaunchPlan& plan, const Call& call) {
   params.groups = static_cast<const int*>(call.buffers[Role::kGroups]);
   params.experts = static_cast<int>(sizes.batches);
   params.constant_input = early_input(plan);
+  params.patches = plan.patches;
   params.partials = call.workspace;
   params.flags = call.flags;
   if (plan.flags > 0 && call.flags != nullptr) {

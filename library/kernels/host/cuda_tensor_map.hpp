@@ -16,16 +16,21 @@
 namespace gemmprof::kernel::host {
 
 /// Asked of the runtime, since a program that links the driver would not start without one.
-inline PFN_cuTensorMapEncodeTiled_v12000 find_encoder() {
+template <class Encoder>
+Encoder find_encoder(const char* name) {
   void* function = nullptr;
-  cudaGetDriverEntryPointByVersion("cuTensorMapEncodeTiled", &function, 12000, cudaEnableDefault);
-  return reinterpret_cast<PFN_cuTensorMapEncodeTiled_v12000>(function);
+  cudaGetDriverEntryPointByVersion(name, &function, 12000, cudaEnableDefault);
+  if (function == nullptr) throw Refusal{Fault::kUnsupported, "the driver is too old for TMA"};
+  return reinterpret_cast<Encoder>(function);
 }
 
-inline CUtensorMapDataType tensor_map_type(int element_bits) {
-  if (element_bits == 4) return CU_TENSOR_MAP_DATA_TYPE_16U4_ALIGN8B;
-  if (element_bits == 8) return CU_TENSOR_MAP_DATA_TYPE_UINT8;
-  return element_bits == 16 ? CU_TENSOR_MAP_DATA_TYPE_UINT16 : CU_TENSOR_MAP_DATA_TYPE_UINT32;
+inline CUtensorMapDataType tensor_map_type(const TensorMapSpec& spec) {
+  const int bits = spec.element_bits;
+  if (spec.rounds_to_tf32) return CU_TENSOR_MAP_DATA_TYPE_TFLOAT32;
+  if (bits == 4) return CU_TENSOR_MAP_DATA_TYPE_16U4_ALIGN8B;
+  if (bits == 8) return CU_TENSOR_MAP_DATA_TYPE_UINT8;
+  if (bits == 64) return CU_TENSOR_MAP_DATA_TYPE_UINT64;
+  return bits == 16 ? CU_TENSOR_MAP_DATA_TYPE_UINT16 : CU_TENSOR_MAP_DATA_TYPE_UINT32;
 }
 
 inline CUtensorMapSwizzle tensor_map_swizzle(int line_bytes, int unit_bytes) {
@@ -36,10 +41,29 @@ inline CUtensorMapSwizzle tensor_map_swizzle(int line_bytes, int unit_bytes) {
   return line_bytes == 32 ? CU_TENSOR_MAP_SWIZZLE_32B : CU_TENSOR_MAP_SWIZZLE_NONE;
 }
 
-/// Throws Refusal.
-inline TensorMap encode_tensor_map(const TensorMapSpec& spec) {
-  static const auto kEncode = find_encoder();
-  if (kEncode == nullptr) throw Refusal{Fault::kUnsupported, "the driver is too old for TMA"};
+inline CUresult encode_patches(const TensorMapSpec& spec, const Windows& windows,
+                               CUtensorMap& encoded) {
+  static const auto kEncode =
+      find_encoder<PFN_cuTensorMapEncodeIm2col_v12000>("cuTensorMapEncodeIm2col");
+  cuuint64_t extents[5] = {static_cast<cuuint64_t>(spec.extent.column)};
+  cuuint64_t strides[4] = {extents[0] * spec.element_bits / 8};
+  cuuint32_t steps[5] = {1, 1, 1, 1, 1};
+  for (int axis = 0; axis < 3; ++axis) {
+    extents[axis + 1] = windows.sizes[axis];
+    strides[axis + 1] = strides[axis] * extents[axis + 1];
+    steps[axis + 1] = windows.strides[axis];
+  }
+  extents[4] = spec.batches;
+  return kEncode(&encoded, tensor_map_type(spec), 5, const_cast<void*>(spec.matrix.data), extents,
+                 strides, windows.firsts.data(), windows.lasts.data(), spec.box.column,
+                 spec.box.row, steps, CU_TENSOR_MAP_INTERLEAVE_NONE,
+                 tensor_map_swizzle(spec.box.column * spec.element_bits / 8, spec.unit_bytes),
+                 CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+}
+
+inline CUresult encode_boxes(const TensorMapSpec& spec, CUtensorMap& encoded) {
+  static const auto kEncode =
+      find_encoder<PFN_cuTensorMapEncodeTiled_v12000>("cuTensorMapEncodeTiled");
   const MatrixParams& matrix = spec.matrix;
   const bool batched = matrix.batch_stride != 0;
   const auto size = [](int64 count) { return static_cast<cuuint64_t>(count); };
@@ -52,19 +76,25 @@ inline TensorMap encode_tensor_map(const TensorMapSpec& spec) {
                             static_cast<cuuint32_t>(spec.box.row), 1};
   const cuuint32_t steps[] = {1, 1, 1};
 
-  CUtensorMap encoded;
-  const CUresult result = kEncode(
-      &encoded, tensor_map_type(spec.element_bits), 3, const_cast<void*>(matrix.data), extents,
-      strides, box, steps, CU_TENSOR_MAP_INTERLEAVE_NONE,
+  return kEncode(
+      &encoded, tensor_map_type(spec), 3, const_cast<void*>(matrix.data), extents, strides, box,
+      steps, CU_TENSOR_MAP_INTERLEAVE_NONE,
       tensor_map_swizzle(spec.box.column * spec.element_bits / 8, spec.unit_bytes),
       spec.is_read_once ? CU_TENSOR_MAP_L2_PROMOTION_L2_256B : CU_TENSOR_MAP_L2_PROMOTION_L2_128B,
       CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+}
+
+/// Throws Refusal.
+inline TensorMap encode_tensor_map(const TensorMapSpec& spec) {
+  CUtensorMap encoded;
+  const CUresult result =
+      spec.windows ? encode_patches(spec, *spec.windows, encoded) : encode_boxes(spec, encoded);
   if (result != CUDA_SUCCESS) {
     using std::to_string;
-    throw Refusal{Fault::kFailed, "cuTensorMapEncodeTiled gave " + to_string(result) + " for " +
+    throw Refusal{Fault::kFailed, "encoding a tensor map gave " + to_string(result) + " for " +
                                       to_string(spec.extent.row) + " lines of " +
                                       to_string(spec.extent.column) + ", " +
-                                      to_string(matrix.leading) + " apart, in boxes of " +
+                                      to_string(spec.matrix.leading) + " apart, in boxes of " +
                                       to_string(spec.box.row) + "x" + to_string(spec.box.column)};
   }
   TensorMap map;
@@ -75,9 +105,11 @@ inline TensorMap encode_tensor_map(const TensorMapSpec& spec) {
 /// Each thread keeps the maps that it used last, which is enough for the launches of a few layers.
 inline TensorMap find_tensor_map(const TensorMapSpec& spec) {
   constexpr std::size_t kKept = 64;
+  const auto [sizes, firsts, lasts, strides] = spec.windows.value_or(Windows{});
   const auto key = std::tuple(spec.matrix.data, spec.matrix.leading, spec.matrix.batch_stride,
                               spec.element_bits, spec.extent.row, spec.extent.column, spec.box.row,
-                              spec.box.column, spec.batches, spec.unit_bytes, spec.is_read_once);
+                              spec.box.column, spec.batches, spec.unit_bytes, spec.is_read_once,
+                              spec.rounds_to_tf32, sizes, firsts, lasts, strides);
   thread_local std::list<std::pair<decltype(key), TensorMap>> recent;
   const auto found = std::find_if(recent.begin(), recent.end(),
                                   [&](const auto& kept) { return kept.first == key; });

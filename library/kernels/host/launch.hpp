@@ -5,12 +5,28 @@
 //   void launch(Entry entry, const Grid& grid, const Params& params);  // For each entry's params.
 #pragma once
 
+#include <array>
+
 #include "core/tensor_memory.hpp"
 #include "host/call.hpp"
 
 namespace gemmprof::kernel::host {
 
 enum class Entry { kRepack, kGemm, kReduce };
+
+/// Along w, h and d: an image's size, where its first and last corners lie from its first and last
+/// pixels, and the step from one corner to the next.
+struct Windows {
+  std::array<int, 3> sizes, firsts, lasts, strides;
+};
+
+inline Windows windows_of(const Patches& patches) {
+  const auto [w, h, d] = patches.axes;
+  return {{w.size, h.size, d.size},
+          {w.first, h.first, d.first},
+          {last_corner(w), last_corner(h), last_corner(d)},
+          {w.stride, h.stride, d.stride}};
+}
 
 /// TMA's view of a batch of matrices, each of lines: `extent` and `box` count (lines, elements in a
 /// line). A box's lines of 32, 64 or 128 bytes are swizzled over their whole length, unless
@@ -23,6 +39,9 @@ struct TensorMapSpec {
   int batches;
   int unit_bytes = 16;
   bool is_read_once = false;  // L2 then reads on to 256 bytes.
+  bool rounds_to_tf32 = false;
+  /// For patches. The lines are then the pixels of `batches` images, which follow each other.
+  std::optional<Windows> windows = {};
 };
 
 inline RepackJob repack_job(const OperandSpec& input, const std::optional<RepackPlan>& plan,
@@ -53,9 +72,20 @@ TmaParams with_tensor_maps(const LaunchPlan& plan, const GemmParams& gemm, Drive
     const bool along_rows = operand.read_along_rows;
     const bool is_streamed = (operand.role == plan.spec.a.role && plan.is_read_once[0]) ||
                              (operand.role == plan.spec.b.role && plan.is_read_once[1]);
-    return driver.encode({matrix, bits, along_rows ? extent : extent.transposed(),
-                          along_rows ? box : box.transposed(), static_cast<int>(batches),
-                          operand.unit_bytes, is_streamed});
+    TensorMapSpec map{matrix,
+                      bits,
+                      along_rows ? extent : extent.transposed(),
+                      along_rows ? box : box.transposed(),
+                      static_cast<int>(batches),
+                      operand.unit_bytes,
+                      is_streamed,
+                      plan.spec.rounds_inputs && operand.role <= Role::kB};
+    if (operand.is_read_as(Reading::kPatches)) {
+      map.extent.column = static_cast<int>(matrix.leading);
+      map.batches = static_cast<int>(plan.sizes.convolution.n);
+      map.windows = windows_of(plan.patches);
+    }
+    return driver.encode(map);
   };
   const KernelSpec& spec = plan.spec;
   const int64 batches = plan.sizes.batches;
@@ -68,7 +98,8 @@ TmaParams with_tensor_maps(const LaunchPlan& plan, const GemmParams& gemm, Drive
                                        {rows, spec.tile.k}, input.box, max(gemm.k, 1));
       return InputMaps{windows, windows};
     }
-    const Coord extent{rows * input.halves, gemm.k > 0 ? gemm.k : 2};
+    const int k = input.is_read_as(Reading::kSparse) ? gemm.k / 2 : gemm.k;
+    const Coord extent{rows * input.halves, k > 0 ? k : 2};
     const TensorMap whole = encode(input, matrix, extent, input.box, batches);
     const Coord edge{input.read_along_rows ? rows % input.box.row : 0, input.box.column};
     return InputMaps{whole, edge.row > 0 ? encode(input, matrix, extent, edge, batches) : whole};
@@ -137,7 +168,7 @@ void launch(const LaunchPlan& plan, const Call& call, Driver& driver) {
   GemmParams params = gemm_params(plan, call);
   if (plan.repack.blocks > 0) {
     const RepackParams repack{repack_job(plan.spec.a, plan.repack_a, params, 0),
-                              repack_job(plan.spec.b, plan.repack_b, params, 1)};
+                              repack_job(plan.spec.b, plan.repack_b, params, 1), plan.patches};
     driver.launch(Entry::kRepack, plan.repack, repack);
     if (plan.repack_a) params.a = repack.a.to;
     if (plan.repack_b) params.b = repack.b.to;

@@ -6,6 +6,7 @@
 
 #include "core/multistage_layout.hpp"
 #include "core/scheduler.hpp"
+#include "host/patches.hpp"
 #include "host/spec.hpp"
 
 namespace gemmprof::kernel::host {
@@ -44,6 +45,7 @@ struct LaunchPlan {
   Sizes sizes;  // In the kernel's order.
   Coord tile_grid;
   WorkPlan work;
+  Patches patches;
   std::optional<RepackPlan> repack_a;
   std::optional<RepackPlan> repack_b;
   Grid repack;
@@ -158,6 +160,7 @@ inline bool is_read_once(const LaunchPlan& plan, int input) {
   const OperandSpec& operand = input == 0 ? spec.a : spec.b;
   const bool is_shared = (input == 0 ? sizes.a : sizes.b).batch == 0;
   if (operand.repacked || (is_shared && sizes.batches > 1)) return false;
+  if (operand.reading == Reading::kPatches || spec.a.role == spec.b.role) return false;
   const int other_tiles = input == 0 ? plan.tile_grid.column : plan.tile_grid.row;
   // Experts divide the other input's tiles, and some have more than their share.
   const int64 most_tiles =
@@ -172,14 +175,17 @@ inline std::optional<RepackPlan> plan_repack(const OperandSpec& input, int64 row
                                              const Strides& strides, LaunchPlan& plan) {
   if (!input.repacked || plan.sizes.k == 0) return std::nullopt;
   const RepackLayout layout =
-      repack_layout(input.wide_bits, input.along_rows || input.is_narrow(), input.read_along_rows);
+      input.is_gathered() ? gather_layout(input.wide_bits)
+                          : repack_layout(input.wide_bits, input.along_rows || input.is_narrow(),
+                                          input.read_along_rows);
   const Coord extent{static_cast<int>(rows * input.halves), static_cast<int>(plan.sizes.k)};
   const Coord grid{ceil_div(extent.row, layout.extent.row),
                    ceil_div(extent.column, layout.extent.column)};
   const auto [lines, length] = input.read_along_rows ? extent : extent.transposed();
   const int element_bytes = input.wide_bits / 8;
   const int64 leading = round_up<int64>(length, 128 / element_bytes);
-  const bool shared = plan.sizes.batches == 1 || strides.batch == 0;
+  const bool shared =
+      plan.sizes.batches == 1 || (strides.batch == 0 && input.reading != Reading::kPaired);
   const int64 batches = shared ? 1 : plan.sizes.batches;
 
   const RepackPlan repack{round_up(plan.workspace_bytes, kWorkspaceAlignment),
@@ -207,12 +213,21 @@ inline LaunchPlan plan_launch(const KernelSpec& spec, const Sizes& problem, int 
   plan.sizes = oriented(spec, problem);
   plan.gemm = one_cluster(spec);
   plan.gemm.blocks = 0;
-  const TileCounts counts = count_tiles(spec.tile, spec.cluster, plan.sizes);
+  TileCounts counts = count_tiles(spec.tile, spec.cluster, plan.sizes);
   if (counts.tiles == 0) return plan;
+  if (spec.triangle.is_output()) {
+    const TriangleTiles tiles(static_cast<int>(plan.sizes.m), spec.tile.mn() * spec.cluster.mn(),
+                              spec.triangle.is_lower);
+    counts.tiles = tiles.count() * plan.sizes.batches;
+  }
+  if (problem.sm_count > 0)
+    resident_blocks = static_cast<int>(min<int64>(resident_blocks, problem.sm_count));
+  plan.patches = patches_of(problem.convolution, spec.conv_kind);
 
   const int cluster_blocks = spec.cluster.volume();
   plan.tile_grid = counts.grid;
   plan.work = plan_work(spec, counts, max(1, resident_blocks / cluster_blocks));
+  plan.work.triangle_tiles = FastDivisor(static_cast<int>(counts.tiles / plan.sizes.batches));
   plan.gemm.blocks = int64{plan.work.workers} * cluster_blocks;
 
   const int tile_sums = spec.tile.m * spec.tile.n;

@@ -7,6 +7,8 @@
 #include "core/grouping.hpp"
 #include "core/options.hpp"
 #include "core/scaling.hpp"
+#include "core/triangle.hpp"
+#include "gemmprof/convolution.hpp"
 #include "gemmprof/role.hpp"
 
 namespace gemmprof::kernel::host {
@@ -24,9 +26,13 @@ struct OperandSpec {
   int unit_bytes;        // What a box's swizzle keeps together.
   int wide_bits;         // Of an element as it is multiplied.
   int halves;            // 2 for an input whose rows are gates and then values.
+  Reading reading;
 
   constexpr bool is_narrow() const { return bits < wide_bits; }
   constexpr int read_bits() const { return repacked ? wide_bits : bits; }
+  constexpr bool is_gathered() const { return repacked && reading != Reading::kPlain; }
+  /// Whether the mainloop itself reads it so.
+  constexpr bool is_read_as(Reading how) const { return !repacked && reading == how; }
   constexpr bool by_tma() const { return box.row > 0; }
 };
 
@@ -69,6 +75,9 @@ struct KernelSpec {
   int group;        // Tiles side by side in a band; 0 lets the plan choose.
   bool persistent;  // A block does one tile after another.
   bool dependent;   // Starts while the previous kernel in the stream ends.
+  Triangle triangle;
+  ConvKind conv_kind;
+  bool rounds_inputs;  // From f32 to tf32.
 
   constexpr bool uses_tma() const { return a.by_tma(); }
   constexpr int halves() const { return a.halves * b.halves; }
@@ -91,15 +100,24 @@ struct Sizes {
   Strides c;
   Strides d;
   int constant_input = -1;  // 0 if nothing on the stream writes A, or 1 for B.
+  Convolution convolution = {};
+  int64 sm_count = 0;  // The most blocks that a persistent kernel starts; 0 is no limit.
 };
 
 /// From the problem's sizes to the kernel's, whose m and n are those of the output.
 constexpr Sizes oriented(const KernelSpec& spec, Sizes sizes) {
   sizes.n /= spec.halves();
+  sizes.k *= depth_of(spec.a.reading);
+  const Sizes given = sizes;
   if (spec.swaps_operands) {
-    const auto [m, n, k, batches, a, b, c, d, constant] = sizes;
-    sizes = {n, m, k, batches, b, a, c, d, constant < 0 ? constant : 1 - constant};
+    sizes.m = given.n;
+    sizes.n = given.m;
   }
+  sizes.a = spec.a.role == Role::kA ? given.a : given.b;
+  sizes.b = spec.b.role == Role::kA ? given.a : given.b;
+  if (const Role constant = given.constant_input == 0 ? Role::kA : Role::kB;
+      given.constant_input >= 0)
+    sizes.constant_input = spec.a.role == constant ? 0 : spec.b.role == constant ? 1 : -1;
   if (spec.grouping.shares_input(0)) sizes.a.batch = 0;
   if (spec.grouping.shares_input(1)) sizes.b.batch = 0;
   if (spec.grouping.shares_output()) sizes.c.batch = sizes.d.batch = 0;

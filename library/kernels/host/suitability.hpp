@@ -13,7 +13,7 @@ inline constexpr int64 kMaxTmaStrideBytes = int64{1} << 40;
 
 /// What the operand's strides must be multiples of. No access is wider than 16 bytes.
 constexpr int needed_alignment(const KernelSpec& spec, const OperandSpec& operand) {
-  const int unit_bits = spec.addressing == Addressing::kPlanar ? operand.bits / 2 : operand.bits;
+  const int unit_bits = has_planes(spec.addressing) ? operand.bits / 2 : operand.bits;
   return min(operand.alignment, 128 / unit_bits);
 }
 
@@ -28,12 +28,11 @@ constexpr bool takes_any_length(const KernelSpec& spec, const OperandSpec& opera
 inline Objection why_misaligned(const KernelSpec& spec, const OperandSpec& operand, int64 rows,
                                 int64 columns, int64 batches, const Strides& strides) {
   if (operand.bits == 0) return {};
-  const int64 batch =
-      batches > 1 && spec.addressing != Addressing::kPointerArray ? strides.batch : 0;
+  const int64 batch = batches > 1 && !has_pointer_arrays(spec.addressing) ? strides.batch : 0;
   const int needed = needed_alignment(spec, operand);
   int64 counts = needed | strides.leading | batch;
   if (!takes_any_length(spec, operand)) counts |= operand.along_rows ? columns : rows;
-  if (spec.addressing == Addressing::kPlanar) counts |= strides.imaginary;
+  if (has_planes(spec.addressing)) counts |= strides.imaginary;
   if (operand.interleave > 1) counts |= operand.interleave;
   if (const int64 offered = counts & -counts; offered < needed) {
     return Refusal{Fault::kMisaligned,
@@ -83,14 +82,21 @@ inline Objection why_cannot_schedule(const KernelSpec& spec, const Sizes& sizes)
 
 inline Objection why_unsuited(const KernelSpec& spec, const Sizes& problem) {
   const Sizes sizes = oriented(spec, problem);
-  const auto [m, n, k, batches, a, b, c, d, constant_input] = sizes;
-  if (auto why = why_misaligned(spec, spec.a, m, k, batches, a)) return why;
+  const auto [m, n, k, batches, a, b, c, d, constant_input, convolution, sm_count] = sizes;
+  if (auto why = why_misaligned(spec, spec.a, m, spec.a.reading == Reading::kSparse ? k / 2 : k,
+                                batches, a))
+    return why;
   if (auto why = why_misaligned(spec, spec.b, n, k, batches, b)) return why;
   if (auto why = why_misaligned(spec, spec.c, m, n, batches, c)) return why;
   if (auto why = why_misaligned(spec, spec.d, m, n, batches, d)) return why;
   if (problem.n % (spec.halves() * gate_granule(spec)) != 0) {
     return Refusal{Fault::kMisaligned, "the kernel needs an n that is a multiple of " +
                                            std::to_string(2 * gate_granule(spec))};
+  }
+  if (spec.uses_tma() &&
+      (spec.a.is_read_as(Reading::kPatches) || spec.b.is_read_as(Reading::kPatches))) {
+    if (const char* why = why_beyond_tma(patches_of(convolution, spec.conv_kind), spec.a.bits))
+      return Refusal{Fault::kUnsupported, why};
   }
   return why_cannot_schedule(spec, sizes);
 }

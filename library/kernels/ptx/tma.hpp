@@ -58,6 +58,32 @@ GEMMPROF_DEVICE void multicast_box(uint32 to, const TensorMap& map, BoxOrigin or
       : "memory");
 }
 
+/// A box of patches, whose lines are the pixels from `corner` on, each moved by `offset`. With
+/// several `blocks`, it goes to each as `multicast_box` does.
+template <bool kMulticasts>
+GEMMPROF_DEVICE void load_patches(uint32 to, const TensorMap& map, Patches::Position corner,
+                                  Patches::Position offset, uint32 barrier, uint16 blocks) {
+  const auto [w, h, d] = corner.along;
+  const auto step = [&](int axis) { return static_cast<uint16>(offset.along[axis]); };
+  if constexpr (kMulticasts) {
+    asm volatile(
+        "cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes"
+        ".multicast::cluster [%0], [%1, {%2, %3, %4, %5, %6}], [%7], {%8, %9, %10}, %11;"
+        :
+        : "r"(to), "l"(&map), "r"(offset.rest), "r"(w), "r"(h), "r"(d), "r"(corner.rest),
+          "r"(barrier), "h"(step(0)), "h"(step(1)), "h"(step(2)), "h"(blocks)
+        : "memory");
+  } else {
+    asm volatile(
+        "cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes"
+        " [%0], [%1, {%2, %3, %4, %5, %6}], [%7], {%8, %9, %10};"
+        :
+        : "r"(to), "l"(&map), "r"(offset.rest), "r"(w), "r"(h), "r"(d), "r"(corner.rest),
+          "r"(barrier), "h"(step(0)), "h"(step(1)), "h"(step(2))
+        : "memory");
+  }
+}
+
 GEMMPROF_DEVICE void store_box(const TensorMap& map, BoxOrigin origin, uint32 from) {
   asm volatile("cp.async.bulk.tensor.3d.global.shared::cta.bulk_group [%0, {%1, %2, %3}], [%4];"
                :

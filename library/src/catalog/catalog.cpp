@@ -63,16 +63,18 @@ constexpr MultistageEntry kMultistageEntries[] = {
 
 constexpr std::array<Shape, 3> kCpuTiles = {{{128, 128, 256}, {64, 64, 256}, {32, 128, 128}}};
 
-int multistage_tile_k(Atom atom, int input_bits) {
-  if (atom == Atom::kFma) return input_bits <= 32 ? 16 : 8;
-  return (input_bits < 64 ? 512 : 1024) / input_bits;
+int multistage_tile_k(Atom atom, const Signature& signature) {
+  const int bits = sizeof_bits(input_type(signature));
+  const int interleaved = std::max(interleave(signature.a.layout), interleave(signature.b.layout));
+  if (atom == Atom::kFma) return std::max(bits <= 32 ? 16 : 8, interleaved);
+  return (bits < 64 && signature.operation != OperationKind::kSpgemm ? 512 : 1024) / bits;
 }
 
 /// Some instructions assemble where the hardware only emulates them. Those are listed only for
 /// types that have no FMA kernel.
 bool is_worth_listing(Atom atom, const Signature& signature, const Architecture& architecture) {
   return atom == Atom::kFma ||
-         has_tensor_cores(architecture, get_real_type(input_type(signature)),
+         has_tensor_cores(architecture, multiplied_type(signature),
                           get_real_type(signature.accum)) ||
          !find_instruction(Atom::kFma, signature, architecture.compute_capability);
 }
@@ -114,9 +116,9 @@ std::vector<KernelConfig> candidates(const Signature& signature, const Accesses&
     }
     for (const MultistageEntry& entry : kMultistageEntries) {
       add({.atom = atom,
-           .tile = {entry.m, entry.n, multistage_tile_k(atom, bits)},
+           .tile = {entry.m, entry.n, multistage_tile_k(atom, signature)},
            .warps = entry.warps});
-      if (atom == Atom::kMma && is_complex_type(signature.accum)) {
+      if (atom == Atom::kMma && signature.accum == NumericType::kCF64) {
         configs.emplace_back(KernelConfig(configs.back())).three_products = true;
       }
     }

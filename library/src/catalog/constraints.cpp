@@ -80,6 +80,9 @@ Objection why_invalid_accesses(const KernelConfig& config) {
                    output);
   }
   if (auto why = why_cannot_widen(config)) return why;
+  for (const Operand side : {Operand::kA, Operand::kB}) {
+    if (auto why = why_must_gather(config, side)) return why;
+  }
   const Geometry geometry = geometry_of(config);
   for (const KernelOperand& operand : {geometry.a, geometry.b, geometry.d}) {
     const int run = interleave(operand.type.layout);
@@ -87,6 +90,11 @@ Objection why_invalid_accesses(const KernelConfig& config) {
       return invalid("{} is interleaved by {}, which caps its alignment", to_string(operand.source),
                      run);
     }
+  }
+  if (!uses_tma(config.atom) && geometry.tile.k % std::max(interleave(geometry.a.type.layout),
+                                                           interleave(geometry.b.type.layout)) !=
+                                    0) {
+    return invalid("a tile's k is a multiple of its inputs' interleave");
   }
   if (geometry.a.bits() < 8 && !(geometry.a.along_rows() && geometry.b.along_rows())) {
     return refuse(Status::kInvalidLayout, "on a GPU, {} takes only a row A and a column B",
@@ -105,6 +113,8 @@ Objection why_invalid_split(const KernelConfig& config) {
   if (splits > 0 && config.signature.math_op == MathOperation::kMultiplyAddSaturate) {
     return invalid("a saturating sum depends on its order, so k cannot be split");
   }
+  if (splits > 0 && config.signature.operation == OperationKind::kTrmm)
+    return invalid("the tiles of trmm differ in their k, so it is not split");
   if (config.swizzle_size < 0 || config.swizzle_size > kMaxSwizzleSize) {
     return invalid("the swizzle size is at most {}", kMaxSwizzleSize);
   }
@@ -144,7 +154,8 @@ kernel::Shape warp_granule(const KernelConfig& config, const Geometry& geometry)
   }
   const Shape instruction = instruction_shape(config);
   // ldmatrix fills four registers, which is 32 rows of Turing's narrow fragments.
-  const bool narrow = config.atom == Atom::kMma && instruction.k * bits == 128;
+  const bool narrow = config.atom == Atom::kMma &&
+                      instruction.k * sizeof_bits(multiplied_type(config.signature)) == 128;
   const int rows = narrow ? 32 : 16;
   return {rows, rows, instruction.k};
 }
@@ -185,6 +196,10 @@ Objection why_invalid_direct(const KernelConfig& config) {
   const int bits = geometry.a.bits();
   if (config.atom != Atom::kMma || config.min_cc < 80 || bits < 8 || bits > 32)
     return invalid("the direct schedule is for mma from sm_80 on, and inputs of 8 to 32 bits");
+  const Signature& signature = config.signature;
+  if (signature.operation != OperationKind::kGemm || is_complex_type(signature.accum) ||
+      geometry.a.given)
+    return invalid("a direct kernel is for a real GEMM whose inputs need no copy");
   for (const KernelOperand& input : {geometry.a, geometry.b}) {
     if (input.type.layout != Layout::kRow || input.alignment * bits != 128 || input.narrow) {
       return invalid("a direct kernel takes a row A and a column B of one width, on 16 bytes");
@@ -375,6 +390,28 @@ Objection why_cannot_widen(const KernelConfig& config) {
   return invalid("one of a tile's k, {}, and the scale group, {}, must divide the other", k, group);
 }
 
+Objection why_must_gather(const KernelConfig& config, Operand side) {
+  using enum kernel::Reading;
+  const KernelOperand input =
+      stored_input(config.signature, side, side == Operand::kA ? config.align_a : config.align_b);
+  if (input.reading == kPlain || input.alignment == 1) return {};
+  const bool tma_reads_it = config.atom == Atom::kWgmma && input.alignment * input.bits() == 128 &&
+                            (input.along_rows() || input.bits() == 16);
+  if (input.reading == kPatches) {
+    if (tma_reads_it || !uses_tma(config.atom)) return {};
+    return invalid("patches have an alignment of 1, unless TMA loads them as wgmma reads them");
+  }
+  if (input.reading != kSparse)
+    return invalid("{} is copied first, so its alignment is 1", to_string(input.stored_in));
+  const bool has_instruction = tma_reads_it || (config.atom == Atom::kMma && config.min_cc >= 80);
+  if (has_instruction && !config.swap_operands && config.tile.k * input.bits() % 1024 == 0)
+    return {};
+  return invalid(
+      "a sparse A has an alignment of 1, unless mma or wgmma takes it compressed: then it is on "
+      "the "
+      "instruction's M, and a tile's k spans a multiple of 128 bytes");
+}
+
 Objection why_invalid(const KernelConfig& config, const Architecture& architecture) {
   if (auto why = why_invalid(config.signature)) return why;
   if (auto why = why_wrong_architecture(config, architecture)) return why;
@@ -390,8 +427,8 @@ Objection why_invalid(const KernelConfig& config, const Architecture& architectu
                   to_string(config.atom), signature_name(config.signature));
   }
   if (config.three_products &&
-      (config.atom != Atom::kMma || !is_complex_type(config.signature.accum))) {
-    return invalid("only complex mma kernels multiply with three products");
+      (config.atom != Atom::kMma || config.signature.accum != NumericType::kCF64)) {
+    return invalid("only cf64 mma kernels multiply with three products");
   }
   if (auto why = why_invalid_accesses(config)) return why;
   if (auto why = why_invalid_split(config)) return why;

@@ -14,4 +14,7 @@ bool may_spill(const KernelConfig& config);
 /// Why the config's narrow input cannot be widened in registers, if its alignment asks for that.
 Objection why_cannot_widen(const KernelConfig& config);
 
+/// Why the mainloop cannot read an input in place, as an alignment over 1 asks it to.
+Objection why_must_gather(const KernelConfig& config, Operand side);
+
 }  // namespace gemmprof

@@ -194,6 +194,12 @@ class Estimate {
   double store_ = kernel_.store_cycles * (problem_.reads_c ? 2 : 1);
 };
 
+/// A tile's k, in units of the problem's.
+double mean_depth(const Signature& signature) {
+  if (signature.operation == OperationKind::kTrmm) return 0.5;
+  return kernel::depth_of(stored_input(signature, Operand::kA).reading);
+}
+
 /// By the routing that is expected.
 void count_experts(const Problem& problem, ProblemCost& cost) {
   std::map<std::pair<double, double>, double> counts;
@@ -218,8 +224,10 @@ void count_experts(const Problem& problem, ProblemCost& cost) {
 double ProblemCost::count_tiles(Shape tile, Shape cluster) const {
   double clusters = 0;
   for (const Outputs& each : outputs) {
-    clusters += std::ceil(each.m / (tile.m * cluster.m)) *
-                std::ceil(each.n / (tile.n * cluster.n)) * each.count;
+    const double rows = std::ceil(each.m / (tile.m * cluster.m));
+    const double columns = std::ceil(each.n / (tile.n * cluster.n));
+    const double half = std::ceil((rows * columns + std::max(rows, columns)) / 2);
+    clusters += (has_triangular_output ? half : rows * columns) * each.count;
   }
   return clusters * cluster.m * cluster.n;
 }
@@ -232,13 +240,14 @@ ProblemCost problem_cost(const Problem& problem, const Architecture& architectur
   ProblemCost cost{
       .m = real(problem.m),
       .n = real(problem.n),
-      .k = real(problem.k),
+      .k = real(problem.k) * mean_depth(problem.signature),
       .batches = real(problem.batch_count),
       .outputs = {{real(problem.m), real(problem.n), real(problem.batch_count)}},
       .input_bytes = sizeof_bits(input_type(problem.signature)) / 8.0,
       .memory_us = real(bytes(problem)) / (1e3 * architecture.bandwidth_gbs * kMemoryEfficiency),
       .cycle_us = 1 / cycles_per_us(architecture),
-      .reads_c = problem.beta != 0.0};
+      .reads_c = problem.beta != 0.0,
+      .has_triangular_output = is_rank_update(problem.signature.operation)};
   count_experts(problem, cost);
   return cost;
 }

@@ -51,6 +51,7 @@ struct ProblemCost {
   double memory_us;              // To move each operand once.
   double cycle_us;
   bool reads_c;
+  bool has_triangular_output;
 
   /// Over all batches or experts, with those that only fill up a cluster.
   double count_tiles(Shape tile, Shape cluster = {}) const;

@@ -27,15 +27,15 @@ TensorType transpose(TensorType type) { return {type.element, transposed(type.la
 std::optional<Shape> find_mma(const Signature& signature, int min_cc) {
   using enum NumericType;
   const NumericType input = input_type(signature);
-  const int bits = sizeof_bits(input);
-  if (input == kF32 || input == kS32 || input == kCF16 || input == kCF32) return std::nullopt;
-  if (is_fp8_type(input) && min_cc < 89) return std::nullopt;
-  if (bits >= 64) {
+  const NumericType part = multiplied_type(signature);
+  const int bits = sizeof_bits(part);
+  if (part == kF32 || part == kS32 || (is_fp8_type(part) && min_cc < 89)) return std::nullopt;
+  if (part == kF64) {
     if (min_cc < 80) return std::nullopt;
     return Shape{min_cc < 90 ? 8 : 16, 8, min_cc < 90 || input == kCF64 ? 4 : 8};
   }
   if (min_cc >= 80) return Shape{16, 8, 256 / bits};
-  if (input == kF16) return Shape{16, 8, 8};
+  if (part == kF16) return Shape{16, 8, 8};
   if (!is_integer_type(input) || signature.math_op == MathOperation::kAndPopc) return std::nullopt;
   return Shape{8, 8, 128 / bits};
 }
@@ -70,6 +70,8 @@ kernel::InputScales scales_of(const Signature& signature, Operand input) {
         .is_banded = signature.block_scale == BlockScale::kBlock128 && input == Operand::kB,
         .starts_anywhere = input == Operand::kA && grouping_of(signature, false).divides_rows(0)};
   }
+  if (signature.operation == OperationKind::kSpgemm && input == Operand::kA)
+    return {64, kernel::metadata_depth(sizeof_bits(signature.a.element))};
   if (!signature.scale_group || narrow_operand(signature) != input) return {};
   return {16, *signature.scale_group, false, signature.zero_point};
 }
@@ -84,23 +86,80 @@ bool can_group(Atom atom, const Signature& signature) {
           signature.b.layout == Layout::kRow && !is_gated(signature.activation));
 }
 
+kernel::Reading kernel_reading(const Signature& signature, Reading reading) {
+  if (signature.math_op == MathOperation::kMultiplyAddFastF32) return kernel::Reading::kSplit;
+  if (converts_inputs(signature.math_op) && !rounds_inputs(signature))
+    return kernel::Reading::kConverted;
+  // clang-format off
+  switch (reading) {
+    case Reading::kPlain:      break;
+    case Reading::kTriangular: return kernel::Reading::kTriangular;
+    case Reading::kSymmetric:  return kernel::Reading::kSymmetric;
+    case Reading::kPaired:     return kernel::Reading::kPaired;
+    case Reading::kSparse:     return kernel::Reading::kSparse;
+    case Reading::kPatches:    return kernel::Reading::kPatches;
+    case Reading::kTaps:       return kernel::Reading::kTaps;
+  }
+  // clang-format on
+  return kernel::Reading::kPlain;
+}
+
+/// The input as the mainloop reads it.
+KernelOperand read_input(const KernelConfig& config, Operand side, int alignment) {
+  using enum kernel::Reading;
+  KernelOperand input = stored_input(config.signature, side, alignment);
+  const bool is_read_in_place = input.reading == kSparse ? alignment > 1
+                                : input.reading == kPatches
+                                    ? alignment > 1 || !uses_tma(config.atom)
+                                    : input.reading == kPlain;
+  if (is_read_in_place) return input;
+  input.given = input.type;
+  input.type = {input_type(config.signature), Layout::kRow};
+  if (side == Operand::kB && !converts_inputs(config.signature.math_op))
+    input.type.element = input.given->element;
+  input.alignment = widest_input_access(config.signature);
+  return input;
+}
+
+kernel::Triangle kernel_triangle(const Signature& s, bool swap) {
+  if (!is_blas3(s.operation)) return {};
+  const bool is_right = s.side_mode == SideMode::kRight;
+  const bool is_output = is_rank_update(s.operation);
+  return {is_output ? kernel::Triangle::kOutput : int{is_right != swap},
+          (s.fill_mode == FillMode::kLower) != (is_output ? swap : is_right),
+          s.operation == OperationKind::kTrmm, s.diag_type == DiagType::kUnit,
+          s.blas_mode == BlasMode::kHermitian};
+}
+
 }  // namespace
+
+KernelOperand stored_input(const Signature& signature, Operand side, int alignment) {
+  const GemmInput input = gemm_input(signature, side);
+  TensorType type = input.operand == Operand::kA ? signature.a : signature.b;
+  if (rounds_inputs(signature)) type.element = input_type(signature);
+  return {.source = side,
+          .type = input.is_transposed ? transpose(type) : type,
+          .alignment = alignment,
+          .conjugate = input.is_conjugated,
+          .stored_in = input.operand,
+          .reading = kernel_reading(signature, input.reading)};
+}
 
 Geometry geometry_of(const KernelConfig& config) {
   const Signature& signature = config.signature;
   const bool swap = config.swap_operands;
   Geometry geometry{
-      .a = {Operand::kA, signature.a, config.align_a,
-            signature.transform_a == ComplexTransform::kConjugate},
-      .b = {Operand::kB, transpose(signature.b), config.align_b,
-            signature.transform_b == ComplexTransform::kConjugate},
+      .a = read_input(config, Operand::kA, config.align_a),
+      .b = read_input(config, Operand::kB, config.align_b),
       .c = {Operand::kC, swap ? transpose(signature.c) : signature.c, config.align_d, false},
       .d = {Operand::kD, swap ? transpose(signature.d) : signature.d, config.align_d, false},
       .tile = oriented(config.tile, swap),
       .warps = oriented(config.warps, swap),
       .cluster = oriented(config.cluster, swap),
       .grouping = grouping_of(signature, swap),
-      .sum_bits = std::max(32, sizeof_bits(signature.accum))};
+      .triangle = kernel_triangle(signature, swap),
+      .sum_bits =
+          std::max(is_complex_type(signature.accum) ? 64 : 32, sizeof_bits(signature.accum))};
   if (is_grouped(signature)) {
     for (KernelOperand* operand : {&geometry.a, &geometry.b, &geometry.d})
       operand->has_divided_lines = has_divided_lines(signature, operand->source);
@@ -155,11 +214,17 @@ std::optional<Shape> find_instruction(Atom atom, const Signature& signature, int
     return std::nullopt;
   if (is_gated(signature.activation) && atom == Atom::kTcgen05) return std::nullopt;
   if (!can_group(atom, signature)) return std::nullopt;
+  const bool converts = converts_inputs(signature.math_op);
+  if (atom == Atom::kTcgen05 && (converts || signature.operation != OperationKind::kGemm ||
+                                 (bits == 8 && signature.accum == kF16)))
+    return std::nullopt;
+  if (converts && (atom == Atom::kFma || atom == Atom::kWmma)) return std::nullopt;
   switch (atom) {
     case Atom::kCpu:
       return Shape{};
     case Atom::kFma:
-      if (bits < 8 || input == kTF32 || is_fp8_type(input)) return std::nullopt;
+      if (bits < 8 || input == kTF32 || is_fp8_type(input) || signature.accum == kCF16)
+        return std::nullopt;
       return Shape{};
     case Atom::kWmma:
       if (widened(signature).b.element != input || (input == kBF16 && min_cc < 80))
@@ -183,6 +248,7 @@ std::optional<Shape> find_instruction(Atom atom, const Signature& signature, int
 
 Shape instruction_shape(const KernelConfig& config) {
   Shape shape = find_instruction(config.atom, config.signature, config.min_cc).value_or(Shape{});
+  if (multiplies_sparse(config)) shape.k *= 2;
   if (uses_tma(config.atom)) shape.n = geometry_of(config).tile.n;
   if (config.atom == Atom::kTcgen05) shape.m = geometry_of(config).tile.m * block_group(config);
   return shape;
@@ -202,14 +268,22 @@ std::string capabilities_text(const KernelConfig& config) {
 }
 
 std::string_view caveat(const KernelConfig& config) {
-  return config.atom == Atom::kTcgen05 ? "not yet run on Blackwell hardware" : "";
+  if (config.atom == Atom::kTcgen05) return "not yet run on Blackwell hardware";
+  const Signature& signature = config.signature;
+  const bool is_new =
+      signature.operation != OperationKind::kGemm || converts_inputs(signature.math_op);
+  return is_new && config.atom != Atom::kCpu ? "not yet run on a GPU" : "";
 }
 
 bool promotes(const Signature& signature) {
-  return scales_blocks(signature) || (is_fp8_type(input_type(signature)) && !signature.fast_accum);
+  if (scales_blocks(signature) || signature.math_op == MathOperation::kMultiplyAddFastF32)
+    return true;
+  return is_fp8_type(input_type(signature)) && !signature.fast_accum &&
+         signature.accum == NumericType::kF32;
 }
 
 bool is_repacked(const KernelConfig& config, const KernelOperand& input) {
+  if (input.given) return true;
   if (input.narrow) return !widens_in_registers(config);
   return uses_tma(config.atom) &&
          (is_beyond_tma(input) || is_read_k_major(config.atom, input) != input.along_rows());
@@ -224,7 +298,7 @@ bool stores_by_tma(const KernelConfig& config) {
   const Signature& signature = config.signature;
   const int bits = sizeof_bits(signature.d.element);
   return uses_tma(config.atom) && bits >= 8 && config.align_d * bits == 128 &&
-         interleave(signature.d.layout) == 1 &&
+         interleave(signature.d.layout) == 1 && !is_rank_update(signature.operation) &&
          (signature.c == signature.d || signature.c.element == NumericType::kVoid ||
           is_gated(signature.activation));
 }
@@ -237,7 +311,8 @@ kernel::Atom kernel_atom(Atom atom) {
 }
 
 kernel::Addressing addressing_of(GemmKind kind) {
-  if (kind == GemmKind::kArray) return kernel::Addressing::kPointerArray;
+  if (is_array(kind))
+    return is_planar(kind) ? kernel::Addressing::kPlanarArray : kernel::Addressing::kPointerArray;
   return is_planar(kind) ? kernel::Addressing::kPlanar : kernel::Addressing::kStrided;
 }
 
@@ -277,7 +352,8 @@ kernel::MultistageGeometry multistage_geometry(const KernelConfig& config) {
           .sum_bits = geometry.sum_bits,
           .a_k_major = geometry.a.along_rows(),
           .b_k_major = geometry.b.along_rows(),
-          .d_along_rows = geometry.d.along_rows()};
+          .d_along_rows = geometry.d.along_rows(),
+          .is_sparse = multiplies_sparse(config)};
 }
 
 kernel::TmaGeometry tma_geometry(const KernelConfig& config) {
@@ -303,7 +379,8 @@ kernel::TmaGeometry tma_geometry(const KernelConfig& config) {
           .narrow_bits = widens_in_registers(config) && geometry.a.narrow
                              ? sizeof_bits(geometry.a.narrow->element)
                              : 0,
-          .bias_bytes = config.signature.bias ? sizeof_bits(bias_type(config.signature)) / 8 : 0};
+          .bias_bytes = config.signature.bias ? sizeof_bits(bias_type(config.signature)) / 8 : 0,
+          .is_sparse = multiplies_sparse(config)};
 }
 
 tcgen05::Mma tcgen05_mma(const KernelConfig& config) {

@@ -7,13 +7,15 @@
 
 #include "core/grouping.hpp"
 #include "core/tma_layout.hpp"
+#include "core/triangle.hpp"
+#include "gemmprof/families.hpp"
 #include "gemmprof/kernel_config.hpp"
 #include "gemmprof/tcgen05.hpp"
 
 namespace gemmprof {
 
 struct KernelOperand {
-  Operand source;  // Which of the problem's operands it is.
+  Operand source;  // Which it is, in the GEMM that the problem amounts to.
   TensorType type;
   int alignment;
   bool conjugate;
@@ -21,6 +23,10 @@ struct KernelOperand {
   /// How a narrow input is stored. The members above then describe its widened form.
   std::optional<TensorType> narrow = {};
   bool has_divided_lines = false;  // An expert's part of a line may start at any element.
+  Operand stored_in = source;      // The problem's own operand.
+  kernel::Reading reading = kernel::Reading::kPlain;
+  /// How an input that is gathered is stored. `type` and `alignment` then describe its copy.
+  std::optional<TensorType> given = {};
 
   int bits() const { return sizeof_bits(type.element); }
   bool along_rows() const { return runs_along_rows(type.layout); }
@@ -32,6 +38,7 @@ struct Geometry {
   kernel::Gating gating;
   kernel::Scaling scaling;
   kernel::Grouping grouping;
+  kernel::Triangle triangle;
   int sum_bits;  // An f16 accumulator is widened before anything else is done with it.
 
   kernel::Shape output_tile() const { return kernel::output_tile(tile, gating); }
@@ -39,10 +46,25 @@ struct Geometry {
 
 Geometry geometry_of(const KernelConfig& config);
 
+/// The input that has m (A) or n (B), as it is stored.
+KernelOperand stored_input(const Signature& signature, Operand side, int alignment = 1);
+
+/// Whether the tensor cores take A compressed. Otherwise it is gathered, at any alignment.
+inline bool multiplies_sparse(const KernelConfig& config) {
+  return config.signature.operation == OperationKind::kSpgemm && config.align_a > 1;
+}
+
+/// Whether f32 inputs are rounded on their way to the tensor cores, with no copy.
+inline bool rounds_inputs(const Signature& signature) {
+  return signature.math_op == MathOperation::kMultiplyAddFastTf32;
+}
+
 inline bool is_direct(const KernelConfig& config) { return config.schedule == Schedule::kDirect; }
 
 /// The type that the inputs are multiplied in, or A's where they differ.
-inline NumericType input_type(const Signature& signature) { return widened(signature).a.element; }
+inline NumericType input_type(const Signature& signature) {
+  return is_complex_type(signature.a.element) ? signature.a.element : multiplied_type(signature);
+}
 
 /// The most elements of a wide input, or of the output, that threads move in one access.
 int widest_input_access(const Signature& signature);

@@ -18,7 +18,7 @@ const Architecture& relative_of(const Architecture& device) {
 /// Real multiply-adds that an SM's tensor cores do in a cycle.
 double tensor_rate(const Signature& signature, const Architecture& device) {
   constexpr double kEmulatedRate = 1024;
-  const NumericType input = get_real_type(input_type(signature));
+  const NumericType input = multiplied_type(signature);
   const NumericType accum = get_real_type(signature.accum);
   // An unknown GPU has no peak, and is ranked as its best-known relative.
   const Architecture& architecture =
@@ -27,6 +27,9 @@ double tensor_rate(const Signature& signature, const Architecture& device) {
   if (!peak) return kEmulatedRate;
   return *peak * 1e3 / 2 / architecture.sm_count / peak_clock_ghz(architecture, input, accum);
 }
+
+/// The share of the products that the tensor cores carry out.
+double density(const KernelConfig& config) { return multiplies_sparse(config) ? 0.5 : 1; }
 
 double staged_store_cycles(const KernelConfig& config) {
   constexpr double kAccessCycles = 0.35;
@@ -102,7 +105,9 @@ TensorWork wgmma_work(const kernel::TmaGeometry& geometry, double peak_cycles) {
   if (is_lone) cycles *= 1 + kLoneWarpgroupCost;
   // Each slab of 64 rows reads all of B.
   const kernel::Shape tile = geometry.tile;
-  const double a_share = geometry.narrow_bits > 0 ? geometry.narrow_bits / 16.0 : 1;
+  const double a_share = geometry.narrow_bits > 0 ? geometry.narrow_bits / 16.0
+                         : geometry.is_sparse     ? 0.5
+                                                  : 1;
   return {cycles, a_share * tile.m + 1.0 * tile.m / kernel::kWarpgroupRows * tile.n};
 }
 
@@ -122,7 +127,8 @@ KernelCost tma_cost(const KernelConfig& config, const Architecture& architecture
   const kernel::TmaGeometry geometry = tma_geometry(config);
   const kernel::TmaLayout layout = kernel::tma_layout(geometry);
   const auto [m, n, k] = geometry.tile;
-  const double peak_cycles = 1.0 * m * n * k / tensor_rate(config.signature, architecture);
+  const double peak_cycles =
+      density(config) * m * n * k / tensor_rate(config.signature, architecture);
   const TensorWork work = config.atom == Atom::kWgmma ? wgmma_work(geometry, peak_cycles)
                                                       : tcgen05_work(geometry, peak_cycles);
   const double line_bytes = k * geometry.input_bits / 8.0;
@@ -159,7 +165,8 @@ KernelCost multistage_cost(const KernelConfig& config, const Architecture& archi
   const kernel::Shape warp = geometry.tile / geometry.warps;
   const NumericType input = input_type(config.signature);
   const int complex_products = config.three_products ? 3 : 4;
-  const double products = 1.0 * m * n * k * (is_complex_type(input) ? complex_products : 1);
+  const double products =
+      density(config) * m * n * k * (is_complex_type(input) ? complex_products : 1);
   const double fragments = 1.0 * geometry.warps.volume() * (warp.m + warp.n) * k;
   const double accesses = k * (1.0 * m / geometry.a.alignment + 1.0 * n / geometry.b.alignment);
   const double copies = kCopyInstructions * accesses / kIssueRate;
@@ -205,7 +212,7 @@ KernelCost kernel_cost(const KernelConfig& config, const Architecture& architect
   const auto bytes = [&](NumericType stored) {
     return (widens_in_registers(config) ? sizeof_bits(stored) : geometry.a.bits()) / 8.0;
   };
-  cost.a_bytes = bytes(config.signature.a.element);
+  cost.a_bytes = density(config) * bytes(config.signature.a.element);
   cost.b_bytes = bytes(config.signature.b.element);
   cost.handoff_cycles = sum_bytes / kHandoffBytesPerCycle;
   cost.resident_blocks = estimate_resident_blocks(config, architecture);

@@ -1,7 +1,10 @@
 // A name is a signature and a tuning. Parts in brackets are left out where they have their default.
 //
-//   gemm|array|planar _A[xB] _accumulator _D _layouts [_c_TYPE_LAYOUT] [_compute_TYPE] [_conja]
-//     [_conjb] [_MATH_OP] [_BLOCK_SCALE] [_fast] [_bias] [_ACTIVATION] [_groupG] [_zp]
+//   gemm|array|planar|planar_array|OPERATION _A[xB] _accumulator _D _layouts [_c_TYPE_LAYOUT]
+//   [_compute_TYPE] [_conja]
+//     [_conjb] [_MATH_OP] [_BLOCK_SCALE] [_fast] [_bias] [_ACTIVATION] [_CONV_KIND] [_right]
+//     [_upper]
+//     [_unit] [_hermitian] [_EXPERTS] [_masked] [_groupG] [_zp]
 //   _smCC _atom _MxNxK _wMxN _sSTAGES [_cMxN[xK]] [_pair] [_SCHEDULE] [_swap] [_3m] [_aAxBxD]
 //     [_SPLIT_MODE SLICES] [_streamk] [_gGROUP] [_RASTER_ORDER] [_pdl]
 #include <fmt/format.h>
@@ -18,8 +21,10 @@
 namespace gemmprof {
 namespace {
 
-constexpr std::array<std::pair<GemmKind, std::string_view>, 3> kKinds = {
-    {{GemmKind::kGemm, "gemm"}, {GemmKind::kArray, "array"}, {GemmKind::kPlanarComplex, "planar"}}};
+constexpr std::pair<GemmKind, std::string_view> kKinds[] = {
+    {GemmKind::kPlanarComplexArray, "planar_array"},
+    {GemmKind::kPlanarComplex, "planar"},
+    {GemmKind::kArray, "array"}};
 
 /// BLAS's letters for the plain layouts.
 std::string_view word(Layout layout) {
@@ -116,6 +121,7 @@ Signature read_signature(Reader& reader) {
   for (const auto& [kind, text] : kKinds) {
     if (reader.take(text)) signature.kind = kind;
   }
+  reader.take("", signature.operation);
   reader.take("_", signature.a.element);
   signature.b.element = signature.a.element;
   reader.take("x", signature.b.element);
@@ -164,7 +170,7 @@ std::string short_shape(Shape shape) {
 }  // namespace
 
 std::string signature_name(const Signature& signature) {
-  std::string name;
+  std::string name(word(signature.operation));
   for (const auto& [kind, text] : kKinds) {
     if (kind == unbatched(signature).kind) name = text;
   }

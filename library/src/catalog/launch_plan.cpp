@@ -12,10 +12,10 @@ namespace {
 constexpr int kSystemSharedBytes = 1024;  // What each resident block costs beyond its request.
 
 host::OperandSpec operand_spec(const KernelConfig& config, const KernelOperand& operand) {
-  const TensorType stored = operand.narrow.value_or(operand.type);
+  const TensorType stored = operand.narrow.value_or(operand.given.value_or(operand.type));
   const bool is_input = operand.source == Operand::kA || operand.source == Operand::kB;
   const int own_alignment = operand.source == Operand::kA ? config.align_a : config.align_b;
-  return {.role = role_of(operand.source),
+  return {.role = role_of(operand.stored_in),
           .bits = sizeof_bits(stored.element),
           .along_rows = runs_along_rows(stored.layout),
           .interleave = interleave(stored.layout),
@@ -24,7 +24,8 @@ host::OperandSpec operand_spec(const KernelConfig& config, const KernelOperand& 
           .read_along_rows = operand.along_rows(),
           .unit_bytes = 16,
           .wide_bits = operand.bits(),
-          .halves = operand.halves};
+          .halves = operand.halves,
+          .reading = operand.reading};
 }
 
 host::ScalarType scalar_type(NumericType compute) {
@@ -39,7 +40,7 @@ kernel::uint32 input_roles(const Signature& signature) {
   kernel::uint32 roles = 0;
   for (const ProblemTensor& tensor : tensors({.signature = signature})) {
     if (tensor.content == Content::kFactor || tensor.content == Content::kScales ||
-        tensor.content == Content::kZeroPoints) {
+        tensor.content == Content::kZeroPoints || tensor.content == Content::kMetadata) {
       roles |= host::bit_of(tensor.role);
     }
   }
@@ -104,7 +105,10 @@ host::KernelSpec kernel_spec(const KernelConfig& config) {
                         .raster = raster_of(config),
                         .group = config.swizzle_size,
                         .persistent = geometry.grouping.is_grouped(),
-                        .dependent = config.dependent_launch};
+                        .dependent = config.dependent_launch,
+                        .triangle = geometry.triangle,
+                        .conv_kind = config.signature.conv_kind,
+                        .rounds_inputs = rounds_inputs(config.signature)};
   if (uses_tma(config.atom)) add_tma(config, spec);
   return spec;
 }
@@ -121,7 +125,9 @@ host::Sizes sizes_of(const Problem& problem) {
           plain(problem.b),
           plain(problem.c),
           plain(problem.d),
-          problem.constant == Constant::kNone ? -1 : int{problem.constant == Constant::kB}};
+          problem.constant == Constant::kNone ? -1 : int{problem.constant == Constant::kB},
+          problem.convolution,
+          problem.sm_count};
 }
 
 Objection to_objection(host::Objection why) {

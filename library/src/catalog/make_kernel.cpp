@@ -6,6 +6,7 @@
 #include "catalog/constraints.hpp"
 #include "catalog/geometry.hpp"
 #include "gemmprof/groups.hpp"
+#include "host/patches.hpp"
 
 namespace gemmprof {
 namespace {
@@ -18,11 +19,14 @@ int newest_generation(const KernelConfig& config, const Architecture& architectu
   return cc >= 80 ? 80 : 75;
 }
 
-int input_access(const KernelConfig& config, TensorType type, bool k_major, int offered,
+int input_access(const KernelConfig& config, const KernelOperand& input, int offered,
                  bool strides_aligned) {
-  const int bits = sizeof_bits(type.element);
-  const bool tma_reads_it =
-      interleave(type.layout) == 1 && (k_major || bits == 16 || config.atom == Atom::kTcgen05);
+  const int bits = input.bits();
+  const bool k_major = input.along_rows();
+  const bool tma_reads_it = interleave(input.type.layout) == 1 &&
+                            (k_major || bits == 16 || config.atom == Atom::kTcgen05);
+  if (uses_tma(config.atom) && input.reading == kernel::Reading::kPatches && !strides_aligned)
+    return 1;
   // There is no kernel for a 4-bit input that TMA cannot read; this one says what it needs.
   if (uses_tma(config.atom) && ((tma_reads_it && strides_aligned) || bits < 8)) {
     return widest_input_access(config.signature);
@@ -107,9 +111,17 @@ Accesses accesses_of(const Problem& problem) {
     const int c = alignment(problem, Operand::kC);
     if (c * stride_unit_bits(problem, Operand::kC) < 128) output = std::min(output, c);
   }
-  return {alignment(problem, Operand::kA), alignment(problem, Operand::kB), output,
-          stride_alignment(problem, Operand::kA) >= widest,
-          stride_alignment(problem, Operand::kB) >= widest};
+  const auto suits_tma = [&](const GemmInput& input) {
+    if (input.reading != Reading::kPatches)
+      return stride_alignment(problem, input.operand) >= widest;
+    return kernel::host::why_beyond_tma(
+               kernel::host::patches_of(problem.convolution, signature.conv_kind),
+               sizeof_bits(signature.a.element)) == nullptr;
+  };
+  const GemmInput a = gemm_input(signature, Operand::kA);
+  const GemmInput b = gemm_input(signature, Operand::kB);
+  return {alignment(problem, a.operand), alignment(problem, b.operand), output, suits_tma(a),
+          suits_tma(b)};
 }
 
 Accesses accesses_of(const Signature& signature, int elements) {
@@ -148,10 +160,12 @@ KernelConfig make_kernel(const KernelRequest& request, std::optional<bool> swap_
       is_direct(config)
           ? config.tile.m <= config.tile.n
           : uses_tma(config.atom) && (!suits_instruction || config.warps.n > 1 || widens_b));
-  config.align_a = input_access(config, signature.a, runs_along_rows(signature.a.layout),
-                                accesses.a, accesses.a_strides_aligned);
-  config.align_b = input_access(config, signature.b, !runs_along_rows(signature.b.layout),
-                                accesses.b, accesses.b_strides_aligned);
+  config.align_a = input_access(config, stored_input(signature, Operand::kA), accesses.a,
+                                accesses.a_strides_aligned);
+  config.align_b = input_access(config, stored_input(signature, Operand::kB), accesses.b,
+                                accesses.b_strides_aligned);
+  if (why_must_gather(config, Operand::kA)) config.align_a = 1;
+  if (why_must_gather(config, Operand::kB)) config.align_b = 1;
   config.align_d = std::min(accesses.d, widest_output_access(signature));
   if (narrow) {
     int& access = narrow == Operand::kA ? config.align_a : config.align_b;

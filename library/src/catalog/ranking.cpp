@@ -5,6 +5,7 @@
 
 #include "catalog/constraints.hpp"
 #include "catalog/geometry.hpp"
+#include "catalog/launch_plan.hpp"
 #include "catalog/search_space.hpp"
 #include "gemmprof/catalog.hpp"
 
@@ -162,7 +163,17 @@ std::vector<KernelConfig> rank_kernels(const Problem& problem, const Architectur
   if (limit == 0 || why_invalid(problem)) return {};
   if (family(architecture) == Family::kCpu)
     return rank_cpu_kernels(problem, architecture, limit, filter);
-  return Ranking(problem, architecture, limit, filter).rank();
+  if (problem.sm_count == 0) return Ranking(problem, architecture, limit, filter).rank();
+  // Only kernels whose blocks go from tile to tile can keep to the limit, so those come first.
+  Architecture part = architecture;
+  part.sm_count = static_cast<int>(std::min<std::int64_t>(part.sm_count, problem.sm_count));
+  const KernelFilter keeps_limit = [&](const KernelConfig& config) {
+    const Shape cluster = config.cluster;
+    return (kernel_spec(config).persistent || config.stream_k) &&
+           cluster.m * cluster.n <= part.sm_count && (!filter || filter(config));
+  };
+  const std::vector<KernelConfig> kept = Ranking(problem, part, limit, keeps_limit).rank();
+  return kept.empty() ? Ranking(problem, architecture, limit, filter).rank() : kept;
 }
 
 }  // namespace gemmprof

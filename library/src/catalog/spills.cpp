@@ -24,14 +24,16 @@ bool may_spill(const KernelConfig& config) {
         config.atom != Atom::kFma && (input.bits() == 16 || input.along_rows());
     const bool is_async = config.min_cc >= 80 && access_bits >= 32 &&
                           !is_planar(config.signature.kind) && (input.bits() >= 32 || keeps_layout);
+    if (input.reading == kernel::Reading::kPatches && !input.given) return 10 * accesses;
     return accesses * (is_gathered ? 8 : is_async ? 1 : 2 + kernel::ceil_div(access_bits, 32));
   };
   // Scales come straight from global memory, and gates and values each load A.
   if (geometry.scaling.by_blocks() && block.sum_registers > 64) return true;
-  const int registers = block.sum_registers + (promotes(config.signature) ? 32 : 0) +
-                        (geometry.b.halves > 1 ? 24 : 0) +
-                        copy_registers(geometry.a, geometry.tile.m) +
-                        copy_registers(geometry.b, geometry.tile.n);
+  const int registers =
+      block.sum_registers + (promotes(config.signature) ? 32 : 0) +
+      (geometry.b.halves > 1 || multiplies_sparse(config) || rounds_inputs(config.signature) ? 24
+                                                                                             : 0) +
+      copy_registers(geometry.a, geometry.tile.m) + copy_registers(geometry.b, geometry.tile.n);
   return registers > (block.sum_registers > 64 ? 152 : 176);
 }
 

@@ -1,4 +1,4 @@
-target_sources(gemmprof_library PRIVATE cublas_rules.cpp expert_calls.cpp)
+target_sources(gemmprof_library PRIVATE cublas_rules.cpp expert_calls.cpp other_rules.cpp)
 
 if(NOT CUDAToolkit_FOUND)
   target_sources(gemmprof_library PRIVATE no_toolkit.cpp)
@@ -6,9 +6,18 @@ if(NOT CUDAToolkit_FOUND)
 endif()
 
 target_sources(gemmprof_library PRIVATE
-  cublas.cpp cublaslt_algorithm.cpp cublaslt_api.cpp cublaslt_matmul.cpp cuda_versions.cpp
+  blas3_call.cpp cublas.cpp cublaslt_algorithm.cpp cublaslt_api.cpp cublaslt_matmul.cpp cuda_versions.cpp
   expert_loop.cpp finishing_kernel.cpp grouped_call.cpp)
 target_link_libraries(gemmprof_library PRIVATE ${CMAKE_DL_LIBS})
+
+find_path(GEMMPROF_CUDNN_INCLUDE_DIR cudnn_graph.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
+if(GEMMPROF_CUDNN_INCLUDE_DIR)
+  target_sources(gemmprof_library PRIVATE cudnn_call.cpp)
+  # Last, so that another toolkit's headers beside it are never taken for the chosen one's.
+  target_compile_options(gemmprof_library PRIVATE -idirafter${GEMMPROF_CUDNN_INCLUDE_DIR})
+else()
+  target_sources(gemmprof_library PRIVATE no_cudnn.cpp)
+endif()
 
 # cuBLASLt numbers its hundreds of tiles, stages and clusters, and names them only in its header.
 find_file(GEMMPROF_CUBLASLT_HEADER cublasLt.h HINTS ${CUDAToolkit_INCLUDE_DIRS} REQUIRED)

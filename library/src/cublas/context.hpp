@@ -100,4 +100,14 @@ std::unique_ptr<Plan> plan_expert_loop(const std::shared_ptr<CublasContext>& con
 /// For a part that `suits_grouped_call`. Null if the toolkit's libcublas cannot be loaded.
 std::unique_ptr<Plan> plan_grouped_call(CublasContext& context, const Problem& part);
 
+/// Null in the same case.
+std::unique_ptr<Plan> plan_blas3_call(const Problem& problem);
+
+/// Why cuDNN cannot be used at all; null if it can.
+const char* why_no_cudnn();
+
+/// With the engine of that rank among those that keep the problem's precision. Null if there is
+/// none.
+std::unique_ptr<Plan> plan_cudnn_call(const Problem& problem, int rank);
+
 }  // namespace gemmprof

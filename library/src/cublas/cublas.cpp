@@ -36,15 +36,16 @@ class CompletedPlan final : public Plan {
   }
 
   std::string summary() const override {
-    return fmt::format(
-        "{}{}{}", part_plan_->summary(),
-        narrow_operand(problem_.signature) ? ", on weights that are not quantized" : "",
-        finishing_ ? ", then an elementwise kernel" : "");
+    return fmt::format("{}{}{}", part_plan_->summary(),
+                       narrow_operand(problem_.signature) ? ", on weights that are not quantized"
+                       : compressed_operand(problem_.signature) ? ", on a dense A"
+                                                                : "",
+                       finishing_ ? ", then an elementwise kernel" : "");
   }
 
   void launch(const Arguments& arguments, Stream stream) const override {
     Buffers buffers = checked_buffers(problem_, arguments);
-    if (const std::optional<Operand> narrow = narrow_operand(problem_.signature)) {
+    if (const std::optional<Operand> narrow = compressed_operand(problem_.signature)) {
       if (arguments.widened == nullptr)
         throw Error(Status::kInvalidProblem, "cuBLAS needs the widened input");
       buffers[role_of(*narrow)] = arguments.widened;
@@ -105,6 +106,8 @@ class CublasOperation final : public Operation {
     if (method_ == CublasMethod::kParallelLoop)
       return plan_expert_loop(context_, part, heuristic_, kParallelStreams);
     if (method_ == CublasMethod::kGroupedCall) return plan_grouped_call(*context_, part);
+    if (method_ == CublasMethod::kBlas3Call) return plan_blas3_call(part);
+    if (method_ == CublasMethod::kCudnn) return plan_cudnn_call(part, heuristic_.rank);
     auto plan = std::make_unique<MatmulPlan>(
         context_, method_ == CublasMethod::kBatched ? *as_batches(part) : part, heuristic_,
         context_->pointer_alignment());
@@ -118,14 +121,19 @@ class CublasOperation final : public Operation {
     if (auto why = why_cublas_refuses(problem, context_->architecture())) return why;
     if (std::ranges::count(cublas_methods(problem, context_->architecture()), method_) == 0)
       return Refusal{Status::kNotSupported, "this cuBLAS operation was made for other experts"};
+    if (const char* why = method_ == CublasMethod::kCudnn ? why_no_cudnn() : nullptr)
+      return Refusal{Status::kNotSupported, fmt::format("the baseline is cuDNN, but {}", why)};
     if (load_cublaslt() == nullptr)
       return Refusal{Status::kNotSupported, "the toolkit's libcublasLt cannot be loaded"};
     return why_too_old(cublaslt().version(), cublas_part(problem, heuristic_.partial_sums));
   }
 
   Refusal no_algorithm(const Problem& problem) const {
-    if (method_ == CublasMethod::kGroupedCall)
+    if (!has_heuristics(method_))
       return {Status::kNotSupported, "the toolkit's libcublas cannot be loaded"};
+    if (method_ == CublasMethod::kCudnn)
+      return {Status::kNotSupported,
+              "cuDNN has too few engines that keep this problem's precision"};
     if (heuristic_.rank > 0)
       return {
           Status::kNotSupported,
@@ -162,8 +170,7 @@ std::vector<std::unique_ptr<Operation>> Cublas::operations(const Problem& proble
                                                            Provider provider) const {
   std::vector<std::unique_ptr<Operation>> operations;
   for (const CublasMethod method : cublas_methods(problem, state_->architecture())) {
-    const bool is_tuned =
-        provider == Provider::kCublasTuned && method != CublasMethod::kGroupedCall;
+    const bool is_tuned = provider == Provider::kCublasTuned && has_heuristics(method);
     const int count = is_tuned ? kTunedAlgorithms : 1;
     for (int rank = 0; rank < count; ++rank) {
       auto operation = std::make_unique<CublasOperation>(

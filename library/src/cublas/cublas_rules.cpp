@@ -7,6 +7,8 @@
 #include <utility>
 
 #include "expert_calls.hpp"
+#include "gemmprof/families.hpp"
+#include "other_rules.hpp"
 
 namespace gemmprof {
 namespace {
@@ -19,14 +21,15 @@ struct TypeRule {
   bool operator==(const TypeRule&) const = default;
 };
 
-// Every combination but those of fp8. cf16 is planar, and the other complex types are not.
+// Every combination but those of fp8. Complex types of 16-bit parts are planar, and no others are.
 constexpr TypeRule kOffered[] = {
-    {kF16, kF16, kF16, kF16},     {kF16, kF32, kF32, kF16},     {kF16, kF32, kF32, kF32},
-    {kBF16, kF32, kF32, kBF16},   {kBF16, kF32, kF32, kF32},    {kTF32, kF32, kF32, kF32},
-    {kF32, kF32, kF32, kF32},     {kF64, kF64, kF64, kF64},     {kS8, kS32, kS32, kS32},
-    {kS8, kS32, kF32, kS8},       {kS8, kS32, kF32, kF32},      {kCF16, kCF32, kCF32, kCF16},
-    {kCF16, kCF32, kCF32, kCF32}, {kCF32, kCF32, kCF32, kCF32}, {kCF64, kCF64, kCF64, kCF64},
-    {kE2M1, kF32, kF32, kF16},    {kE2M1, kF32, kF32, kBF16},   {kE2M1, kF32, kF32, kF32},
+    {kF16, kF16, kF16, kF16},       {kF16, kF32, kF32, kF16},      {kF16, kF32, kF32, kF32},
+    {kBF16, kF32, kF32, kBF16},     {kBF16, kF32, kF32, kF32},     {kTF32, kF32, kF32, kF32},
+    {kF32, kF32, kF32, kF32},       {kF64, kF64, kF64, kF64},      {kS8, kS32, kS32, kS32},
+    {kS8, kS32, kF32, kS8},         {kS8, kS32, kF32, kF32},       {kCF16, kCF32, kCF32, kCF16},
+    {kCF16, kCF32, kCF32, kCF32},   {kCF32, kCF32, kCF32, kCF32},  {kCF64, kCF64, kCF64, kCF64},
+    {kCBF16, kCF32, kCF32, kCBF16}, {kCBF16, kCF32, kCF32, kCF32}, {kE2M1, kF32, kF32, kF16},
+    {kE2M1, kF32, kF32, kBF16},     {kE2M1, kF32, kF32, kF32},
 };
 
 bool offers_types(const Signature& s) {
@@ -37,7 +40,7 @@ bool offers_types(const Signature& s) {
   }
   if (a == kE5M2 && b == kE5M2) return false;
   if (s.d.element == kE5M2 && a == b) return false;
-  return s.compute == kF32 && s.d.element != kTF32;
+  return s.accum == kF32 && s.compute == kF32 && s.d.element != kTF32;
 }
 
 bool is_tn(const Signature& s) {
@@ -51,8 +54,9 @@ const char* broken_operand_limit(const Problem& problem) {
   if (problem.m == 0 || problem.n == 0 || problem.k == 0) return "takes no empty matrices";
   if (interleave(s.a.layout) * interleave(s.b.layout) * interleave(s.d.layout) > 1)
     return "takes only row and column layouts";
-  if (is_planar(s.kind) != (s.a.element == kCF16))
-    return "takes cf16 only in planes, and no other type in planes";
+  if (is_planar(s.kind) != (s.a.element == kCF16 || s.a.element == kCBF16))
+    return "takes cf16 and cbf16 only in planes, and no other type in planes";
+  if (s.kind == GemmKind::kPlanarComplexArray) return "takes no arrays of pointers to planes";
   if ((s.transform_a != ComplexTransform::kNone && s.a.layout != Layout::kRow) ||
       (s.transform_b != ComplexTransform::kNone && s.b.layout != Layout::kRow)) {
     return "conjugates only an input whose layout differs from D's";
@@ -69,7 +73,7 @@ const char* broken_epilogue_limit(const Problem& problem) {
   const Signature& s = problem.signature;
   const bool fused = s.bias || s.activation != Activation::kIdentity;
   const auto is_zero_or_one = [](Scalar value) { return value == 0.0 || value == 1.0; };
-  if (s.math_op != MathOperation::kMultiplyAdd) return "has no saturating accumulator";
+  if (s.math_op == MathOperation::kMultiplyAddSaturate) return "has no saturating accumulator";
   if (s.activation != Activation::kIdentity && s.activation != Activation::kRelu &&
       s.activation != Activation::kGeluTanh) {
     return "fuses no activation but relu and gelu_tanh";
@@ -200,6 +204,8 @@ Objection why_loop_refuses(const Problem& part, int cc) {
 }  // namespace
 
 std::vector<CublasMethod> cublas_methods(const Problem& problem, const Architecture& architecture) {
+  if (is_blas3(problem.signature.operation)) return {CublasMethod::kBlas3Call};
+  if (is_convolution(problem.signature.operation)) return {CublasMethod::kCudnn};
   if (!is_grouped(problem.signature)) return {CublasMethod::kOneCall};
   std::vector methods{CublasMethod::kLoop};
   if (why_cublas_refuses(problem, architecture)) return methods;
@@ -225,12 +231,19 @@ Objection why_too_old(std::array<int, 3> version, const Problem& part) {
 
 std::string cublas_name(const Signature& signature, Provider provider, int rank,
                         CublasMethod method) {
-  constexpr const char* kStems[] = {"cublaslt", "cublaslt_loop", "cublaslt_parallel_loop",
-                                    "cublaslt_batched", "cublas_grouped"};
-  const bool is_ranked = provider == Provider::kCublasTuned && method != CublasMethod::kGroupedCall;
+  constexpr const char* kStems[] = {"cublaslt",
+                                    "cublaslt_loop",
+                                    "cublaslt_parallel_loop",
+                                    "cublaslt_batched",
+                                    "cublas_grouped",
+                                    "cublas_blas3",
+                                    "cudnn"};
+  const bool is_ranked = provider == Provider::kCublasTuned && has_heuristics(method);
   return fmt::format("{}{}{}{}", kStems[static_cast<int>(method)],
                      is_ranked ? fmt::format("_heuristic_{}", rank) : "",
-                     narrow_operand(signature) ? "_unquantized" : "",
+                     narrow_operand(signature)       ? "_unquantized"
+                     : compressed_operand(signature) ? "_dense"
+                                                     : "",
                      needs_finishing(signature) ? "_then_elementwise" : "");
 }
 
@@ -242,6 +255,10 @@ bool needs_finishing(const Signature& signature) {
 Problem cublas_part(const Problem& problem, PartialSums partial_sums) {
   Problem part = problem;
   Signature& s = part.signature;
+  if (s.operation == OperationKind::kSpgemm) {
+    s.operation = OperationKind::kGemm;
+    part.a = as_gemm(problem).a;
+  }
   s = widened(s);
   if (!needs_finishing(s)) return part;
   if (is_integer_type(s.accum)) {
@@ -267,6 +284,8 @@ Objection why_cublas_refuses(const Problem& problem, const Architecture& archite
   const int cc = architecture.compute_capability;
   if (cc == 0) return Refusal{Status::kNoDevice, "cuBLAS needs a GPU"};
   if (auto why = why_invalid(problem)) return why;
+  if (is_blas3(problem.signature.operation)) return why_blas3_refuses(problem);
+  if (is_convolution(problem.signature.operation)) return why_cudnn_refuses(problem);
   if (const char* limit = broken_finishing_limit(problem)) return breaking(limit);
   const Problem part = cublas_part(problem, PartialSums::kAnyType);
   return is_grouped(problem.signature) ? why_loop_refuses(part, cc)

@@ -11,8 +11,21 @@ namespace gemmprof {
 
 inline constexpr const char* kCublasVerifierName = "cublaslt_verifier";
 
-/// All but the first are for grouped problems.
-enum class CublasMethod { kOneCall, kLoop, kParallelLoop, kBatched, kGroupedCall };
+enum class CublasMethod {
+  kOneCall,
+  // These four are for experts.
+  kLoop,
+  kParallelLoop,
+  kBatched,
+  kGroupedCall,
+  kBlas3Call,
+  kCudnn,
+};
+
+/// Whether the method has a list of algorithms to tune among.
+constexpr bool has_heuristics(CublasMethod method) {
+  return method != CublasMethod::kGroupedCall && method != CublasMethod::kBlas3Call;
+}
 
 /// Those worth timing. The first takes whatever `why_cublas_refuses` passes.
 std::vector<CublasMethod> cublas_methods(const Problem& problem, const Architecture& architecture);
@@ -27,8 +40,8 @@ enum class PartialSums { kAnyType, kAccumulatorType };
 /// Whether cuBLAS only stores sums, from which an elementwise kernel makes D.
 bool needs_finishing(const Signature& signature);
 
-/// What cuBLAS itself computes of a problem: on inputs that are not quantized, and without what is
-/// left to that kernel.
+/// What cuBLAS itself computes of a problem: on inputs that are dense and not quantized, and
+/// without what is left to that kernel.
 Problem cublas_part(const Problem& problem, PartialSums partial_sums);
 
 /// Why cuBLASLt's documentation rules a problem out, or lists it among its defects. Its heuristics

@@ -105,6 +105,9 @@ CublasLtOwner<cublasLtMatmulDesc_t> describe_operation(const Problem& problem, b
   if (problem.scalar_pointer_mode == ScalarPointerMode::kDevice) {
     set<int32_t>(operation, CUBLASLT_MATMUL_DESC_POINTER_MODE, CUBLASLT_POINTER_MODE_DEVICE);
   }
+  if (problem.sm_count > 0)
+    set<int32_t>(operation, CUBLASLT_MATMUL_DESC_SM_COUNT_TARGET,
+                 static_cast<int32_t>(problem.sm_count));
   if (s.fast_accum && partial_sums == PartialSums::kAnyType)
     set<std::int8_t>(operation, CUBLASLT_MATMUL_DESC_FAST_ACCUM, 1);
   if (s.block_scale != BlockScale::kNone) {
@@ -162,10 +165,11 @@ void check_aligned(std::initializer_list<const void*> pointers, int bytes) {
 
 cudaDataType data_type(NumericType type) {
   constexpr std::pair<NumericType, cudaDataType> kTypes[] = {
-      {kS8, CUDA_R_8I},        {kS32, CUDA_R_32I}, {kE2M1, CUDA_R_4F_E2M1}, {kE4M3, CUDA_R_8F_E4M3},
-      {kE5M2, CUDA_R_8F_E5M2}, {kF16, CUDA_R_16F}, {kBF16, CUDA_R_16BF},    {kTF32, CUDA_R_32F},
-      {kF32, CUDA_R_32F},      {kF64, CUDA_R_64F}, {kCF16, CUDA_C_16F},     {kCF32, CUDA_C_32F},
-      {kCF64, CUDA_C_64F}};
+      {kS8, CUDA_R_8I},        {kS32, CUDA_R_32I},      {kE2M1, CUDA_R_4F_E2M1},
+      {kE4M3, CUDA_R_8F_E4M3}, {kE5M2, CUDA_R_8F_E5M2}, {kF16, CUDA_R_16F},
+      {kBF16, CUDA_R_16BF},    {kTF32, CUDA_R_32F},     {kF32, CUDA_R_32F},
+      {kF64, CUDA_R_64F},      {kCF16, CUDA_C_16F},     {kCF32, CUDA_C_32F},
+      {kCF64, CUDA_C_64F},     {kCBF16, CUDA_C_16BF}};
   for (const auto& [ours, theirs] : kTypes) {
     if (ours == type) return theirs;
   }
@@ -174,7 +178,11 @@ cudaDataType data_type(NumericType type) {
 
 cublasComputeType_t compute_type(const Signature& signature) {
   const NumericType accum = get_real_type(signature.accum);
-  if (signature.a.element == kTF32) return CUBLAS_COMPUTE_32F_FAST_TF32;
+  const MathOperation math_op = signature.math_op;
+  if (signature.a.element == kTF32 || math_op == MathOperation::kMultiplyAddFastTf32)
+    return CUBLAS_COMPUTE_32F_FAST_TF32;
+  if (math_op == MathOperation::kMultiplyAddFastF16) return CUBLAS_COMPUTE_32F_FAST_16F;
+  if (math_op == MathOperation::kMultiplyAddFastBf16) return CUBLAS_COMPUTE_32F_FAST_16BF;
   if (accum == kF16) return CUBLAS_COMPUTE_16F;
   if (accum == kF64) return CUBLAS_COMPUTE_64F;
   return accum == kS32 && signature.d.element != kF32 ? CUBLAS_COMPUTE_32I : CUBLAS_COMPUTE_32F;

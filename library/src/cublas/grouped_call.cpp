@@ -1,9 +1,9 @@
 // A grouped product as one call of cublasGemmGroupedBatchedEx.
-#include <cublas_v2.h>
 #include <fmt/format.h>
 
 #include "context.hpp"
 #include "core/baseline_params.hpp"
+#include "cublas_api.hpp"
 #include "expert_calls.hpp"
 #include "gemmprof/module.hpp"
 #include "launch/finish_source.hpp"
@@ -11,21 +11,6 @@
 
 namespace gemmprof {
 namespace {
-
-/// Loaded on first use, as cuBLASLt is.
-struct CublasApi {
-  CudaLibrary library{"cublas"};
-  GEMMPROF_LOADED(create, cublasCreate_v2);
-  GEMMPROF_LOADED(destroy, cublasDestroy_v2);
-  GEMMPROF_LOADED(set_stream, cublasSetStream_v2);
-  GEMMPROF_LOADED(set_workspace, cublasSetWorkspace_v2);
-  GEMMPROF_LOADED(grouped, cublasGemmGroupedBatchedEx);
-};
-
-const CublasApi& cublas_api() {
-  static const CublasApi kApi;
-  return kApi;
-}
 
 /// The arrays of pointers lie in the workspace, after cuBLAS's own part.
 class GroupedCall final : public Plan {
@@ -57,9 +42,6 @@ class GroupedCall final : public Plan {
       for (const ExpertCall& call : calls_) offsets.push_back(call.offsets[role]);
     }
     offsets_ = context.upload(offsets);
-    cublasHandle_t handle = nullptr;
-    check_cublas(cublas_api().create(&handle), "cublasCreate");
-    handle_ = {handle, cublas_api().destroy};
   }
 
   std::int64_t workspace_bytes() const override {
@@ -92,15 +74,12 @@ class GroupedCall final : public Plan {
                                        const_cast<const void**>(a),
                                        count};
     fill_pointers_.launch({std::ssize(roles_), kernel::kBaselineThreads}, params, stream);
-    const CublasApi& api = cublas_api();
-    check_cublas(api.set_stream(handle_.get(), stream), "cublasSetStream");
-    check_cublas(api.set_workspace(handle_.get(), arguments.workspace, kCublasWorkspaceBytes),
-                 "cublasSetWorkspace");
     const cudaDataType input = data_type(s.a.element);
-    check_cublas(api.grouped(handle_.get(), transpose_a_.data(), transpose_b_.data(), m_.data(),
-                             n_.data(), k_.data(), alphas.data(), a, input, lda_.data(), b, input,
-                             ldb_.data(), betas.data(), b + count, data_type(s.d.element),
-                             ldd_.data(), count, group_sizes_.data(), compute_type(s)),
+    check_cublas(cublas_api().grouped(handle_.on(stream, arguments.workspace), transpose_a_.data(),
+                                      transpose_b_.data(), m_.data(), n_.data(), k_.data(),
+                                      alphas.data(), a, input, lda_.data(), b, input, ldb_.data(),
+                                      betas.data(), b + count, data_type(s.d.element), ldd_.data(),
+                                      count, group_sizes_.data(), compute_type(s)),
                  "cublasGemmGroupedBatchedEx");
   }
 
@@ -113,7 +92,7 @@ class GroupedCall final : public Plan {
   Memory offsets_{nullptr, nullptr};
   Module module_;
   Function fill_pointers_ = module_.function("fill_pointers");
-  CublasLtOwner<cublasHandle_t> handle_{nullptr, nullptr};
+  CublasHandle handle_{part_};
 };
 
 }  // namespace

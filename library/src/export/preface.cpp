@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <cctype>
 
+#include <fmt/ranges.h>
+
 #include "catalog/geometry.hpp"
 #include "catalog/launch_plan.hpp"
 #include "export/contents.hpp"
@@ -98,6 +100,43 @@ std::string describe_groups(const Signature& signature) {
       groups, signature.bias ? " Each has a bias." : "");
 }
 
+std::string describe_operation(const Signature& signature) {
+  const char* text = "";
+  switch (signature.operation) {
+    case OperationKind::kGemm:
+      return {};
+    case OperationKind::kSpgemm:
+      text =
+          "A holds m x k / 2 values. arguments.metadata says where they lie; see "
+          "gemmprof/sparse.hpp";
+      break;
+    case OperationKind::kConv2d:
+    case OperationKind::kConv3d:
+      text = signature.conv_kind == ConvKind::kFprop
+                 ? "A is the activation, B the filter and D the output"
+             : signature.conv_kind == ConvKind::kDgrad
+                 ? "A is the output, B the filter and D the activation"
+                 : "A is the output, B the activation and D the filter";
+      break;
+    case OperationKind::kRankK:
+      text = "B is the transpose of A, and is not given. m is n, and C and D are one triangle";
+      break;
+    case OperationKind::kRank2K:
+      text =
+          "The product is A * B^T + B * A^T, where both are n x k. m is n, and C and D are one "
+          "triangle";
+      break;
+    case OperationKind::kTrmm:
+    case OperationKind::kSymm:
+      text = signature.side_mode == SideMode::kLeft
+                 ? "A is one triangle, and k is m"
+                 : "The product is B * A, where B is m x n. A is one triangle, and k is n";
+      break;
+  }
+  return fmt::format("//   {}.{}\n", text,
+                     is_convolution(signature.operation) ? " Set problem.convolution." : "");
+}
+
 std::string describe(const Signature& signature) {
   std::string text = fmt::format("// {}\n//   {}\n//   {}\n", signature_name(signature),
                                  formula(signature), signature_flags(signature));
@@ -105,7 +144,8 @@ std::string describe(const Signature& signature) {
     text += fmt::format("//   The bias is {}.\n", to_string(bias_type(signature)));
   if (is_gated(signature.activation))
     text += "//   B's columns are the gates and then the values, so D has n / 2 columns.\n";
-  return text + describe_groups(signature) + describe_scales(signature);
+  return text + describe_operation(signature) + describe_groups(signature) +
+         describe_scales(signature);
 }
 
 std::string describe(const ExportRoute& route) {
@@ -153,6 +193,9 @@ std::string constraints(const KernelConfig& config) {
     text +=
         fmt::format("//   - k is over {}, to make {} slices\n", (slices - 1) * spec.tile.k, slices);
   }
+  if (spec.uses_tma() && (spec.a.is_read_as(kernel::Reading::kPatches) ||
+                          spec.b.is_read_as(kernel::Reading::kPatches)))
+    text += "//   - TMA can load the patches, as `why_beyond_tma` decides\n";
   if (spec.uses_tma() && spec.a.wide_bits == 4) text += "//   - k is even\n";
   if (spec.halves() > 1)
     text += fmt::format("//   - n is a multiple of {}\n", 2 * host::gate_granule(spec));
@@ -201,6 +244,8 @@ std::string sample_sizes(const Contents& contents) {
   for (const ExportRoute& route : contents.routes) {
     if (!route.kernel || !route.problem) continue;
     const Problem& problem = *route.problem;
+    if (is_convolution(problem.signature.operation))
+      return fmt::format(" {}", fmt::join(problem_arguments(problem), " "));
     std::string text = fmt::format(" --mnk={}x{}x{}", problem.m, problem.n, problem.k);
     for (const auto& [flag, count] : {std::pair{"batch_count", problem.batch_count},
                                       {"experts", problem.experts},

@@ -15,10 +15,11 @@ namespace {
 
 std::string source_text(const host::OperandSpec& operand) {
   const auto& [role, bits, along_rows, interleave, alignment, repacked, read_along_rows, box,
-               unit_bytes, wide_bits, halves] = operand;
-  return fmt::format("{{Role::k{}, {}, {}, {}, {}, {}, {}, {{{}, {}}}, {}, {}, {}}}",
+               unit_bytes, wide_bits, halves, reading] = operand;
+  return fmt::format("{{Role::k{}, {}, {}, {}, {}, {}, {}, {{{}, {}}}, {}, {}, {}, {}}}",
                      name_of(role).word, bits, along_rows, interleave, alignment, repacked,
-                     read_along_rows, box.row, box.column, unit_bytes, wide_bits, halves);
+                     read_along_rows, box.row, box.column, unit_bytes, wide_bits, halves,
+                     gemmprof::source_text(reading));
 }
 
 std::string_view source_text(host::Raster raster) {
@@ -31,7 +32,7 @@ std::string spec_source(const host::KernelSpec& spec) {
   const auto& [atom, swaps_operands, addressing, grouping, a, b, c, d, scale_elements, input_roles,
                has_bias, has_scales, has_output_scale, scaling, scale_boxes, compute, tile, cluster,
                threads, shared_bytes, tile_threads, sum_bits, split, slices, chain_length, raster,
-               group, persistent, dependent] = spec;
+               group, persistent, dependent, triangle, conv_kind, rounds_inputs] = spec;
   std::string text = "constexpr host::KernelSpec kSpec{\n";
   const auto add = [&](std::string_view name, const auto& value) {
     text += fmt::format("    /*{}=*/{},\n", name, value);
@@ -66,7 +67,18 @@ std::string spec_source(const host::KernelSpec& spec) {
   add("group", group);
   add("persistent", persistent);
   add("dependent", dependent);
+  add("triangle", gemmprof::source_text(triangle));
+  add("conv_kind", gemmprof::source_text(conv_kind));
+  add("rounds_inputs", rounds_inputs);
   return text + "};\n";
+}
+
+std::string_view exported_form(const Signature& signature) {
+  const OperationKind operation = signature.operation;
+  if (is_convolution(operation)) return "Convolution";
+  if (is_rank_update(operation)) return operation == OperationKind::kRankK ? "RankK" : "Rank2K";
+  if (is_blas3(operation)) return signature.side_mode == SideMode::kLeft ? "Left" : "Right";
+  return operation == OperationKind::kSpgemm ? "Sparse" : "Gemm";
 }
 
 std::string signature_row(const Signature& signature) {
@@ -77,10 +89,11 @@ std::string signature_row(const Signature& signature) {
                        runs_along_rows(layout), interleave(layout));
   };
   return fmt::format(
-      "    {{\"{}\", {},\n     {}, {}, {}, {}, {}, {}}},\n", signature_name(signature),
-      gemmprof::source_text(addressing_of(signature.kind)), type(Operand::kA), type(Operand::kB),
-      type(Operand::kC), type(Operand::kD), is_gated(signature.activation) ? 2 : 1,
-      gemmprof::source_text(grouping_of(signature, false)));
+      "    {{\"{}\", {},\n     {}, {}, {}, {}, {}, {},\n     Form::k{}, {}}},\n",
+      signature_name(signature), gemmprof::source_text(addressing_of(signature.kind)),
+      type(Operand::kA), type(Operand::kB), type(Operand::kC), type(Operand::kD),
+      is_gated(signature.activation) ? 2 : 1, gemmprof::source_text(grouping_of(signature, false)),
+      exported_form(signature), gemmprof::source_text(signature.conv_kind));
 }
 
 std::string kernel_row(const KernelConfig& config) {

@@ -67,6 +67,41 @@ inline FieldAccess extent(std::int64_t Problem::*member, Bounds bounds = {0, kMa
   return field;
 }
 
+/// n and k, which in a convolution are its own and not those of its GEMM.
+inline FieldAccess extent(std::int64_t Problem::*member,
+                          std::int64_t Convolution::*in_convolution) {
+  FieldAccess field = extent(member);
+  field.parse = [=, bounds = field.bounds](std::string_view text) -> FieldSetter {
+    return [=, value = parse_integer(text, bounds)](ProblemSpec& spec) {
+      spec.values.*member = spec.values.convolution.*in_convolution = value;
+    };
+  };
+  field.get = [=](const Problem& problem) -> FieldValue {
+    return is_convolution(problem.signature.operation) ? problem.convolution.*in_convolution
+                                                       : problem.*member;
+  };
+  field.put = [=](const FieldValue& value, Problem& problem) {
+    return from_field_value(value, problem.*member) &&
+           from_field_value(value, problem.convolution.*in_convolution);
+  };
+  return field;
+}
+
+/// A member of Convolution or, by two members, of one of its axes.
+template <class... Members>
+FieldAccess of_convolution(ValueKind kind, auto parse, Members... members) {
+  const auto find = [=](auto& problem) -> auto& { return (problem.convolution.*....*members); };
+  return reach(kind, find, parse,
+               [=](ProblemSpec& spec, auto value) { find(spec.values) = value; });
+}
+
+FieldAccess conv_size(std::int64_t least, auto... members) {
+  const Bounds bounds{least, kMaxExtent};
+  FieldAccess field = of_convolution(ValueKind::kInteger, integer_in(bounds), members...);
+  field.bounds = bounds;
+  return field;
+}
+
 struct StrideKind {
   std::optional<std::int64_t> StridesSpec::*to;
   std::int64_t Strides::*from;

@@ -8,13 +8,38 @@
 
 namespace gemmprof {
 
-const ProblemField* find_field(std::string_view name) {
+namespace {
+
+const ProblemField* find_among(std::string_view name, bool conv_sizes) {
   std::string word(name);
   std::ranges::replace(word, ' ', '_');
   for (const ProblemField& field : problem_fields()) {
+    if (field.is_conv_size() != conv_sizes) continue;
     if (is_spelled_as(word, field.name) || is_spelled_as(word, field.aliases)) return &field;
   }
   return nullptr;
+}
+
+/// Leaves out each argument that the others imply.
+void drop_implied(const Problem& problem, std::vector<std::string>& arguments) {
+  const auto fields = problem_fields();
+  for (std::string& candidate : arguments) {
+    if (candidate.empty()) continue;
+    ProblemSpec spec;
+    for (std::size_t i = 0; i < fields.size(); ++i) {
+      if (!arguments[i].empty() && &arguments[i] != &candidate)
+        fields[i].access.parse(fields[i].show(problem))(spec);
+    }
+    if (resolve(spec) == problem) candidate.clear();
+  }
+}
+
+}  // namespace
+
+const ProblemField* find_field(std::string_view name) { return find_among(name, false); }
+
+const ProblemField* find_conv_size(std::string_view name) {
+  return name == "C" || name == "D" ? nullptr : find_among(name, true);
 }
 
 FieldList fields_starting_with(std::string_view names) {
@@ -55,13 +80,17 @@ std::vector<std::string> problem_arguments(const Problem& problem) {
     for (std::size_t i = 0; i < fields.size() && implied != problem; ++i) {
       if (!arguments[i].empty()) continue;
       const std::string text = fields[i].show(problem);
-      if (text == fields[i].show(implied)) continue;
+      // An output of 0 is no flag's value: it comes from a filter that does not fit.
+      if (text == fields[i].show(implied) ||
+          (fields[i].is_conv_size() && text == "0" && fields[i].access.bounds.low > 0))
+        continue;
       arguments[i] = fmt::format("--{}={}", fields[i].name, text);
       fields[i].access.parse(text)(spec);
       implied = resolve(spec);
       added = true;
     }
   }
+  if (problem.signature.operation != OperationKind::kGemm) drop_implied(problem, arguments);
   std::erase(arguments, "");
   return arguments;
 }

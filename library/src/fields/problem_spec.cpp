@@ -23,6 +23,7 @@ NumericType default_compute(const Signature& signature) {
   const NumericType accum = signature.accum;
   if (is_fp8_type(signature.a.element) || has_f32_scales(signature.block_scale))
     return NumericType::kF32;
+  if (accum == NumericType::kCF16) return NumericType::kCF32;
   if (!is_integer_type(accum)) return accum;
   const NumericType d = signature.d.element;
   return is_integer_type(d) && sizeof_bits(d) >= sizeof_bits(accum) ? accum : NumericType::kF32;
@@ -51,6 +52,34 @@ StridesSpec output_strides(const Signature& signature, StridesSpec own,
   // A C that is shared among batches says nothing of D.
   if (!own.batch && partner.batch != 0) own.batch = partner.batch;
   return own;
+}
+
+/// What an operation other than a GEMM fixes of its operands, or gives other defaults.
+void resolve_operands(const SignatureSpec& spec, Signature& s) {
+  if (is_convolution(s.operation)) {
+    const auto resolve_layout = [](const TensorSpec& given, TensorType& type, Layout own) {
+      if (given.layout.value.value_or(Layout::kNHWC) == Layout::kNHWC) type.layout = own;
+    };
+    const Signature own = make_problem(s, Convolution{}).signature;
+    resolve_layout(spec.a, s.a, own.a.layout);
+    resolve_layout(spec.b, s.b, own.b.layout);
+    resolve_layout(spec.c, s.c, own.c.layout);
+    resolve_layout(spec.d, s.d, own.d.layout);
+  } else if (is_rank_update(s.operation)) {
+    if (!spec.b.layout.value) s.b.layout = s.a.layout;
+    if (!spec.options.has(&Signature::transform_b)) s.transform_b = s.transform_a;
+  } else if (s.operation == OperationKind::kTrmm) {
+    s.c = {NumericType::kVoid, s.d.layout};
+  }
+}
+
+void resolve_axis(ConvAxis& axis, bool is_used) {
+  if (axis.input < 0) axis.input = is_used ? 16 : 1;
+  if (axis.filter < 0) axis.filter = is_used ? 3 : 1;
+  if (axis.pad < 0) axis.pad = axis.filter / 2;
+  const std::int64_t slack = axis.input + 2 * axis.pad - (axis.filter - 1) * axis.dilation - 1;
+  if (axis.output < 0)
+    axis.output = slack < 0 ? 0 : slack / std::max<std::int64_t>(axis.stride, 1) + 1;
 }
 
 void resolve_groups(Problem& problem) {
@@ -127,6 +156,7 @@ Signature resolve(const SignatureSpec& spec) {
   deprecated(spec.fast_accum, &Signature::fast_accum);
   deprecated(spec.activation, &Signature::activation);
   deprecated(spec.bias, &Signature::bias);
+  resolve_operands(spec, signature);
   return signature;
 }
 
@@ -138,6 +168,10 @@ Problem resolve(const ProblemSpec& spec) {
     signature.compute = NumericType::kF32;
   }
   problem.signature = make_problem(signature, 0, 0, 0, problem.batch_count).signature;
+  resolve_axis(problem.convolution.d, signature.operation == OperationKind::kConv3d);
+  resolve_axis(problem.convolution.h, true);
+  resolve_axis(problem.convolution.w, true);
+  problem = with_implied_sizes(problem);
   if (is_grouped(signature)) resolve_groups(problem);
   if (problem.experts == 0 && problem.routing.sizes.empty()) {
     problem.routing = {};
@@ -147,7 +181,7 @@ Problem resolve(const ProblemSpec& spec) {
   problem.b = resolve_strides(problem, Operand::kB, spec.b);
   problem.c = resolve_strides(problem, Operand::kC, output_strides(signature, spec.c, spec.d));
   problem.d = resolve_strides(problem, Operand::kD, output_strides(signature, spec.d, spec.c));
-  return problem;
+  return with_implied_sizes(problem);
 }
 
 Problem with_defaults(const Problem& problem) {

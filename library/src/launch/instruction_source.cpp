@@ -24,12 +24,17 @@ struct Form {
   RegisterType sum;
   int sums_per_register;
   std::string_view saturation;
+  bool is_sparse;
 };
 
 Form form_of(const KernelConfig& config) {
   const Geometry geometry = geometry_of(config);
   const NumericType accum = get_real_type(config.signature.accum);
-  const NumericType a = get_real_type(geometry.a.type.element);
+  const auto multiplied = [&](const KernelOperand& input) {
+    return converts_inputs(config.signature.math_op) ? multiplied_type(config.signature)
+                                                     : get_real_type(input.type.element);
+  };
+  const NumericType a = multiplied(geometry.a);
   const Shape shape = instruction_shape(config);
   const RegisterType sum = accum == NumericType::kF32   ? RegisterType{"float", 'f'}
                            : accum == NumericType::kF64 ? RegisterType{"double", 'd'}
@@ -39,12 +44,13 @@ Form form_of(const KernelConfig& config) {
   return {.shape = shape,
           .mnk = fmt::format("m{}n{}k{}", shape.m, shape.n, shape.k),
           .a = to_string(a),
-          .b = to_string(get_real_type(geometry.b.type.element)),
+          .b = to_string(multiplied(geometry.b)),
           .d = to_string(accum),
           .input_bits = sizeof_bits(a),
           .sum = sum,
           .sums_per_register = accum == NumericType::kF16 ? 2 : 1,
-          .saturation = saturates ? ".satfinite" : ""};
+          .saturation = saturates ? ".satfinite" : "",
+          .is_sparse = multiplies_sparse(config)};
 }
 
 std::string wgmma_members(const KernelConfig& config, const Form& form) {
@@ -54,19 +60,21 @@ std::string wgmma_members(const KernelConfig& config, const Form& form) {
       operands.add_array("d", form.shape.n / 2 / form.sums_per_register, form.sum.constraint, "+");
   const bool from_registers = geometry.narrow_bits > 0;
   const std::string a = from_registers ? operands.add_array("a", 4, 'r') : operands.add("a", 'l');
-  const std::string b = operands.add("b", 'l');
+  std::string b = operands.add("b", 'l');
+  if (form.is_sparse) b += fmt::format(", {}, 0", operands.add("metadata", 'r'));
   const std::string accumulate = operands.add("accumulate", 'r');
   std::string modifiers = form.d == "s32" ? "" : ", 1, 1";
   if (form.input_bits == 16 && !from_registers)
     modifiers += fmt::format(", {:d}", !geometry.a_k_major);
   if (form.input_bits == 16) modifiers += fmt::format(", {:d}", !geometry.b_k_major);
   return operands.function(
-      fmt::format("mma(Register* d, {} a, uint64 b, uint32 accumulate)",
-                  from_registers ? "const uint32*" : "uint64"),
+      fmt::format("mma(Register* d, {} a, uint64 b, uint32 accumulate{})",
+                  from_registers ? "const uint32*" : "uint64",
+                  form.is_sparse ? ", uint32 metadata" : ""),
       fmt::format("{{ .reg .pred p; setp.ne.u32 p, {}, 0;\"\n        \" "
-                  "wgmma.mma_async.sync.aligned.{}{}.{}.{}.{}\"\n        \" {}, {}, {}, p{}; }}",
-                  accumulate, form.mnk, form.saturation, form.d, form.a, form.b, d, a, b,
-                  modifiers),
+                  "wgmma.mma_async{}.sync.aligned.{}{}.{}.{}.{}\"\n        \" {}, {}, {}, p{}; }}",
+                  accumulate, form.is_sparse ? ".sp" : "", form.mnk, form.saturation, form.d,
+                  form.a, form.b, d, a, b, modifiers),
       false);
 }
 
@@ -74,7 +82,7 @@ std::string mma_members(const KernelConfig& config, Form form) {
   const RegisterType input = form.input_bits == 64 ? form.sum : kWord;
   const int register_k = 4 * std::max(1, 32 / form.input_bits);
   const int b_registers = form.shape.k / register_k;
-  const int a_registers = b_registers * form.shape.m / 8;
+  const int a_registers = b_registers * form.shape.m / (form.is_sparse ? 16 : 8);
   // From Hopper on, tensor cores have no 4-bit integers; two 8-bit instructions stand in.
   const bool widens = form.input_bits == 4 && config.min_cc >= 90;
   if (widens) {
@@ -91,13 +99,17 @@ std::string mma_members(const KernelConfig& config, Form form) {
       operands.add_array("d", form.shape.m / 4 / form.sums_per_register, form.sum.constraint, "+");
   const std::string a = operands.add_array("a", a_registers, input.constraint);
   const std::string b = operands.add_array("b", b_registers, input.constraint);
+  const std::string metadata =
+      form.is_sparse ? fmt::format(", {}, 0", operands.add("metadata", 'r')) : "";
   return fmt::format("  using Input = {};\n  static constexpr bool kWidens = {};\n", input.name,
                      widens) +
          operands.function(
-             "mma(Register* d, const Input* a, const Input* b)",
-             fmt::format("mma.sync.aligned.{0}.row.col{1}.{2}.{3}.{4}.{2}{5}\"\n        \" "
-                         "{6}, {7}, {8}, {6};",
-                         form.mnk, form.saturation, form.d, form.a, form.b, popc, d, a, b),
+             fmt::format("mma(Register* d, const Input* a, const Input* b{})",
+                         form.is_sparse ? ", uint32 metadata" : ""),
+             fmt::format("mma{9}.sync.aligned.{0}.row.col{1}.{2}.{3}.{4}.{2}{5}\"\n        \" "
+                         "{6}, {7}, {8}, {6}{10};",
+                         form.mnk, form.saturation, form.d, form.a, form.b, popc, d, a, b,
+                         form.is_sparse ? ".sp::ordered_metadata" : "", metadata),
              false);
 }
 

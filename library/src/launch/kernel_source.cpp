@@ -31,9 +31,19 @@ std::string enumerator(std::string_view text) {
 }
 
 std::string operand_type(const KernelOperand& operand) {
+  const bool is_plain = operand.reading == kernel::Reading::kPlain || operand.given;
+  const std::string rest = !is_plain           ? ", false, " + source_text(operand.reading)
+                           : operand.conjugate ? ", true"
+                                               : "";
   return fmt::format("Operand<{}, Layout<{}, {}>, {}{}>", source_text(operand.type.element),
                      operand.along_rows(), interleave(operand.type.layout), operand.alignment,
-                     operand.conjugate ? ", true" : "");
+                     rest);
+}
+
+std::string given_type(const KernelOperand& input) {
+  if (!input.given) return "void";
+  return operand_type(
+      {.source = input.source, .type = *input.given, .alignment = 1, .reading = input.reading});
 }
 
 std::string common_members(const KernelConfig& config) {
@@ -54,7 +64,10 @@ std::string common_members(const KernelConfig& config) {
       "  static constexpr Scaling kScaling{};\n"
       "  static constexpr Grouping kGrouping{};\n"
       "  using Narrow = {};\n"
-      "  static constexpr int kNarrowInput = {};\n",
+      "  static constexpr int kNarrowInput = {};\n"
+      "  using GivenA = {};\n  using GivenB = {};\n"
+      "  static constexpr Triangle kTriangle{};\n"
+      "  static constexpr bool kRoundsInputs = {};\n",
       operand_type(geometry.a), operand_type(geometry.b), operand_type(geometry.c),
       operand_type(geometry.d), source_text(signature.accum), source_text(signature.compute),
       source_text(signature.bias ? bias_type(signature) : NumericType::kVoid), config.min_cc,
@@ -65,7 +78,9 @@ std::string common_members(const KernelConfig& config) {
       narrow.narrow ? operand_type({narrow.source, *narrow.narrow, 1, false}) : "void",
       geometry.a.narrow   ? 0
       : geometry.b.narrow ? 1
-                          : -1);
+                          : -1,
+      given_type(geometry.a), given_type(geometry.b), source_text(geometry.triangle),
+      rounds_inputs(signature));
 }
 
 std::string multistage_members(const KernelConfig& config) {
@@ -74,11 +89,11 @@ std::string multistage_members(const KernelConfig& config) {
       "  static constexpr bool kSaturates = {};\n  static constexpr bool kPromotes = {};\n"
       "  static constexpr bool kThreeProducts = {};\n"
       "  static constexpr MultistageGeometry kGeometry{{Atom::{}, {}, {}, {}, {}, {}, {}, {}, "
-      "{}}};\n",
+      "{}, {}}};\n",
       config.signature.math_op == MathOperation::kMultiplyAddSaturate, promotes(config.signature),
       config.three_products, enumerator(to_string(config.atom)), source_text(geometry.tile),
       source_text(geometry.warps), geometry.stages, geometry.input_bits, geometry.sum_bits,
-      geometry.a_k_major, geometry.b_k_major, geometry.d_along_rows);
+      geometry.a_k_major, geometry.b_k_major, geometry.d_along_rows, geometry.is_sparse);
 }
 
 std::string tma_members(const KernelConfig& config) {
@@ -87,11 +102,12 @@ std::string tma_members(const KernelConfig& config) {
       config.schedule == Schedule::kPingPong ? "kPingPong" : enumerator(to_string(config.schedule));
   return fmt::format(
       "  static constexpr TmaGeometry kGeometry{{{}, {}, Schedule::{}, {}, {}, {}, {}, {}, {}, "
-      "{}, Atom::{}, {}, {}, kGating, kScaling, {}, {}}};\n",
+      "{}, Atom::{}, {}, {}, kGating, kScaling, {}, {}, {}}};\n",
       source_text(geometry.tile), geometry.tile_warpgroups, schedule, geometry.stages,
       geometry.input_bits, geometry.output_bytes, geometry.a_k_major, geometry.b_k_major,
       geometry.d_along_rows, geometry.promotes, enumerator(to_string(config.atom)),
-      geometry.block_group, geometry.scale_elements, geometry.narrow_bits, geometry.bias_bytes);
+      geometry.block_group, geometry.scale_elements, geometry.narrow_bits, geometry.bias_bytes,
+      geometry.is_sparse);
 }
 
 std::string entry_point(std::string_view name, std::string_view bounds, std::string_view params,

@@ -9,6 +9,7 @@
 #include "core/grouping.hpp"
 #include "core/options.hpp"
 #include "core/scaling.hpp"
+#include "core/triangle.hpp"
 #include "gemmprof/problem.hpp"
 
 namespace gemmprof {
@@ -45,6 +46,23 @@ inline std::string source_text(kernel::Grouping grouping) {
   return fmt::format("{{{}, {}, {}, {}}}", grouping.m, grouping.n, grouping.k, grouping.by_offsets);
 }
 
+inline std::string source_text(kernel::Triangle triangle) {
+  const auto [matrix, is_lower, has_zeros, has_unit_diagonal, is_hermitian] = triangle;
+  return fmt::format("{{{}, {}, {}, {}, {}}}", matrix, is_lower, has_zeros, has_unit_diagonal,
+                     is_hermitian);
+}
+
+inline std::string source_text(kernel::Reading reading) {
+  constexpr const char* kNames[] = {"Plain",   "Triangular", "Symmetric", "Paired", "Sparse",
+                                    "Patches", "Taps",       "Converted", "Split"};
+  return fmt::format("Reading::k{}", kNames[static_cast<int>(reading)]);
+}
+
+inline std::string source_text(ConvKind kind) {
+  if (kind == ConvKind::kFprop) return "gemmprof::ConvKind::kFprop";
+  return kind == ConvKind::kDgrad ? "gemmprof::ConvKind::kDgrad" : "gemmprof::ConvKind::kWgrad";
+}
+
 inline std::string source_text(kernel::Atom atom) {
   if (atom == kernel::Atom::kFma) return "Atom::kFma";
   if (atom == kernel::Atom::kWmma) return "Atom::kWmma";
@@ -60,6 +78,7 @@ inline std::string source_text(kernel::Split split) {
 
 inline std::string source_text(kernel::Addressing addressing) {
   if (addressing == kernel::Addressing::kStrided) return "Addressing::kStrided";
+  if (addressing == kernel::Addressing::kPlanarArray) return "Addressing::kPlanarArray";
   return addressing == kernel::Addressing::kPlanar ? "Addressing::kPlanar"
                                                    : "Addressing::kPointerArray";
 }

@@ -27,7 +27,7 @@ Arguments make_arguments(const Problem& problem, const Buffers& buffers) {
   Arguments arguments{
       Matrices{buffers[kA], buffers[kB], buffers[kC], const_cast<void*>(buffers[kD])},
       HostScalars{problem.alpha, problem.beta}};
-  if (problem.signature.kind == GemmKind::kArray) {
+  if (is_array(problem.signature.kind)) {
     const auto array = [&](Role role) { return static_cast<void* const*>(buffers[role]); };
     arguments.operands = MatrixArrays{array(kA), array(kB), array(kC), array(kD)};
   }
@@ -40,7 +40,7 @@ Arguments make_arguments(const Problem& problem, const Buffers& buffers) {
 }
 
 Buffers suitable_buffers(const Problem& problem, const Arguments& arguments) {
-  const bool arrays = problem.signature.kind == GemmKind::kArray;
+  const bool arrays = is_array(problem.signature.kind);
   if (std::holds_alternative<MatrixArrays>(arguments.operands) != arrays) {
     throw Error(Status::kInvalidProblem,
                 "the array kind takes MatrixArrays, and every other kind Matrices");
@@ -60,6 +60,12 @@ Buffers suitable_buffers(const Problem& problem, const Arguments& arguments) {
   } else if (std::get<HostScalars>(arguments.scalars).beta != 0.0 &&
              is_gated(problem.signature.activation)) {
     throw Error(Status::kInvalidProblem, "beta is not 0, but a gated activation adds no C");
+  }
+  if (const auto* host = std::get_if<HostScalars>(&arguments.scalars);
+      host != nullptr && (host->alpha.imag() != 0 || host->beta.imag() != 0) &&
+      is_rank_update(problem.signature.operation) &&
+      problem.signature.blas_mode == BlasMode::kHermitian) {
+    throw Error(Status::kInvalidProblem, "a hermitian update takes a real alpha and a real beta");
   }
   Buffers buffers = buffers_of(arguments);
   if ((arguments.scale_a != nullptr || arguments.scale_b != nullptr) &&

@@ -124,9 +124,9 @@ struct Step {
 /// operands differ only in their steps.
 class Elements {
  public:
-  Elements(const Problem& problem, Operand operand)
-      : Elements(matrix(problem, operand), problem.signature.kind,
-                 has_batch_stride(operand_tensor(problem, operand))) {}
+  Elements(const Problem& problem, Operand operand) : Elements(operand_tensor(problem, operand)) {}
+  explicit Elements(const ProblemTensor& tensor)
+      : Elements(tensor.matrix, is_planar(tensor.storage), has_batch_stride(tensor)) {}
 
   std::int64_t offset(std::int64_t batch, std::int64_t row, std::int64_t column) const {
     return (batch * batch_stride_ + row_(row) + column_(column)) * parts_per_step_;
@@ -142,11 +142,11 @@ class Elements {
   }
 
  private:
-  Elements(const Matrix& view, GemmKind kind, bool has_batches)
+  Elements(const Matrix& view, bool has_planes, bool has_batches)
       : codec_(get_real_type(view.type.element)),
         complex_(is_complex_type(view.type.element)),
-        parts_per_step_(complex_ && !is_planar(kind) ? 2 : 1),
-        to_imaginary_(is_planar(kind) ? view.strides.imaginary : 1),
+        parts_per_step_(complex_ && !has_planes ? 2 : 1),
+        to_imaginary_(has_planes ? view.strides.imaginary : 1),
         batch_stride_(has_batches ? view.strides.batch : 0) {
     const int group = interleave(view.type.layout);
     const Step near =
@@ -198,42 +198,6 @@ class BlockValues {
   std::optional<ProblemTensor> tensor_;
   Codec codec_;
   double otherwise_;
-};
-
-/// A or B as it takes part in the product: unpacked, scaled and, if it is narrow, widened.
-class Input {
- public:
-  Input(const Problem& problem, Operand operand)
-      : tensor_(operand_tensor(problem, operand)),
-        elements_(problem, operand),
-        k_(problem.k),
-        has_groups_(narrow_operand(problem.signature) == operand && problem.signature.scale_group),
-        scales_(problem, block_scales_of(tensor_.role), 1),
-        zero_points_(problem, Role::kZeroPoints, 0),
-        wide_(get_real_type(widened(problem.signature).a.element)) {}
-
-  Scalar read(const void* data, const Buffers& buffers, std::int64_t batch, std::int64_t line,
-              std::int64_t k) const {
-    const std::int64_t along =
-        tensor_.storage == Storage::kPacked
-            ? packed_position(k, k_, sizeof_bits(tensor_.matrix.type.element))
-            : k;
-    const Scalar value =
-        elements_.read(data, tensor_.role == Role::kA ? elements_.offset(batch, line, along)
-                                                      : elements_.offset(batch, along, line));
-    const double scale = scales_.read(buffers, batch, line, k);
-    if (!has_groups_) return value * scale;
-    return wide_.round((value.real() - zero_points_.read(buffers, batch, line, k)) * scale);
-  }
-
- private:
-  ProblemTensor tensor_;
-  Elements elements_;
-  std::int64_t k_;
-  bool has_groups_;
-  BlockValues scales_;
-  BlockValues zero_points_;
-  Codec wide_;
 };
 
 }  // namespace gemmprof::cpu

@@ -11,8 +11,8 @@
 #include <vector>
 
 #include "arguments.hpp"
-#include "cpu_elements.hpp"
 #include "cpu_epilogue.hpp"
+#include "cpu_input.hpp"
 #include "gemmprof/catalog.hpp"
 #include "gemmprof/groups.hpp"
 
@@ -83,8 +83,7 @@ void multiply_patch(const Value* a, const Value* b, int64_t depth, Value* sums) 
 /// Lays `lines` x `depth` values out as panels of `kWidth` lines. The last panel's spare lines keep
 /// what they held, and feed only sums that are never stored.
 template <int kWidth, class Value, class Read>
-void pack(std::vector<Value>& panels, int64_t lines, int64_t depth, ComplexTransform transform,
-          const Read& read) {
+void pack(std::vector<Value>& panels, int64_t lines, int64_t depth, const Read& read) {
   for (int64_t line = 0; line < lines; ++line) {
     Value* to = &panels[line / kWidth * kWidth * depth + line % kWidth];
     for (int64_t k = 0; k < depth; ++k) {
@@ -92,8 +91,7 @@ void pack(std::vector<Value>& panels, int64_t lines, int64_t depth, ComplexTrans
       if constexpr (std::is_arithmetic_v<Value>) {
         to[k * kWidth] = static_cast<Value>(value.real());
       } else {
-        to[k * kWidth] =
-            Value(transform == ComplexTransform::kConjugate ? std::conj(value) : value);
+        to[k * kWidth] = Value(value);
       }
     }
   }
@@ -147,6 +145,9 @@ class CpuPlan final : public Plan {
       for (int64_t index = next++; index < tiles_; index = next++) {
         const Tile tile = tile_at(index, arguments, groups);
         if (tile.rows <= 0 || tile.columns <= 0) continue;
+        if (!is_output(tile.row + tile.rows - 1, tile.column) &&
+            !is_output(tile.row, tile.column + tile.columns - 1))
+          continue;
         if (is_gated(problem_.signature.activation)) {
           accumulate(tile, tile.column + columns_, buffers, scratch);
           scratch.value_sums = scratch.sums;
@@ -168,12 +169,16 @@ class CpuPlan final : public Plan {
     std::vector<Value> value_sums = {};  // Where `sums` are those of gates.
   };
 
+  bool is_output(int64_t row, int64_t column) const {
+    return !triangle_ || (triangle_->fill_mode == FillMode::kLower ? row >= column : row <= column);
+  }
+
   Scratch make_scratch() const {
     const int64_t m =
         divide_up(std::min<int64_t>(block_.m, matrix(problem_, Operand::kD).rows), kPatchM) *
         kPatchM;
     const int64_t n = divide_up(std::min<int64_t>(block_.n, problem_.n), kPatchN) * kPatchN;
-    const int64_t k = std::min<int64_t>(block_.k, problem_.k);
+    const int64_t k = std::min<int64_t>(block_.k, k_);
     return {std::vector<Value>(m * k), std::vector<Value>(n * k), std::vector<Value>(m * n)};
   }
 
@@ -182,8 +187,7 @@ class CpuPlan final : public Plan {
     Tile tile{.batch = index / (tiles_m_ * tiles_n_),
               .row = index % tiles_m_ * block_.m,
               .column = index / tiles_m_ % tiles_n_ * block_.n};
-    const Group group =
-        groups.empty() ? Group{0, problem_.m, problem_.n, problem_.k} : groups[tile.batch];
+    const Group group = groups.empty() ? Group{0, problem_.m, problem_.n, k_} : groups[tile.batch];
     tile.rows = std::min<int64_t>(block_.m, group.m - tile.row);
     tile.columns = std::min<int64_t>(block_.n, std::min(group.n, columns_) - tile.column);
     tile.row += group.first_row;
@@ -204,13 +208,12 @@ class CpuPlan final : public Plan {
     std::ranges::fill(scratch.sums, Value{});
     for (int64_t start = tile.first_k; start < tile.end_k; start += block_.k) {
       const int64_t depth = std::min<int64_t>(block_.k, tile.end_k - start);
-      pack<kPatchM>(scratch.a, tile.rows, depth, signature.transform_a, [&](int64_t i, int64_t k) {
-        return a_.read(tile.data.a, buffers, tile.batch, tile.row + i, start + k);
+      const cpu::Input::Source from{tile.data, buffers, tile.batch};
+      pack<kPatchM>(scratch.a, tile.rows, depth,
+                    [&](int64_t i, int64_t k) { return a_.read(from, tile.row + i, start + k); });
+      pack<kPatchN>(scratch.b, tile.columns, depth, [&](int64_t j, int64_t k) {
+        return b_.read(from, first_column + j, start + k);
       });
-      pack<kPatchN>(scratch.b, tile.columns, depth, signature.transform_b,
-                    [&](int64_t j, int64_t k) {
-                      return b_.read(tile.data.b, buffers, tile.batch, first_column + j, start + k);
-                    });
       for (int64_t i = 0; i < tile.rows; i += kPatchM) {
         for (int64_t j = 0; j < tile.columns; j += kPatchN) {
           multiply_patch<Math>(&scratch.a[i * depth], &scratch.b[j * depth], depth,
@@ -234,8 +237,11 @@ class CpuPlan final : public Plan {
       for (int64_t i = 0; i < tile.rows; ++i) {
         const int64_t row = tile.row + i;
         const int64_t column = tile.column + j;
-        const Scalar c =
+        if (!is_output(row, column)) continue;
+        Scalar c =
             coefficients.beta == 0.0 ? 0 : c_.read(tile.data.c, c_.offset(tile.batch, row, column));
+        const bool is_real = row == column && triangle_ && triangle_->has_real_diagonal;
+        if (is_real) c.imag(0);
         const auto shift = [&](int64_t of_column) {
           return problem_.signature.bias
                      ? bias_.read(bias, first_bias + (bias_by_column ? of_column : row))
@@ -250,7 +256,7 @@ class CpuPlan final : public Plan {
           value *= epilogue_.gated_value(coefficients, sum(scratch.value_sums),
                                          shift(column + columns_));
         }
-        d_.write(tile.data.d, d_.offset(tile.batch, row, column), value);
+        d_.write(tile.data.d, d_.offset(tile.batch, row, column), is_real ? value.real() : value);
       }
     }
   }
@@ -262,6 +268,8 @@ class CpuPlan final : public Plan {
   int64_t tiles_n_;
   int64_t tiles_;
   int64_t threads_;
+  int64_t k_ = as_gemm(problem_).k;
+  std::optional<Triangle> triangle_ = operand_tensor(problem_, Operand::kD).triangle;
   cpu::Input a_{problem_, Operand::kA};
   cpu::Input b_{problem_, Operand::kB};
   cpu::Elements c_{problem_, Operand::kC};
@@ -290,8 +298,8 @@ class CpuOperation final : public Operation {
     if (problem.signature.block_scale != BlockScale::kNone) return plan<RealMath<double>>(problem);
     const NumericType accum = problem.signature.accum;
     if (accum == NumericType::kF64) return plan<RealMath<double>>(problem);
-    if (accum == NumericType::kCF32) return plan<ComplexMath<float>>(problem);
     if (accum == NumericType::kCF64) return plan<ComplexMath<double>>(problem);
+    if (is_complex_type(accum)) return plan<ComplexMath<float>>(problem);
     return accum == NumericType::kS32 ? integer_plan(problem) : plan<RealMath<float>>(problem);
   }
 

@@ -14,9 +14,10 @@ class CudaLibrary {
  public:
   /// `stem` is such as "nvrtc". A copy that the process already has, as PyTorch's, comes first.
   /// Then comes the build's own major version, whose driver the CUDA runtime needs anyway.
-  explicit CudaLibrary(std::string_view stem) {
+  explicit CudaLibrary(std::string_view stem,
+                       std::initializer_list<int> majors = {CUDART_VERSION / 1000, 13, 12}) {
     for (const int only_if_loaded : {RTLD_NOLOAD, 0}) {
-      for (const int major : {CUDART_VERSION / 1000, 13, 12}) {
+      for (const int major : majors) {
         if (handle_ != nullptr) return;
         handle_ =
             dlopen(fmt::format("lib{}.so.{}", stem, major).c_str(), RTLD_LAZY | only_if_loaded);

@@ -25,6 +25,8 @@ Objection why_untunable(const Problem& problem) {
   if (Objection why = why_invalid(problem)) return why;
   const auto refuse = [](const char* reason) { return Refusal{Status::kNotSupported, reason}; };
   const Signature& signature = problem.signature;
+  if (signature.operation != OperationKind::kGemm || problem.sm_count > 0)
+    return refuse("a plan takes no operation but gemm, and no sm_count");
   if (problem.m == 0 || problem.n == 0) return refuse("the product is empty");
   for (const TensorType& tensor : {signature.a, signature.c, signature.d}) {
     if (tensor.layout != Layout::kRow)

@@ -28,14 +28,73 @@ EnumTable<Provider> enum_table(Provider) {
   return kTable;
 }
 
+EnumTable<OperationKind> enum_table(OperationKind) {
+  using enum OperationKind;
+  static constexpr EnumEntry<OperationKind> kTable[] = {
+      {kGemm, "gemm", "GEMM"},
+      {kSpgemm, "spgemm", "Sparse GEMM", "SparseGemm sparse_gemm"},
+      {kConv2d, "conv2d", "2-D convolution"},
+      {kConv3d, "conv3d", "3-D convolution"},
+      {kRankK, "rank_k", "Rank-k update", "RankK syrk"},
+      {kRank2K, "rank_2k", "Rank-2k update", "Rank2K syr2k"},
+      {kTrmm, "trmm", "Triangular product"},
+      {kSymm, "symm", "Symmetric product"},
+  };
+  return kTable;
+}
+
+EnumTable<FillMode> enum_table(FillMode) {
+  using enum FillMode;
+  static constexpr EnumEntry<FillMode> kTable[] = {{kLower, "lower", "Lower", "l"},
+                                                   {kUpper, "upper", "Upper", "u"}};
+  return kTable;
+}
+
+EnumTable<SideMode> enum_table(SideMode) {
+  using enum SideMode;
+  static constexpr EnumEntry<SideMode> kTable[] = {{kLeft, "left", "Left", "l"},
+                                                   {kRight, "right", "Right", "r"}};
+  return kTable;
+}
+
+EnumTable<DiagType> enum_table(DiagType) {
+  using enum DiagType;
+  static constexpr EnumEntry<DiagType> kTable[] = {{kNonUnit, "nonunit", "Stored", "non_unit"},
+                                                   {kUnit, "unit", "Unit"}};
+  return kTable;
+}
+
+EnumTable<BlasMode> enum_table(BlasMode) {
+  using enum BlasMode;
+  static constexpr EnumEntry<BlasMode> kTable[] = {{kSymmetric, "symmetric", "Symmetric"},
+                                                   {kHermitian, "hermitian", "Hermitian"}};
+  return kTable;
+}
+
+EnumTable<ConvKind> enum_table(ConvKind) {
+  using enum ConvKind;
+  static constexpr EnumEntry<ConvKind> kTable[] = {{kFprop, "fprop", "Output"},
+                                                   {kDgrad, "dgrad", "Activation's gradient"},
+                                                   {kWgrad, "wgrad", "Filter's gradient"}};
+  return kTable;
+}
+
+EnumTable<ConvMode> enum_table(ConvMode) {
+  using enum ConvMode;
+  static constexpr EnumEntry<ConvMode> kTable[] = {{kCross, "cross", "Cross-correlation"},
+                                                   {kConv, "conv", "Convolution"}};
+  return kTable;
+}
+
 EnumTable<GemmKind> enum_table(GemmKind) {
   using enum GemmKind;
   static constexpr EnumEntry<GemmKind> kTable[] = {
-      {kGemm, "gemm", "GEMM", "universal grouped"},
+      {kGemm, "gemm", "GEMM", "universal grouped sparse spgemm"},
       {kBatched, "batched", "Strided batched"},
       {kArray, "array", "Array of pointers"},
       {kPlanarComplex, "planar_complex", "Planar complex"},
       {kPlanarComplexBatched, "planar_complex_batched", "Planar complex, batched"},
+      {kPlanarComplexArray, "planar_complex_array", "Planar complex, array of pointers"},
   };
   return kTable;
 }
@@ -56,6 +115,11 @@ EnumTable<MathOperation> enum_table(MathOperation) {
       {kMultiplyAddSaturate, "multiply_add_saturate", "Saturating multiply-add"},
       {kXorPopc, "xor_popc", "Population count of XOR"},
       {kAndPopc, "and_popc", "Population count of AND"},
+      {kMultiplyAddFastTf32, "multiply_add_fast_tf32", "Inputs rounded to tf32"},
+      {kMultiplyAddFastF16, "multiply_add_fast_f16", "Inputs rounded to f16"},
+      {kMultiplyAddFastBf16, "multiply_add_fast_bf16", "Inputs rounded to bf16"},
+      {kMultiplyAddFastF32, "multiply_add_fast_f32", "Three tf32 products",
+       "multiply_add_complex_fast_f32"},
   };
   return kTable;
 }

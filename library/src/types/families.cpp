@@ -2,10 +2,13 @@
 
 #include <algorithm>
 
+#include "blas3.hpp"
+#include "convolutions.hpp"
 #include "grouped.hpp"
 #include "quantized.hpp"
 #include "rules.hpp"
 #include "saturating.hpp"
+#include "sparse_family.hpp"
 
 namespace gemmprof {
 namespace {
@@ -30,7 +33,10 @@ constexpr ProductFamily kDense{
         [](const Problem& problem, Tensors& list) {
           for (const auto& operand : enum_table(Operand{})) {
             const ProblemTensor tensor = operand_tensor(problem, operand.value);
-            if (tensor.matrix.type.element != NumericType::kVoid) list.push_back(tensor);
+            const bool is_a_again = operand.value == Operand::kB &&
+                                    problem.signature.operation == OperationKind::kRankK;
+            if (tensor.matrix.type.element != NumericType::kVoid && !is_a_again)
+              list.push_back(tensor);
           }
           if (problem.scalar_pointer_mode == ScalarPointerMode::kHost) return;
           list.push_back(constant(Role::kAlpha, problem.signature.compute, problem.alpha));
@@ -45,8 +51,8 @@ bool conjugates(const Signature& s) {
 
 Objection why_invalid_complex(const Signature& s) {
   const NumericType input = s.a.element;
-  if (is_planar(s.kind) && input != NumericType::kCF16 && input != NumericType::kCF32) {
-    return breaking("the planar kinds take only cf16 and cf32", s);
+  if (is_planar(s.kind) && (!is_complex_type(input) || input == NumericType::kCF64)) {
+    return breaking("the planar kinds take only cf16, cbf16 and cf32", s);
   }
   if (!is_complex_type(input)) return breaking("only complex inputs can be conjugated", s);
   if (s.activation == Activation::kIdentity && !s.bias) return std::nullopt;
@@ -63,8 +69,8 @@ constexpr ProductFamily kComplex{
     .flops_per_product = [](const Signature& s) { return is_complex_type(s.a.element) ? 8 : 2; },
     .list_terms =
         [](const Signature& s, Terms& list) {
-          const double a = s.transform_a == ComplexTransform::kConjugate ? -1 : 1;
-          const double b = s.transform_b == ComplexTransform::kConjugate ? -1 : 1;
+          const double a = gemm_input(s, Operand::kA).is_conjugated ? -1 : 1;
+          const double b = gemm_input(s, Operand::kB).is_conjugated ? -1 : 1;
           list.push_back({.a = {1, -a}, .b = {1, b}});
           list.push_back({.b = {1, b}, .part = 1});
           list.push_back({.a = {1, a}, .part = 1});
@@ -193,10 +199,83 @@ constexpr ProductFamily kGrouped{
           problem.signature.masked = false;
           problem.experts = problem.slot_rows = 0;
           problem.routing = {};
+        },
+    .count_products =
+        [](const Problem& problem) {
+          std::int64_t products = 0;
+          for (const Group& group : expected_groups(problem))
+            products = plus(products, times(group.m * group.n, group.k));
+          return products;
         }};
 
-constexpr ProductFamily kFamilies[] = {kDense,        kComplex,     kBinary, kBiased, kTensorScaled,
-                                       kOutputScaled, kBlockScaled, kMixed,  kGated,  kGrouped};
+Objection why_cannot_convert(const Signature& s) {
+  using enum NumericType;
+  const std::string_view name = to_string(s.math_op);
+  const std::vector inputs =
+      multiplied_type(s) == kTF32 ? std::vector{kF32, kCF32} : std::vector{kF32};
+  if (auto why = why_not_among(s.a.element, inputs, fmt::format(" under {}", name), "A"))
+    return why;
+  // The others are converted into a copy first.
+  if (s.math_op == MathOperation::kMultiplyAddFastTf32) return std::nullopt;
+  if (s.operation == OperationKind::kGemm) return why_beyond_gemm(s, name);
+  return invalid_problem("{} takes no {}", to_string(s.operation), name);
+}
+
+constexpr ProductFamily kConverting{
+    .name = "converting",
+    .includes = [](const Signature& s) { return converts_inputs(s.math_op); },
+    .why_invalid_signature = why_cannot_convert};
+
+constexpr ProductFamily kSparse{
+    .name = "sparse",
+    .includes = [](const Signature& s) { return s.operation == OperationKind::kSpgemm; },
+    .why_invalid_signature = why_invalid_sparse,
+    .why_invalid_problem = why_invalid_sparse,
+    .list_tensors = list_sparse_tensors,
+    .reduce_to_gemm =
+        [](Problem& problem) {
+          problem.signature.operation = OperationKind::kGemm;
+          problem.a = {times(problem.a.leading, 2), times(problem.a.batch, 2)};
+        }};
+
+/// For operands that are not those of a GEMM, which therefore gets packed ones.
+void reduce_to_packed_gemm(Problem& problem) {
+  const Signature& s = problem.signature;
+  const int depth = s.operation == OperationKind::kRank2K ? 2 : 1;
+  const Signature plain{.a = s.a,
+                        .b = s.b,
+                        .c = s.c,
+                        .d = s.d,
+                        .accum = s.accum,
+                        .compute = s.compute,
+                        .math_op = s.math_op};
+  Problem gemm = make_problem(plain, problem.m, problem.n, depth * problem.k, problem.batch_count);
+  gemm.alpha = problem.alpha;
+  gemm.beta = problem.beta;
+  problem = gemm;
+}
+
+constexpr ProductFamily kBlas3{.name = "blas3",
+                               .includes = includes_blas3,
+                               .why_invalid_signature = why_invalid_blas3,
+                               .why_invalid_problem = why_invalid_blas3,
+                               .reduce_to_gemm = reduce_to_packed_gemm,
+                               .count_products = count_blas3_products};
+
+constexpr ProductFamily kConvolution{.name = "convolution",
+                                     .includes =
+                                         [](const Signature& s) {
+                                           return is_convolution(s.operation) ||
+                                                  s.conv_kind != ConvKind::kFprop;
+                                         },
+                                     .why_invalid_signature = why_invalid_convolution,
+                                     .why_invalid_problem = why_invalid_convolution,
+                                     .reduce_to_gemm = reduce_to_packed_gemm,
+                                     .count_products = count_conv_products};
+
+constexpr ProductFamily kFamilies[] = {kConvolution,  kDense,        kComplex,     kBinary, kBiased,
+                                       kTensorScaled, kOutputScaled, kBlockScaled, kMixed,  kGated,
+                                       kGrouped,      kConverting,   kSparse,      kBlas3};
 
 /// Calls `use` with that function of each of the signature's families that has it.
 template <class Function>
@@ -257,14 +336,10 @@ std::int64_t flops(const Problem& problem) {
   int per_product = 0;
   for_each(problem.signature, &ProductFamily::flops_per_product,
            [&](auto count) { per_product = count(problem.signature); });
-  if (problem.signature.grouped_along == GroupedAlong::kMnk) {
-    std::int64_t products = 0;
-    for (const Group& group : expected_groups(problem))
-      products = plus(products, times(group.m * group.n, group.k));
-    return times(products, per_product);
-  }
-  const Problem gemm = as_gemm(problem);
-  return times(times(times(gemm.m, gemm.n), times(gemm.k, gemm.batch_count)), per_product);
+  std::int64_t products = times(times(problem.m, problem.n), times(problem.k, problem.batch_count));
+  for_each(problem.signature, &ProductFamily::count_products,
+           [&](auto count) { products = count(problem); });
+  return times(products, per_product);
 }
 
 }  // namespace gemmprof

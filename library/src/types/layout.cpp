@@ -13,7 +13,9 @@ EnumTable<Layout> enum_table(Layout) {
       {kColumnInterleaved16, "nk16", "Column-major, interleaved by 16"},
       {kRowInterleaved16, "tk16", "Row-major, interleaved by 16"},
       {kNCHW, "nchw", "NCHW"},
-      {kNHWC, "nhwc", "NHWC"},
+      {kNHWC, "nhwc", "NHWC", "ndhwc"},
+      {kColumnInterleaved32, "nk32", "Column-major, interleaved by 32"},
+      {kRowInterleaved32, "tk32", "Row-major, interleaved by 32"},
   };
   return kTable;
 }
@@ -23,11 +25,12 @@ int get_layout_stride_rank(Layout layout) { return layout == kNCHW || layout == 
 int interleave(Layout layout) {
   if (layout == kColumnInterleaved4 || layout == kRowInterleaved4) return 4;
   if (layout == kColumnInterleaved16 || layout == kRowInterleaved16) return 16;
-  return 1;
+  return layout == kColumnInterleaved32 || layout == kRowInterleaved32 ? 32 : 1;
 }
 
 bool runs_along_rows(Layout layout) {
-  return layout == kRow || layout == kColumnInterleaved4 || layout == kColumnInterleaved16;
+  return layout == kRow || layout == kColumnInterleaved4 || layout == kColumnInterleaved16 ||
+         layout == kColumnInterleaved32;
 }
 
 Layout transposed(Layout layout) {
@@ -44,6 +47,10 @@ Layout transposed(Layout layout) {
       return kRowInterleaved16;
     case kRowInterleaved16:
       return kColumnInterleaved16;
+    case kColumnInterleaved32:
+      return kRowInterleaved32;
+    case kRowInterleaved32:
+      return kColumnInterleaved32;
     case kNCHW:
     case kNHWC:
       break;

@@ -54,6 +54,7 @@ constexpr Traits kTraits[] = {
     {{kE2M1, "e2m1", "E2M1", "fe2m1 fp4 fp4_e2m1 float4_e2m1 float4_e2m1fn"}, 4, Kind::kFloat},
     {{kUE8M0, "ue8m0", "UE8M0", "fue8m0 e8m0 float8_e8m0fnu"}, 8, Kind::kUnsignedFloat},
     {{kUE4M3, "ue4m3", "UE4M3", "fue4m3"}, 8, Kind::kUnsignedFloat},
+    {{kCBF16, "cbf16", "CBF16"}, 32, Kind::kFloat, kBF16},
 };
 
 const Traits& traits(NumericType type) { return kTraits[static_cast<int>(type)]; }

@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "blas3.hpp"
+#include "convolutions.hpp"
 #include "grouped.hpp"
 #include "lines.hpp"
 #include "rules.hpp"
@@ -16,7 +18,7 @@ using std::int64_t;
 
 int stride_unit_bits(const ProblemTensor& tensor) {
   const NumericType element = tensor.matrix.type.element;
-  return sizeof_bits(tensor.storage == Storage::kPlanar ? get_real_type(element) : element);
+  return sizeof_bits(is_planar(tensor.storage) ? get_real_type(element) : element);
 }
 
 int64_t span_elements(const ProblemTensor& tensor) {
@@ -29,7 +31,7 @@ int64_t span_elements(const ProblemTensor& tensor) {
   }
   const Lines shape = lines(view);
   int64_t span = plus(times(shape.count - 1, view.strides.leading), shape.length);
-  if (tensor.storage == Storage::kPlanar) span = plus(span, view.strides.imaginary);
+  if (is_planar(tensor.storage)) span = plus(span, view.strides.imaginary);
   if (has_batch_stride(tensor)) span = plus(span, times(tensor.batches - 1, view.strides.batch));
   return span;
 }
@@ -46,7 +48,10 @@ int64_t used_elements(const Problem& problem, const ProblemTensor& tensor) {
   const Matrix& view = tensor.matrix;
   const bool is_shared =
       has_batch_stride(tensor) && view.strides.batch == 0 && tensor.storage != Storage::kScaleTiles;
-  const int64_t all = times(times(view.rows, view.columns), is_shared ? 1 : tensor.batches);
+  int64_t elements = times(view.rows, view.columns);
+  if (tensor.triangle)
+    elements = (elements + (tensor.triangle->has_diagonal ? 1 : -1) * view.rows) / 2;
+  const int64_t all = times(elements, is_shared ? 1 : tensor.batches);
   if (!is_grouped(problem.signature)) return all;
   int64_t used = 0;
   for (const Group& group : expected_groups(problem)) {
@@ -67,9 +72,18 @@ EnumTable<Operand> enum_table(Operand) {
 
 Matrix matrix(const Problem& problem, Operand operand) {
   const Signature& signature = problem.signature;
+  if (is_convolution(signature.operation)) return conv_matrix(problem, operand);
   const int64_t rows = stored_rows(problem);
-  if (operand == Operand::kA) return {signature.a, rows, problem.k, problem.a};
-  if (operand == Operand::kB) return {signature.b, problem.k, problem.n, problem.b};
+  if (operand <= Operand::kB) {
+    const bool has_m = gemm_input(signature, Operand::kA).operand == operand;
+    const GemmInput input = gemm_input(signature, has_m ? Operand::kA : Operand::kB);
+    Matrix view = operand == Operand::kA ? Matrix{signature.a, 0, 0, problem.a}
+                                         : Matrix{signature.b, 0, 0, problem.b};
+    view.rows = has_m ? rows : problem.n;
+    view.columns = input.reading == Reading::kSparse ? problem.k / 2 : problem.k;
+    if (input.is_transposed) std::swap(view.rows, view.columns);
+    return view;
+  }
   const int64_t columns = is_gated(signature.activation) ? problem.n / 2 : problem.n;
   if (operand == Operand::kC) return {signature.c, rows, columns, problem.c};
   return {signature.d, rows, columns, problem.d};
@@ -78,8 +92,11 @@ Matrix matrix(const Problem& problem, Operand operand) {
 ProblemTensor operand_tensor(const Problem& problem, Operand operand) {
   ProblemTensor tensor{role_of(operand), matrix(problem, operand),
                        count_batches(problem, role_of(operand))};
-  if (problem.signature.kind == GemmKind::kArray) tensor.storage = Storage::kPointerArray;
-  if (is_planar(problem.signature.kind)) tensor.storage = Storage::kPlanar;
+  const GemmKind kind = problem.signature.kind;
+  if (is_planar(kind)) tensor.storage = Storage::kPlanar;
+  if (is_array(kind))
+    tensor.storage = is_planar(kind) ? Storage::kPlanarArray : Storage::kPointerArray;
+  tensor.triangle = triangle_of(problem.signature, operand);
   if (is_packed(problem.signature, operand)) tensor.storage = Storage::kPacked;
   if (operand == Operand::kC) {
     tensor.access = problem.beta != 0.0 ? Access::kRead : Access::kUnread;
@@ -128,6 +145,7 @@ int64_t block_scale_bytes(const Problem& problem, Operand operand) {
 }
 
 Strides packed_strides(const Problem& problem, Operand operand, std::optional<int64_t> leading) {
+  if (is_convolution(problem.signature.operation)) return conv_matrix(problem, operand).strides;
   const Lines shape = lines(matrix(problem, operand));
   const int64_t ld = leading.value_or(shape.length);
   const int64_t plane = times(shape.count, ld);
@@ -135,10 +153,27 @@ Strides packed_strides(const Problem& problem, Operand operand, std::optional<in
   return {.leading = ld, .batch = times(plane, 2), .imaginary = plane};
 }
 
+Problem with_implied_sizes(Problem problem) {
+  const Signature& signature = problem.signature;
+  if (is_convolution(signature.operation)) {
+    imply_conv_sizes(problem);
+    return problem;
+  }
+  problem.convolution = {};
+  if (is_rank_update(signature.operation)) {
+    problem.m = problem.n;
+    if (signature.operation == OperationKind::kRankK) problem.b = problem.a;
+  } else if (is_blas3(signature.operation)) {
+    problem.k = signature.side_mode == SideMode::kLeft ? problem.m : problem.n;
+  }
+  return problem;
+}
+
 Problem make_problem(const Signature& signature, int64_t m, int64_t n, int64_t k,
                      int64_t batch_count) {
-  Problem problem{.signature = signature, .m = m, .n = n, .k = k, .batch_count = batch_count};
-  if (batch_count > 1 && signature.kind != GemmKind::kArray) {
+  Problem problem = with_implied_sizes(
+      {.signature = signature, .m = m, .n = n, .k = k, .batch_count = batch_count});
+  if (problem.batch_count > 1 && !is_array(signature.kind)) {
     problem.signature.kind =
         is_planar(signature.kind) ? GemmKind::kPlanarComplexBatched : GemmKind::kBatched;
   }

@@ -40,6 +40,7 @@ Objection why_invalid_sizes(const Problem& problem) {
     return invalid_problem("batch_count is {}, but must be from 1 to {}", problem.batch_count,
                            kMaxExtent);
   }
+  if (problem.sm_count < 0) return invalid_problem("sm_count is negative");
   const GemmKind kind = problem.signature.kind;
   if (problem.batch_count > 1 && (kind == GemmKind::kGemm || kind == GemmKind::kPlanarComplex)) {
     return invalid_problem("batch_count is {}, but the {} kind has no batches", problem.batch_count,

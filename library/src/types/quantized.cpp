@@ -36,6 +36,7 @@ Objection why_invalid_block_scale(const Signature& s) {
   const std::string context = fmt::format(" when block_scale is {}", to_string(s.block_scale));
   if (auto why = why_not_among(s.a.element, inputs, context, "A")) return why;
   if (auto why = why_not_among(s.b.element, inputs, context, "B")) return why;
+  if (s.accum == kF16) return why_not_among(s.accum, {kF32}, context, "the accumulator");
   if (s.fast_accum && s.block_scale != BlockScale::kRow) {
     return breaking("a GEMM with block scales has no fast accumulation", s);
   }
@@ -65,7 +66,7 @@ Objection why_invalid_mixed(const Signature& s) {
         s.scale_group ? "scale_group" : "zero_point", to_string(s.a.element),
         to_string(s.b.element));
   }
-  if (s.kind == GemmKind::kArray) return breaking("mixed inputs take no arrays of pointers", s);
+  if (is_array(s.kind)) return breaking("mixed inputs take no arrays of pointers", s);
   if (s.scale_group && (*s.scale_group < 0 || *s.scale_group % kScaleGroupUnit != 0)) {
     return invalid_problem("scale_group is {}, but must be a multiple of {}, or 0 for all of k",
                            *s.scale_group, kScaleGroupUnit);

@@ -14,6 +14,9 @@ namespace gemmprof {
 Objection why_invalid_dense(const Signature& signature);
 Objection why_invalid_dense(const Problem& problem);
 
+/// For `subject`, which takes none of the families that only a GEMM has.
+Objection why_beyond_gemm(const Signature& signature, std::string_view subject);
+
 template <class... Args>
 Refusal invalid_problem(fmt::format_string<Args...> format, Args&&... args) {
   return {Status::kInvalidProblem, fmt::format(format, std::forward<Args>(args)...)};

@@ -13,8 +13,8 @@ using enum NumericType;
 using Types = std::vector<NumericType>;
 
 Types input_types() {
-  return {kF16, kBF16, kTF32, kF32, kF64, kE4M3, kE5M2, kE2M1, kS8,
-          kU8,  kS4,   kU4,   kB1,  kS32, kCF16, kCF32, kCF64};
+  return {kF16, kBF16, kTF32, kF32, kF64, kE4M3, kE5M2,  kE2M1, kS8,
+          kU8,  kS4,   kU4,   kB1,  kS32, kCF16, kCBF16, kCF32, kCF64};
 }
 
 Types partner_types(NumericType a) {
@@ -27,7 +27,8 @@ Types partner_types(NumericType a) {
 /// The usual one comes first.
 Types accumulator_types(NumericType input) {
   if (is_integer_type(input)) return {kS32};
-  if (input == kF16) return {kF32, kF16};
+  if (input == kF16 || is_fp8_type(input)) return {kF32, kF16};
+  if (input == kCF16) return {kCF32, kCF16};
   if (input == kF64 || input == kCF64) return {input};
   return {is_complex_type(input) ? kCF32 : kF32};
 }
@@ -35,14 +36,14 @@ Types accumulator_types(NumericType input) {
 Types output_types(NumericType accum) {
   if (accum == kF32 || accum == kF16) return {kF16, kBF16, kTF32, kF32, kE4M3, kE5M2};
   if (accum == kS32) return {kS32, kS8, kU8, kS4, kU4, kF32, kF16, kBF16};
-  if (accum == kCF32) return {kCF32, kCF16};
+  if (accum == kCF32 || accum == kCF16) return {kCF32, kCF16, kCBF16};
   return {accum};
 }
 
 Types compute_types(NumericType accum) {
   if (accum == kF32 || accum == kF16) return {kF32, kF16};
   if (accum == kS32) return {kS32, kF32};
-  return {accum};
+  return {accum == kCF16 ? kCF32 : accum};
 }
 
 Objection why_scale_as_operand(const Signature& s) {
@@ -81,6 +82,7 @@ Objection why_invalid_types(const Signature& s) {
 }
 
 Objection why_invalid_layouts(const Signature& s) {
+  const auto is_byte = [](NumericType type) { return type == kS8 || type == kU8; };
   for (const TensorType& type : {s.a, s.b, s.c, s.d}) {
     if (type.element == kVoid) continue;
     if (get_layout_stride_rank(type.layout) != 1) {
@@ -89,12 +91,12 @@ Objection why_invalid_layouts(const Signature& s) {
           fmt::format("no GEMM takes the {} layout, which is for 4-D tensors; use row or column",
                       to_string(type.layout))};
     }
-    const bool may_interleave =
-        s.a.element == kS8 && s.b.element == kS8 && (type.element == kS8 || type.element == kS32);
+    const bool may_interleave = is_byte(s.a.element) && s.b.element == s.a.element &&
+                                (type.element == s.a.element || type.element == kS32);
     if (interleave(type.layout) > 1 && !may_interleave) {
       return Refusal{Status::kInvalidLayout,
-                     fmt::format("no GEMM takes {} here: interleaved layouts need s8 inputs, and "
-                                 "an operand of s8 or s32",
+                     fmt::format("no GEMM takes {} here: interleaved layouts need s8 or u8 inputs, "
+                                 "and an operand of that type or of s32",
                                  to_string(type))};
     }
   }
@@ -150,9 +152,19 @@ Signature widened(Signature signature) {
   return signature;
 }
 
+std::optional<Operand> compressed_operand(const Signature& signature) {
+  return signature.operation == OperationKind::kSpgemm ? Operand::kA : narrow_operand(signature);
+}
+
+NumericType multiplied_type(const Signature& signature) {
+  if (signature.math_op == MathOperation::kMultiplyAddFastF16) return kF16;
+  if (signature.math_op == MathOperation::kMultiplyAddFastBf16) return kBF16;
+  return converts_inputs(signature.math_op) ? kTF32 : get_real_type(widened(signature).a.element);
+}
+
 Signature unbatched(Signature signature) {
   if (signature.kind == GemmKind::kBatched) signature.kind = GemmKind::kGemm;
-  if (is_planar(signature.kind)) signature.kind = GemmKind::kPlanarComplex;
+  if (signature.kind == GemmKind::kPlanarComplexBatched) signature.kind = GemmKind::kPlanarComplex;
   return signature;
 }
 
@@ -175,6 +187,20 @@ Objection why_not_among(NumericType type, const Types& choices, std::string_view
   }
   return Refusal{Status::kInvalidDataType, fmt::format("no GEMM takes {} as {}{}; use {}",
                                                        to_string(type), part, context, list)};
+}
+
+Objection why_beyond_gemm(const Signature& s, std::string_view subject) {
+  const char* const feature = is_array(s.kind)                         ? "arrays of pointers"
+                              : is_planar(s.kind)                      ? "planes"
+                              : s.grouped_along != GroupedAlong::kNone ? "experts"
+                              : narrow_operand(s)                      ? "mixed inputs"
+                              : s.block_scale != BlockScale::kNone     ? "block_scale"
+                              : is_gated(s.activation)                 ? "gated activation"
+                              : interleave(s.a.layout) * interleave(s.b.layout) > 1
+                                  ? "interleaved inputs"
+                                  : nullptr;
+  if (feature == nullptr) return std::nullopt;
+  return invalid_problem("{} takes no {}", subject, feature);
 }
 
 Objection why_invalid_dense(const Signature& signature) {

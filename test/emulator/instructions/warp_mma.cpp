@@ -1,11 +1,11 @@
 // mma.sync and WMMA: products of a warp's registers.
 #include "emulator/instructions/models.hpp"
-#include "emulator/instructions/numbers.hpp"
+#include "emulator/instructions/sparse.hpp"
 
 namespace gemmprof::emulator {
 namespace {
 
-enum Argument { kD, kA, kB, kC };
+enum Argument { kD, kA, kB, kC, kMetadata };
 
 struct Cell {
   int row;
@@ -51,24 +51,30 @@ void accumulate(const Call::Lanes& lanes, const Format& format, const Panel& pro
   }
 }
 
-/// mma.sync.aligned.SHAPE.row.col{.satfinite}.D.A.B.C{.xor.popc}
+/// mma{.sp::ordered_metadata}.sync.aligned.SHAPE.row.col{.satfinite}.D.A.B.C{.xor.popc}
 void mma(const Call::Lanes& lanes) {
   const Call& call = *lanes[0];
-  const MmaShape shape = parse_shape(call.word(3));
-  const int types = call.has("satfinite") ? 7 : 6;
-  const auto input = [&](Argument argument, int rows) {
+  const int sparse_words = call.has("sp::ordered_metadata") ? 1 : 0;
+  const MmaShape shape = parse_shape(call.word(3 + sparse_words));
+  const int types = (call.has("satfinite") ? 7 : 6) + sparse_words;
+  const auto input = [&](Argument argument, int rows, int k) {
     const Format& format = format_named(call.word(types + argument));
     const int packed = per_register(format);
     const int down = rows / 8;
-    call.require_terms(argument, rows * shape.k / kLanes / packed);
-    return gather(lanes, argument, format, Panel(rows, shape.k), [=](int lane, int i) {
+    call.require_terms(argument, rows * k / kLanes / packed);
+    return gather(lanes, argument, format, Panel(rows, k), [=](int lane, int i) {
       const int index = i / packed;
       return Cell{lane / 4 + 8 * (index % down),
                   packed * (lane % 4 + 4 * (index / down)) + i % packed};
     });
   };
-  const Panel a = input(kA, shape.m);
-  const Panel b = input(kB, shape.n);
+  const Panel a =
+      sparse_words == 0
+          ? input(kA, shape.m, shape.k)
+          : spread_out(input(kA, shape.m, shape.k / 2),
+                       read_positions(lanes, kMetadata, format_named(call.word(types + kA)).bits,
+                                      shape.k));
+  const Panel b = input(kB, shape.n, shape.k);
   Panel product = multiply(a, b);
   if (call.has("xor")) {
     for (int m = 0; m < shape.m; ++m) {
@@ -145,6 +151,7 @@ void wmma_multiply(const Call::Lanes& lanes) {
 
 constexpr Model kWarpMmaModels[] = {
     {"mma.sync.aligned.m*n8k*.row.col.*", collective<mma>},
+    {"mma.sp::ordered_metadata.sync.aligned.m16n8k*.row.col.*", collective<mma>},
     {"wmma.load.[ab].sync.aligned.???.m16n16k16.shared.*", collective<wmma_load>},
     {"wmma.store.d.sync.aligned.row.m16n16k16.shared.*", collective<wmma_store>},
     {"wmma.mma.sync.aligned.???.???.m16n16k16.*", collective<wmma_multiply>},

@@ -3,12 +3,16 @@
 
 #include "emulator/instructions/models.hpp"
 #include "emulator/instructions/shared_operand.hpp"
+#include "emulator/instructions/sparse.hpp"
 
 namespace gemmprof::emulator {
 namespace wgmma {
 namespace {
 
 enum Argument { kD, kA, kB, kAccumulates, kSignA, kSignB, kTransposesA, kTransposesB };
+
+/// The metadata and the selector of a sparse A follow B, and move the arguments after it.
+int sparse_arguments(const Call& call) { return call.has("sp") ? 2 : 0; }
 
 constexpr int kWarpRows = 16;
 
@@ -43,11 +47,12 @@ struct Accumulators {
 
 void check_form(const Call& call, MmaShape shape, const Format& input, const Format& sum) {
   const bool is_integer = sum.kind == Format::kSigned;
-  require(shape.k * input.bits == 256, "one instruction takes 32 bytes of k");
+  require(shape.k * input.bits == (call.has("sp") ? 512 : 256),
+          "one instruction takes 32 bytes of A");
   require(shape.n <= 256 && shape.n % (is_integer && shape.n > 32 ? 16 : 8) == 0,
           "N cannot be {} for {}", shape.n, input.name);
   const int transposes = input.bits != 16 ? 0 : call.terms(kA) > 1 ? 1 : 2;
-  const int arguments = is_integer ? kSignA : kSignB + 1 + transposes;
+  const int arguments = (is_integer ? kSignA : kSignB + 1 + transposes) + sparse_arguments(call);
   require(call.arguments() == arguments, "{} takes {} arguments", input.name, arguments);
   call.require_terms(kD, shape.n * sum.bits / 64);
   require(call.thread.index / 128 < std::ssize(call.block.warps) / 4, "it needs a whole warpgroup");
@@ -68,16 +73,17 @@ Panel gather_a(const Call::Lanes& lanes, const Format& format) {
   return panel;
 }
 
-/// wgmma.mma_async.sync.aligned.SHAPE{.satfinite}.D.A.B
+/// wgmma.mma_async{.sp}.sync.aligned.SHAPE{.satfinite}.D.A.B
 void issue(const Call::Lanes& lanes) {
   const Call& call = *lanes[0];
-  const MmaShape shape = parse_shape(call.word(4));
-  const int types = call.has("satfinite") ? 6 : 5;
+  const int moved = sparse_arguments(call);
+  const MmaShape shape = parse_shape(call.word(4 + moved / 2));
+  const int types = (call.has("satfinite") ? 6 : 5) + moved / 2;
   const auto format = [&](Argument argument) -> const Format& {
     return format_named(call.word(types + argument));
   };
   const auto option = [&](Argument argument, int otherwise) {
-    return argument < call.arguments() ? call.integer(argument) : otherwise;
+    return argument + moved < call.arguments() ? call.integer(argument + moved) : otherwise;
   };
   const auto input = [&](Argument argument, Argument transposes, SharedOperand::Extent extent) {
     return SharedOperand(call.block.shared, call.thread.fences,
@@ -86,7 +92,7 @@ void issue(const Call::Lanes& lanes) {
   };
   check_form(call, shape, format(kA), format(kD));
 
-  Accumulators d{&format(kD), uniform(lanes, kAccumulates) != 0, call.has("satfinite"),
+  Accumulators d{&format(kD), uniform(lanes, kAccumulates + moved) != 0, call.has("satfinite"),
                  option(kSignA, 1) * option(kSignB, 1)};
   for (const Call* lane : lanes) {
     for (int i = 0; i < call.terms(kD); ++i) d.registers.push_back(lane->variable(kD, i));
@@ -99,6 +105,14 @@ void issue(const Call::Lanes& lanes) {
     return;
   }
   const int first_row = call.thread.index / kLanes % 4 * kWarpRows;
+  if (moved > 0) {
+    call.thread.warp.mmas.add([a = input(kA, kTransposesA, {kWarpRows, shape.k / 2, first_row}),
+                               positions = read_positions(lanes, kB + 1, format(kA).bits, shape.k),
+                               b = input(kB, kTransposesB, {shape.n, shape.k}), d = std::move(d)] {
+      d.add(multiply(spread_out(a.read(), positions), b.read()));
+    });
+    return;
+  }
   call.thread.warp.mmas.add([a = input(kA, kTransposesA, {kWarpRows, shape.k, first_row}),
                              b = input(kB, kTransposesB, {shape.n, shape.k}),
                              d = std::move(d)] { d.add(multiply(a.read(), b.read())); });
@@ -119,6 +133,7 @@ void wait(const Call::Lanes& lanes) {
 
 constexpr Model kModels[] = {
     {"wgmma.mma_async.sync.aligned.m64n*", collective<issue>},
+    {"wgmma.mma_async.sp.sync.aligned.m64n*", collective<issue>},
     {"wgmma.fence.sync.aligned", collective<fence>},
     {"wgmma.commit_group.sync.aligned", collective<commit>},
     {"wgmma.wait_group.sync.aligned", collective<wait>},

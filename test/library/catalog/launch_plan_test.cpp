@@ -110,7 +110,9 @@ int end_of_wgmma_parts(const KernelConfig& config) {
   for (int stage = 0; stage < config.stages; ++stage) {
     const int first = stage * layout.stage_bytes;
     // A swizzle repeats every 8 lines.
-    const int a_bits = geometry.narrow_bits > 0 ? geometry.narrow_bits : geometry.input_bits;
+    const int a_bits = geometry.narrow_bits > 0
+                           ? geometry.narrow_bits
+                           : geometry.input_bits / (geometry.is_sparse ? 2 : 1);
     parts.add("A", first, geometry.tile.m * geometry.tile.k * a_bits / 8, 8 * layout.a.line_bytes);
     parts.add("B", first + layout.b_offset, geometry.tile.n * line_bytes, 8 * layout.b.line_bytes);
   }
@@ -146,7 +148,7 @@ int end_of_multistage_parts(const KernelConfig& config) {
   const kernel::MultistageLayout layout = kernel::multistage_layout(geometry);
   const int alignment = config.atom == Atom::kWmma ? 32 : 16;
   const int line_bytes = geometry.tile.k * geometry.input_bits / 8;
-  EXPECT_GE(layout.a.bytes(), geometry.tile.m * line_bytes);
+  EXPECT_GE(layout.a.bytes(), geometry.tile.m * line_bytes / (geometry.is_sparse ? 2 : 1));
   EXPECT_GE(layout.b.bytes(), geometry.tile.n * line_bytes);
   EXPECT_EQ((layout.a.pitch_bytes | layout.b.pitch_bytes | layout.staging.pitch_bytes) % 16, 0);
   Parts parts;

@@ -225,6 +225,16 @@ TEST_F(KernelsOnGpu, ExpertsAreRightWhenEmptyShortOrMany) {
   expect_all_pass();
 }
 
+TEST_F(KernelsOnGpu, TheFavouritesOfEveryOtherOperationAreRight) {
+  OtherOperations random(19);
+  for (int i = 0; i < 80; ++i) {
+    const Problem problem = random.problem(random.signature(), i % 4 == 0 ? 2 : 128, 1500);
+    for (const KernelConfig& config : rank_kernels(problem, architecture(), 2))
+      add(config, problem);
+  }
+  expect_all_pass();
+}
+
 TEST_F(KernelsOnGpu, EverySplitAndSwizzleIsRight) {
   const Problem deep = scaled(make_problem(default_signature(kF16), 264, 136, 2000, 2));
   const Problem wide = make_problem(default_signature(kF16), 2312, 1800, 1000);

@@ -44,6 +44,7 @@ Signature RandomGemm::quantized_signature() {
 }
 
 Signature RandomGemm::signature() {
+  if (one_in(4)) return others_.signature();
   Signature result = default_signature(
       one_of({kF16, kF16, kBF16, kBF16, kBF16, kTF32, kF32, kF64,  kE4M3, kE5M2,
               kS8,  kS8,  kU8,   kS4,   kU4,   kB1,   kS32, kCF16, kCF32, kCF64}));
@@ -110,7 +111,8 @@ KernelConfig RandomGemm::tuning(const Signature& signature, Atom atom) {
                    config.warps.k * between(1, 4) * 512 / bits};
   } else {
     config.min_cc = one_of({75, 80, 89, 90, 90});
-    config.tile = {one_of({32, 64, 96, 128}), one_of({32, 64, 128}), one_of({256, 512}) / bits};
+    config.tile = {one_of({32, 64, 96, 128}), one_of({32, 64, 128}),
+                   one_of({256, 512, 1024}) / bits};
     config.warps = {one_of({1, 2, 4}), one_of({2, 2, 4})};
     config.stages = between(2, 4);
     config.three_products = one_in(3);
@@ -173,6 +175,8 @@ Problem RandomGemm::problem(const KernelConfig& config) {
                                   one_in(20) ? 0 : size(k_tiles * config.tile.k),
                                   is_grouped(signature) ? 1 : one_of({1, 1, 2, 5, 67}));
     if (is_grouped(signature)) result = routed(result, routing(config));
+    if (is_convolution(signature.operation))
+      result.convolution = others_.problem(signature, one_of({1, 8, 16, 128}), 0).convolution;
     for (const auto& [operand, strides] : {std::pair{Operand::kA, &result.a},
                                            {Operand::kB, &result.b},
                                            {Operand::kC, &result.c},
@@ -180,6 +184,7 @@ Problem RandomGemm::problem(const KernelConfig& config) {
       if (one_in(3)) *strides = packed_strides(result, operand, strides->leading + size(40));
       if (one_in(8)) strides->batch = operand == Operand::kD ? strides->batch + 128 : 0;
     }
+    result = with_implied_sizes(result);
     const bool is_complex = is_complex_type(signature.compute);
     const double fraction = is_float_type(signature.compute) && one_in(2) ? 0.375 : 0;
     if (one_in(2)) result.alpha = {one_of({-1, 2}) + fraction, is_complex ? -1.0 : 0.0};
@@ -188,6 +193,7 @@ Problem RandomGemm::problem(const KernelConfig& config) {
     if (is_fp8_type(signature.a.element) && one_in(2)) result.scale_b = 3;
     if (is_fp8_type(signature.d.element) && one_in(2)) result.scale_d = 0.5;
     result.constant = any<Constant>();
+    if (one_in(8)) result.sm_count = between(1, 40);
     if (one_in(4)) result.scalar_pointer_mode = ScalarPointerMode::kDevice;
     if (!why_unsupported(config, result, architecture_)) return result;
   }

@@ -4,13 +4,14 @@
 #include <random>
 
 #include "gemmprof/catalog.hpp"
+#include "support/other_operations.hpp"
 
 namespace gemmprof::test {
 
 class RandomGemm {
  public:
   RandomGemm(unsigned seed, Architecture architecture)
-      : engine_(seed), architecture_(std::move(architecture)) {}
+      : engine_(seed), others_(seed), architecture_(std::move(architecture)) {}
 
   /// A valid GPU kernel, mostly from outside the catalog.
   KernelConfig kernel();
@@ -45,6 +46,7 @@ class RandomGemm {
   KernelConfig tuning(const Signature& signature, Atom atom);
 
   std::mt19937 engine_;
+  OtherOperations others_;
   Architecture architecture_;
 };
 

@@ -6,61 +6,18 @@
 #include <random>
 
 #include "gemmprof/groups.hpp"
+#include "naive_tensor.hpp"
 
 namespace gemmprof::test {
 namespace {
 
 using enum NumericType;
-using std::int64_t;
-using Bytes = std::vector<std::uint8_t>;
-
-/// The nearest value that an output of a real type holds.
-double nearest(double value, NumericType type) {
-  if (is_integer_type(type)) {
-    const double count = std::exp2(sizeof_bits(type));
-    const double lowest = is_signed_type(type) ? -count / 2 : 0;
-    return std::clamp(std::nearbyint(value), lowest, lowest + count - 1);
-  }
-  Bytes bytes;
-  cast_from_double(bytes, type, type == kE4M3 ? std::clamp(value, -448.0, 448.0) : value);
-  return cast_to_scalar(bytes, type).real();
-}
-
-/// An array of a real type.
-struct Parts {
-  NumericType type;
-  std::vector<double> values;
-
-  Parts(NumericType element, int64_t count, std::mt19937& random)
-      : type(get_real_type(element)), values(count) {
-    std::uniform_int_distribution<int> pick(is_signed_type(type) ? -2 : 0, type == kB1 ? 1 : 2);
-    for (double& value : values) value = pick(random);
-  }
-
-  Bytes encode() const {
-    const int bits = sizeof_bits(type);
-    Bytes bytes((values.size() * bits + 7) / 8);
-    Bytes one;
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      cast_from_double(one, type, values[i]);
-      for (std::size_t j = 0; j < one.size(); ++j)
-        bytes[i * bits / 8 + j] |= one[j] << (i * bits % 8);
-    }
-    return bytes;
-  }
-
-  double decode(const Bytes& bytes, std::size_t i) const {
-    const int bits = sizeof_bits(type);
-    Bytes one(&bytes[i * bits / 8], &bytes[i * bits / 8] + (bits + 7) / 8);
-    one[0] >>= i * bits % 8;
-    return cast_to_scalar(one, type).real();
-  }
-};
 
 /// The batches of the array kind are kept a whole number of 16-byte units apart.
 Problem as_stored(Problem problem) {
-  if (problem.signature.kind != GemmKind::kArray) return problem;
-  problem.signature.kind = GemmKind::kBatched;
+  if (!is_array(problem.signature.kind)) return problem;
+  GemmKind& kind = problem.signature.kind;
+  kind = is_planar(kind) ? GemmKind::kPlanarComplex : GemmKind::kBatched;
   for (Strides* strides : {&problem.a, &problem.b, &problem.c, &problem.d})
     strides->batch = (strides->batch / 128 + 1) * 128;
   return problem;
@@ -88,51 +45,6 @@ std::vector<Share> shares_of(const Problem& problem) {
   }
   return shares;
 }
-
-struct Tensor {
-  Matrix view;
-  int64_t batches;
-  bool complex;
-  int step;  // Real parts in one unit of stride.
-  bool is_packed;
-  Parts parts;
-
-  Tensor(const Problem& problem, Operand operand, std::mt19937& random)
-      : view(matrix(problem, operand)),
-        batches(operand_tensor(problem, operand).batches),
-        complex(is_complex_type(view.type.element)),
-        step(complex && !is_planar(problem.signature.kind) ? 2 : 1),
-        is_packed(operand_tensor(problem, operand).storage == Storage::kPacked),
-        parts(view.type.element, span_elements(problem, operand) * step, random) {}
-
-  int64_t real_index(int64_t batch, int64_t row, int64_t column) const {
-    const Layout layout = view.type.layout;
-    const bool by_columns = layout == Layout::kColumn || layout == Layout::kColumnInterleaved4 ||
-                            layout == Layout::kColumnInterleaved16;
-    if (!by_columns) std::swap(row, column);
-    if (is_packed)
-      row = packed_position(row, by_columns ? view.rows : view.columns, sizeof_bits(parts.type));
-    const int group = interleave(layout);
-    return (batch % batches * view.strides.batch + column / group * view.strides.leading +
-            row * group + column % group) *
-           step;
-  }
-
-  int64_t to_imaginary() const { return step == 2 ? 1 : view.strides.imaginary; }
-
-  Scalar get(int64_t batch, int64_t row, int64_t column,
-             ComplexTransform transform = ComplexTransform::kNone) const {
-    const int64_t index = real_index(batch, row, column);
-    const double imaginary = complex ? parts.values.at(index + to_imaginary()) : 0;
-    return {parts.values.at(index), transform == ComplexTransform::kNone ? imaginary : -imaginary};
-  }
-
-  void set(int64_t batch, int64_t row, int64_t column, Scalar value) {
-    const int64_t index = real_index(batch, row, column);
-    parts.values.at(index) = nearest(value.real(), parts.type);
-    if (complex) parts.values.at(index + to_imaginary()) = nearest(value.imag(), parts.type);
-  }
-};
 
 /// One input's scales or zero points, each 1 or 2, in the layouts that the manual gives.
 class BlockScales {
@@ -268,7 +180,7 @@ class Experiment {
     if (!groups.empty())
       arguments.groups = static_cast<std::int32_t*>(upload(groups.data(), 4 * std::ssize(groups)));
     if (narrow_) arguments.widened = upload(widened_input().parts.encode());
-    if (signature_.kind == GemmKind::kArray) {
+    if (is_array(signature_.kind)) {
       arguments.operands = MatrixArrays{pointers(a_, data.a), pointers(b_, data.b),
                                         pointers(c_, data.c), pointers(d_, data.d)};
     }
@@ -365,7 +277,7 @@ class Experiment {
   void* const* pointers(const Tensor& tensor, const void* first) {
     if (first == nullptr) return nullptr;
     const int64_t stride_bytes =
-        tensor.view.strides.batch * sizeof_bits(tensor.view.type.element) / 8;
+        tensor.view.strides.batch * tensor.step * sizeof_bits(tensor.parts.type) / 8;
     std::vector<const char*> array(problem_.batch_count);
     for (int64_t i = 0; i < problem_.batch_count; ++i)
       array[i] = static_cast<const char*>(first) + i * stride_bytes;

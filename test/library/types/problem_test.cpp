@@ -28,7 +28,7 @@ TEST(Signature, DefaultsAreValidExactlyForTheTypesThatAGemmTakes) {
       valid.append(entry.text).append(" ");
     }
   }
-  EXPECT_EQ(valid, "b1 u4 u8 s4 s8 s32 e4m3 e5m2 f16 bf16 tf32 f32 f64 cf16 cf32 cf64 e2m1 ");
+  EXPECT_EQ(valid, "b1 u4 u8 s4 s8 s32 e4m3 e5m2 f16 bf16 tf32 f32 f64 cf16 cf32 cf64 e2m1 cbf16 ");
 }
 
 TEST(Signature, RefusalsNameTheCause) {
@@ -55,7 +55,7 @@ TEST(Signature, RefusalsNameTheCause) {
       {kF16, [](Signature& s) { s.d.element = kVoid; }, "void as D"},
       {kS8, [](Signature& s) { s.d.element = kF16; }, "s32 as the compute type"},
       {kF16, [](Signature& s) { s.a.layout = Layout::kNHWC; }, "no GEMM takes the nhwc"},
-      {kU8, [](Signature& s) { s.d.layout = Layout::kRowInterleaved4; }, "s8 inputs"},
+      {kF16, [](Signature& s) { s.d.layout = Layout::kRowInterleaved4; }, "s8 or u8 inputs"},
       {kCF64, [](Signature& s) { s.kind = GemmKind::kPlanarComplex; }, "planar"},
       {kF32, [](Signature& s) { s.transform_b = ComplexTransform::kConjugate; }, "conjugated"},
       {kB1, [](Signature& s) { s.math_op = MathOperation::kMultiplyAdd; }, "xor_popc"},

@@ -21,7 +21,8 @@ Sweep sweep_of(std::string_view flags) {
     if (flag.empty()) continue;
     if (flag.starts_with("--")) flag.remove_prefix(2);
     const auto parts = split(flag, '=');
-    sweep.set(*find_field(parts[0]), parts[1]);
+    const ProblemField* conv_size = find_conv_size(parts[0]);
+    sweep.set(conv_size != nullptr ? *conv_size : *find_field(parts[0]), parts[1]);
   }
   return sweep;
 }

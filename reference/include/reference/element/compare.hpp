@@ -149,7 +149,7 @@ GEMMPROF_ELEMENT double excess_error(const Format& format, double got, double ex
 GEMMPROF_ELEMENT void compare_element(const Comparison& comparison, Index index, Tally& tally) {
   const Format& format = comparison.d.format;
   const Coordinate at = coordinate_of(comparison.d, index);
-  if (!is_output(comparison.experts, at)) return;
+  if (!is_output(comparison.experts, at) || !holds(comparison.d, at)) return;
   Tally own;
   for (int part = 0; part < comparison.d.parts; ++part) {
     const Expectation expected = expect(comparison, at, part);

@@ -14,7 +14,8 @@ struct Distribution {
     kUniform,          // Within `sigma` of `mean`.
     kSequential,       // From `mean`, in steps of `sigma`.
     kIdentity,
-    kScales,  // 2 to a power from `low` to `high`, times any mantissa of `mantissa_bits`.
+    kScales,     // 2 to a power from `low` to `high`, times any mantissa of `mantissa_bits`.
+    kPositions,  // One of the first `high` of the nibbles 4, 14, 8, 9, 12 and 13.
   };
 
   Kind kind = kGaussian;
@@ -58,6 +59,9 @@ GEMMPROF_ELEMENT double draw(const Distribution& distribution, Word random) {
   if (distribution.kind == Distribution::kUniform) {
     return distribution.mean + distribution.sigma * (2 * unit_interval(random) - 1);
   }
+  if (distribution.kind == Distribution::kPositions) {
+    return static_cast<double>(0xDC98E4 >> 4 * ((random >> 32) % distribution.high) & 15);
+  }
   const bool skips_zero = distribution.kind == Distribution::kNonzeroIntegers;
   const auto choices = static_cast<Word>(distribution.high - distribution.low + !skips_zero);
   const Index value = distribution.low + static_cast<Index>((random >> 32) * choices >> 32);
@@ -73,6 +77,7 @@ GEMMPROF_ELEMENT double draw(const Distribution& distribution, Word random) {
 GEMMPROF_ELEMENT double fill_value(const Fill& fill, Index index, const Coordinate& at, int part) {
   const Distribution& distribution = fill.distribution;
   double value = 0;
+  if (part == 1 && fill.tensor.has_real_diagonal && at.row == at.column) return 0;
   if (distribution.kind == Distribution::kIdentity) {
     value = part == 0 && at.row == at.column ? 1 : 0;
   } else if (distribution.kind == Distribution::kSequential) {
@@ -93,6 +98,7 @@ GEMMPROF_ELEMENT double fill_value(const Fill& fill, Index index, const Coordina
 GEMMPROF_ELEMENT void fill_element(const Fill& fill, Index index) {
   const Tensor& tensor = fill.tensor;
   const Coordinate at = coordinate_of(tensor, index);
+  if (!holds(tensor, at)) return;
   for (int part = 0; part < tensor.parts; ++part) {
     const Index position = position_of(tensor, at, part);
     Word code = 0;

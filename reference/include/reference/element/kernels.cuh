@@ -72,6 +72,17 @@ constexpr int kThreadColumns = kProductTile / 32;
 /// The extra column spreads stores that run along k over the banks.
 using Panel = double[kPanelDepth][kProductTile + 1];
 
+__device__ inline void gather_panel(const Factor& factor, const Coordinate& corner, Index rows,
+                                    Index k_end, Panel& panel) {
+#pragma unroll 1
+  for (int slot = threadIdx.x; slot < kPanelDepth * kProductTile; slot += kProductThreads) {
+    const Coordinate at{corner.batch, corner.row + slot / kPanelDepth,
+                        corner.column + slot % kPanelDepth};
+    panel[slot % kPanelDepth][slot / kPanelDepth] =
+        at.row < rows && at.column < k_end ? factor_at(factor, at) : 0.0;
+  }
+}
+
 __device__ inline void load_panel(const Factor& factor, const Coordinate& corner, Index k_end,
                                   Panel& panel) {
   constexpr int kLoads = kPanelDepth * kProductTile / kProductThreads;
@@ -108,7 +119,8 @@ __device__ __noinline__ void scale_panel(const Factor& factor, const Coordinate&
   }
 }
 
-__device__ inline void multiply_piece(const Product& product, const Piece& piece) {
+template <bool kGathers>
+__device__ void multiply_piece(const Product& product, const Piece& piece) {
   __shared__ Panel a;
   __shared__ Panel b;
   const Coordinate& corner = piece.corner;
@@ -117,8 +129,18 @@ __device__ inline void multiply_piece(const Product& product, const Piece& piece
 
   double sums[kThreadRows][kThreadColumns] = {};
   for (Index k = piece.k_begin; k < piece.k_end; k += kPanelDepth) {
-    load_panel(product.a, {corner.batch, corner.row, k}, piece.k_end, a);
-    load_panel(product.b, {corner.batch, corner.column, k}, piece.k_end, b);
+    if constexpr (kGathers) {
+#pragma unroll 1  // Unrolled, it would make the mainloop spill.
+      for (int side = 0; side < 2; ++side) {
+        gather_panel(side == 0 ? product.a : product.b,
+                     {corner.batch, side == 0 ? corner.row : corner.column, k},
+                     side == 0 ? product.sums.rows : product.sums.columns, piece.k_end,
+                     side == 0 ? a : b);
+      }
+    } else {
+      load_panel(product.a, {corner.batch, corner.row, k}, piece.k_end, a);
+      load_panel(product.b, {corner.batch, corner.column, k}, piece.k_end, b);
+    }
     __syncthreads();  // Both panels are written.
     if (product.a.scales.values.data != nullptr || product.b.scales.values.data != nullptr) {
       scale_panel(product.a, {corner.batch, corner.row, k}, a);
@@ -159,7 +181,14 @@ __device__ inline void multiply_piece(const Product& product, const Piece& piece
 extern "C" __global__ void __launch_bounds__(kProductThreads)
     reference_multiply(const __grid_constant__ PartitionedProduct params) {
   for (Index i = blockIdx.x; i < params.cut.pieces; i += gridDim.x) {
-    multiply_piece(params.product, piece_of(params.product, params.cut, i));
+    multiply_piece<false>(params.product, piece_of(params.product, params.cut, i));
+  }
+}
+
+extern "C" __global__ void __launch_bounds__(kProductThreads, 1)
+    reference_multiply_gathered(const __grid_constant__ PartitionedProduct params) {
+  for (Index i = blockIdx.x; i < params.cut.pieces; i += gridDim.x) {
+    multiply_piece<true>(params.product, piece_of(params.product, params.cut, i));
   }
 }
 

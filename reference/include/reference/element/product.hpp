@@ -1,7 +1,7 @@
 // A real matrix product in f64. Complex products and population counts are sums of several.
 #pragma once
 
-#include "reference/element/tensor.hpp"
+#include "reference/element/gathering.hpp"
 
 namespace gemmprof::reference {
 
@@ -29,6 +29,7 @@ struct Factor {
   double scale = 1;
   double offset = 0;
   Blocks scales = {};
+  Gathering gathering = {};
 };
 
 /// Adds a * transpose(b) to one part of `sums`, which is f64.
@@ -37,26 +38,48 @@ struct Product {
   Factor b;
   Tensor sums;
   int part = 0;
+  Index depth = 0;  // Along k.
 };
 
-/// to = (from - zero point) * scale, rounded. Columns run along k.
+/// to = (from - zero point) * scale, rounded; or a sparse matrix with its zeros. Columns run along
+/// k.
 struct Widening {
   Tensor from;
   Blocks zero_points;
   Blocks scales;
   Tensor to;
+  Tensor metadata = {};  // No data unless `from` is sparse.
 };
+
+/// A tf32 counts as two elements of 16 bits.
+GEMMPROF_ELEMENT double load_sparse(const Widening& task, const Coordinate& at) {
+  const Index width = task.from.format.bits == 32 ? 2 : 1;
+  const Index group = at.column * width / 4;
+  const Word nibble =
+      load_code(task.metadata, position_of(task.metadata, {at.batch, at.row, group}, 0));
+  const auto position = static_cast<Word>(at.column * width % 4);
+  if (position != nibble % 4 && position != nibble / 4) return 0;
+  return load(task.from,
+              {at.batch, at.row, (2 * group + (position == nibble / 4 ? 1 : 0)) / width});
+}
 
 GEMMPROF_ELEMENT void widen_element(const Widening& task, Index index) {
   const Coordinate at = coordinate_of(task.to, index);
-  const double value =
-      (load(task.from, at) - value_at(task.zero_points, at, 0)) * value_at(task.scales, at, 1);
+  const double value = task.metadata.data != nullptr
+                           ? load_sparse(task, at)
+                           : (load(task.from, at) - value_at(task.zero_points, at, 0)) *
+                                 value_at(task.scales, at, 1);
   store_code(task.to, position_of(task.to, at, 0),
              encode(task.to.format, round_to(task.to.format, value)));
 }
 
 GEMMPROF_ELEMENT double factor_value(const Factor& factor, Word code) {
   return decode(factor.tensor.format, code) * factor.scale + factor.offset;
+}
+
+GEMMPROF_ELEMENT double factor_at(const Factor& factor, const Coordinate& at) {
+  return load_gathered(factor.tensor, factor.gathering, at, factor.part) * factor.scale +
+         factor.offset;
 }
 
 GEMMPROF_ELEMENT double* sum_at(const Product& product, const Coordinate& at) {
@@ -84,7 +107,7 @@ struct Piece {
 /// Slices k only where the tiles alone are fewer than `wanted_pieces`. No extent is 0.
 GEMMPROF_ELEMENT Partition partition_product(const Product& product, Index wanted_pieces) {
   constexpr Index kDepthUnit = 256;
-  const Index k = product.a.tensor.columns;
+  const Index k = product.depth;
   Partition cut;
   cut.row_tiles = divide_up(product.sums.rows, kProductTile);
   cut.column_tiles = divide_up(product.sums.columns, kProductTile);
@@ -102,7 +125,7 @@ GEMMPROF_ELEMENT Piece piece_of(const Product& product, const Partition& cut, In
   piece.corner.column = index % cut.column_tiles * kProductTile;
   index /= cut.column_tiles;
   piece.k_begin = index % cut.slices * cut.slice_depth;
-  piece.k_end = smaller(piece.k_begin + cut.slice_depth, product.a.tensor.columns);
+  piece.k_end = smaller(piece.k_begin + cut.slice_depth, product.depth);
   piece.corner.batch = index / cut.slices;
   return piece;
 }

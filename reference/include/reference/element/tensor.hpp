@@ -41,7 +41,14 @@ struct Tensor {
   Index leading_stride = 0;
   Index batch_stride = 0;
   Index part_stride = 0;
+  int triangle = 0;  // 1 if only the lower one exists, and -1 if only the upper.
+  bool lacks_diagonal = false;
+  bool has_real_diagonal = false;
 };
+
+GEMMPROF_ELEMENT bool holds(const Tensor& tensor, const Coordinate& at) {
+  return tensor.triangle * (at.row - at.column) >= (tensor.lacks_diagonal ? 1 : 0);
+}
 
 GEMMPROF_ELEMENT Index element_count(const Tensor& tensor) {
   return tensor.batches * tensor.rows * tensor.columns;

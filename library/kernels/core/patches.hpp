@@ -1,0 +1,101 @@
+// A convolution's input as a matrix that is never stored. A line is one pixel that is computed,
+// and holds the channels of each pixel that its taps meet.
+#pragma once
+
+#include "core/integer.hpp"
+#include "core/options.hpp"
+
+namespace gemmprof::kernel {
+
+/// Tap t of place p meets the input at (first + p * stride + t * dilation) / spacing, if that is a
+/// whole number from 0 up to `size`.
+struct PatchAxis {
+  FastDivisor places;
+  FastDivisor taps;
+  FastDivisor spacing;
+  int size;
+  int first;
+  int stride;
+  int dilation;
+};
+
+struct Patches {
+  /// Along w, h and d, and then an image or a channel.
+  struct Position {
+    int along[3];
+    int rest;
+  };
+
+  PatchAxis axes[3];
+  FastDivisor channels;  // Of one group.
+  bool mirrors_taps;
+
+  GEMMPROF_HOST_DEVICE constexpr Position corner(int line) const {
+    Position position{};
+    GEMMPROF_UNROLL
+    for (int i = 0; i < 3; ++i) {
+      position.along[i] = axes[i].first + axes[i].places.remainder(line) * axes[i].stride;
+      line = axes[i].places.quotient(line);
+    }
+    position.rest = line;
+    return position;
+  }
+
+  /// From a corner to the element at `index` of its line.
+  GEMMPROF_HOST_DEVICE constexpr Position offset(int index) const {
+    Position position{{}, channels.remainder(index)};
+    index = channels.quotient(index);
+    GEMMPROF_UNROLL
+    for (int i = 0; i < 3; ++i) {
+      const int tap = axes[i].taps.remainder(index);
+      position.along[i] = (mirrors_taps ? axes[i].taps.value() - 1 - tap : tap) * axes[i].dilation;
+      index = axes[i].taps.quotient(index);
+    }
+    return position;
+  }
+
+  /// The input's pixel that holds the element; -1 where it is padding.
+  GEMMPROF_HOST_DEVICE constexpr int64 pixel(int line, int index) const {
+    const Position start = corner(line);
+    const Position step = offset(index);
+    int64 result = start.rest;
+    bool is_stored = true;
+    GEMMPROF_UNROLL
+    for (int i = 2; i >= 0; --i) {
+      const int spaced = start.along[i] + step.along[i];
+      const int at = axes[i].spacing.quotient(max(spaced, 0));
+      is_stored &= at * axes[i].spacing.value() == spaced && at < axes[i].size;
+      result = result * axes[i].size + at;
+    }
+    return is_stored ? result : -1;
+  }
+};
+
+/// Stands where a TensorView does. A vector must lie within one tap.
+template <class Input>
+struct PatchView {
+  using Pointer = PlainPointer<typename Input::Element>;
+  using Layout = typename Input::Layout;
+
+  const Patches* patches;
+  Pointer data;
+  int64 leading;
+  Coord extent;
+  Coord origin = {};
+
+  GEMMPROF_HOST_DEVICE constexpr bool holds(Coord coord) const {
+    const auto [line, index] = Layout::to_lines(origin + coord);
+    return patches->pixel(line, index) >= 0;
+  }
+
+  GEMMPROF_HOST_DEVICE constexpr Pointer at(Coord coord) const {
+    const auto [line, index] = Layout::to_lines(origin + coord);
+    return data + (patches->pixel(line, index) * leading + patches->channels.remainder(index));
+  }
+
+  GEMMPROF_HOST_DEVICE constexpr PatchView from(Coord step) const {
+    return {patches, data, leading, extent - step, origin + step};
+  }
+};
+
+}  // namespace gemmprof::kernel

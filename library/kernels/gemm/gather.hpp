@@ -1,0 +1,106 @@
+// The elements of an input that is gathered into a plain copy.
+#pragma once
+
+#include "gemm/arithmetic.hpp"
+#include "gemm/operands.hpp"
+
+namespace gemmprof::kernel {
+
+/// `Given` is the input as it is stored, and `Element` the type of the copy.
+template <class Config, class Given, class Element, int kInput>
+class Gather {
+  static constexpr Reading kReading = Given::kReading;
+
+ public:
+  GEMMPROF_DEVICE Gather(const RepackParams& params, int batch)
+      : params_(params), job_(kInput == 0 ? params.a : params.b), batch_(batch) {}
+
+  /// Whether neighbours along k are neighbours in memory, in the tile round `centre`.
+  GEMMPROF_DEVICE static bool runs_along_k(Coord centre) {
+    const bool is_mirrored =
+        kReading == Reading::kSymmetric && triangle_of<Config>().depth(centre) < 0;
+    return Given::Layout::kAlongRows != is_mirrored;
+  }
+
+  GEMMPROF_DEVICE Element at(Coord coord) const {
+    [[maybe_unused]] const int k = job_.extent.column / depth_of(kReading);
+    [[maybe_unused]] const auto [row, column] = coord;
+    if constexpr (kReading == Reading::kTriangular || kReading == Reading::kSymmetric) {
+      return from_triangle(coord);
+    } else if constexpr (kReading == Reading::kPaired) {
+      const RepackJob& other = kInput == 0 ? params_.b : params_.a;
+      return column < k ? stored(coord) : stored({row, column - k}, other);
+    } else if constexpr (kReading == Reading::kSparse) {
+      return from_sparse(coord);
+    } else if constexpr (kReading == Reading::kTaps) {
+      const FastDivisor filters = params_.patches.channels;
+      return stored({filters.quotient(column) * job_.extent.row + row, filters.remainder(column)});
+    } else if constexpr (kReading == Reading::kSplit) {
+      const int run = (column >= k ? 1 : 0) + (column >= 2 * k ? 1 : 0);
+      const auto value = stored({row, column - run * k});
+      if constexpr (kIsComplex<Element>) {
+        return {part_for(run, value.real), part_for(run, value.imaginary)};
+      } else {
+        return {part_for(run, value)};
+      }
+    } else {
+      return cast<Element, Config::kMinCc>(stored(coord));
+    }
+  }
+
+ private:
+  using Stored = typename Given::Element;
+
+  GEMMPROF_DEVICE Stored stored(Coord coord) const { return stored(coord, job_); }
+
+  GEMMPROF_DEVICE Stored stored(Coord coord, const RepackJob& job) const {
+    const auto view =
+        input_view<Given, Addressing::kStrided>(job.from, params_.patches, batch_, {});
+    return view.holds(coord) ? view.at(coord).template load<1>().get(0) : Stored{};
+  }
+
+  GEMMPROF_DEVICE Element from_triangle(Coord coord) const {
+    constexpr Triangle kTriangle = triangle_of<Config>();
+    const int depth = kTriangle.depth(coord);
+    if (kTriangle.has_zeros && depth < 0) return {};
+    if (kTriangle.has_unit_diagonal && depth == 0) {
+      if constexpr (kIsComplex<Element>) {
+        return {1, 0};
+      } else {
+        return cast<Element, Config::kMinCc>(1.0F);
+      }
+    }
+    Element value = stored(depth < 0 ? coord.transposed() : coord);
+    if constexpr (kTriangle.is_hermitian) {
+      if (depth <= 0) value.imaginary = depth == 0 ? 0 : -value.imaginary;
+    }
+    return value;
+  }
+
+  /// A tf32 counts as two elements of 16 bits.
+  GEMMPROF_DEVICE Element from_sparse(Coord coord) const {
+    constexpr InputScales kWords = Config::kScaling.inputs[kInput];
+    constexpr int kWidth = kBitsOf<Element> == 32 ? 2 : 1;
+    const int half = coord.column % kWords.depth * kWidth;
+    const auto word = scale_at<uint64>(kWords, job_.scales, batch_, coord.row, coord.column);
+    const auto nibble = static_cast<int>(word >> half / 4 * 4 & 15);
+    const int first = coord.column / (4 / kWidth) * (2 / kWidth);
+    if (half % 4 == nibble % 4) return stored({coord.row, first});
+    return half % 4 == nibble / 4 ? stored({coord.row, first + 1}) : Element{};
+  }
+
+  /// The runs are low x high, high x low and high x high, so that the small products are added
+  /// first. Only the last has a value that is not finite, which the others would make a NaN.
+  GEMMPROF_DEVICE static float part_for(int run, float value) {
+    constexpr float kLargestTf32 = 0x1.FFCp127F;
+    if (value - value != 0) return run == 2 ? value : 0;
+    const float high = round_to_tf32(max(min(value, +kLargestTf32), -kLargestTf32)).value;
+    return run == kInput ? round_to_tf32(value - high).value : high;
+  }
+
+  const RepackParams& params_;
+  const RepackJob& job_;
+  int batch_;
+};
+
+}  // namespace gemmprof::kernel

@@ -1,0 +1,209 @@
+// A convolution by one of cuDNN's engines.
+#include <algorithm>
+
+#include "context.hpp"
+#include "cudnn_api.hpp"
+#include "other_rules.hpp"
+#include "providers/arguments.hpp"
+
+namespace gemmprof {
+namespace cudnn {
+namespace {
+
+using Integers = std::vector<std::int64_t>;
+
+constexpr int kMostEngines = 128;
+
+/// An operation's attributes. Its tensors are the activation, the filter and the output.
+struct OperationNames {
+  cudnnBackendDescriptorType_t type;
+  Descriptor::Name alpha, beta, convolution, tensors[3];
+  Role roles[3];
+};
+
+// In the order of ConvKind.
+constexpr OperationNames kOperations[] = {
+    {CUDNN_BACKEND_OPERATION_CONVOLUTION_FORWARD_DESCRIPTOR,
+     CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_ALPHA,
+     CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_BETA,
+     CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_CONV_DESC,
+     {CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_X, CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_W,
+      CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_Y},
+     {Role::kA, Role::kB, Role::kD}},
+    {CUDNN_BACKEND_OPERATION_CONVOLUTION_BACKWARD_DATA_DESCRIPTOR,
+     CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_ALPHA,
+     CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_BETA,
+     CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_CONV_DESC,
+     {CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_DX, CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_W,
+      CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_DY},
+     {Role::kD, Role::kB, Role::kA}},
+    {CUDNN_BACKEND_OPERATION_CONVOLUTION_BACKWARD_FILTER_DESCRIPTOR,
+     CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_ALPHA,
+     CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_BETA,
+     CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_CONV_DESC,
+     {CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_X, CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_DW,
+      CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_DY},
+     {Role::kB, Role::kD, Role::kA}}};
+
+cudnnDataType_t type_of(NumericType type) {
+  if (type == NumericType::kF16) return CUDNN_DATA_HALF;
+  if (type == NumericType::kBF16) return CUDNN_DATA_BFLOAT16;
+  return type == NumericType::kF64 ? CUDNN_DATA_DOUBLE : CUDNN_DATA_FLOAT;
+}
+
+Integers along_axes(const Problem& problem, auto size) {
+  const Convolution& conv = problem.convolution;
+  Integers values{std::invoke(size, conv.h), std::invoke(size, conv.w)};
+  if (problem.signature.operation == OperationKind::kConv3d)
+    values.insert(values.begin(), std::invoke(size, conv.d));
+  return values;
+}
+
+/// cuDNN lists the channels second, wherever they lie.
+Descriptor describe_tensor(const Problem& problem, std::int64_t id, std::int64_t count,
+                           std::int64_t channels, std::int64_t ConvAxis::*size) {
+  Integers extents = along_axes(problem, size);
+  extents.insert(extents.begin(), {count, channels});
+  Integers strides(extents.size(), 1);
+  strides[0] = channels;
+  for (std::size_t i = extents.size() - 1; i > 1; --i)
+    strides[i] = std::exchange(strides[0], strides[0] * extents[i]);
+  return Descriptor(CUDNN_BACKEND_TENSOR_DESCRIPTOR)
+      .set(CUDNN_ATTR_TENSOR_DATA_TYPE, CUDNN_TYPE_DATA_TYPE,
+           std::vector{type_of(problem.signature.a.element)})
+      .set(CUDNN_ATTR_TENSOR_DIMENSIONS, extents)
+      .set(CUDNN_ATTR_TENSOR_STRIDES, strides)
+      .set(CUDNN_ATTR_TENSOR_UNIQUE_ID, {id})
+      .set(CUDNN_ATTR_TENSOR_BYTE_ALIGNMENT, {16})
+      .finalized();
+}
+
+Descriptor describe_operation(const Problem& problem, const OperationNames& names) {
+  const Convolution& conv = problem.convolution;
+  const Integers pads = along_axes(problem, &ConvAxis::pad);
+  const auto mode = conv.mode == ConvMode::kConv ? CUDNN_CONVOLUTION : CUDNN_CROSS_CORRELATION;
+  Descriptor operation(names.type);
+  operation
+      .refer(
+          names.convolution,
+          Descriptor(CUDNN_BACKEND_CONVOLUTION_DESCRIPTOR)
+              .set(CUDNN_ATTR_CONVOLUTION_COMP_TYPE, CUDNN_TYPE_DATA_TYPE,
+                   std::vector{type_of(problem.signature.accum)})
+              .set(CUDNN_ATTR_CONVOLUTION_CONV_MODE, CUDNN_TYPE_CONVOLUTION_MODE, std::vector{mode})
+              .set(CUDNN_ATTR_CONVOLUTION_SPATIAL_DIMS, {std::ssize(pads)})
+              .set(CUDNN_ATTR_CONVOLUTION_PRE_PADDINGS, pads)
+              .set(CUDNN_ATTR_CONVOLUTION_POST_PADDINGS, along_axes(problem, trailing_pad))
+              .set(CUDNN_ATTR_CONVOLUTION_FILTER_STRIDES, along_axes(problem, &ConvAxis::stride))
+              .set(CUDNN_ATTR_CONVOLUTION_DILATIONS, along_axes(problem, &ConvAxis::dilation))
+              .finalized())
+      .refer(names.tensors[0], describe_tensor(problem, 0, conv.n, conv.c, &ConvAxis::input))
+      .refer(names.tensors[1],
+             describe_tensor(problem, 1, conv.k, conv.c / conv.g, &ConvAxis::filter))
+      .refer(names.tensors[2], describe_tensor(problem, 2, conv.n, conv.k, &ConvAxis::output));
+  for (const auto& [name, value] :
+       {std::pair{names.alpha, problem.alpha.real()}, {names.beta, 0.0}}) {
+    if (problem.signature.accum == NumericType::kF64) {
+      operation.set(name, CUDNN_TYPE_DOUBLE, std::vector{value});
+    } else {
+      operation.set(name, CUDNN_TYPE_FLOAT, std::vector{static_cast<float>(value)});
+    }
+  }
+  return operation.finalized();
+}
+
+/// Engines that transform or narrow their inputs solve another problem than ours do.
+bool keeps_precision(const Descriptor& config, const Signature& signature) {
+  const Descriptor engine(CUDNN_BACKEND_ENGINE_DESCRIPTOR);
+  config.read(CUDNN_ATTR_ENGINECFG_ENGINE, CUDNN_TYPE_BACKEND_DESCRIPTOR,
+              std::vector{engine.get()});
+  const auto notes =
+      engine.read(CUDNN_ATTR_ENGINE_NUMERICAL_NOTE, CUDNN_TYPE_NUMERICAL_NOTE,
+                  std::vector<cudnnBackendNumericalNote_t>(CUDNN_NUMERICAL_NOTE_TYPE_COUNT));
+  return std::ranges::none_of(notes, [&](cudnnBackendNumericalNote_t note) {
+    if (note == CUDNN_NUMERICAL_NOTE_TENSOR_CORE)
+      return multiplied_type(signature) == NumericType::kF32;
+    return note != CUDNN_NUMERICAL_NOTE_NONDETERMINISTIC &&
+           note != CUDNN_NUMERICAL_NOTE_STRICT_NAN_PROP;
+  });
+}
+
+class Call final : public Plan {
+ public:
+  explicit Call(const Problem& problem) : problem_(problem) {
+    cudnnHandle_t handle = nullptr;
+    check(api().create(&handle), "cudnnCreate");
+    handle_.reset(handle, api().destroy);
+  }
+
+  /// False if the heuristics have too few engines that can be built.
+  bool choose_engine(int rank) {
+    Descriptor graph(CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR);
+    graph.refer(CUDNN_ATTR_OPERATIONGRAPH_OPS, describe_operation(problem_, names_))
+        .set(CUDNN_ATTR_OPERATIONGRAPH_HANDLE, CUDNN_TYPE_HANDLE, std::vector{handle_.get()});
+    heuristics_.emplace(CUDNN_BACKEND_ENGINEHEUR_DESCRIPTOR);
+    if (!graph.finalize()) return false;
+    heuristics_->refer(CUDNN_ATTR_ENGINEHEUR_OPERATION_GRAPH, graph)
+        .set(CUDNN_ATTR_ENGINEHEUR_MODE, CUDNN_TYPE_HEUR_MODE, std::vector{CUDNN_HEUR_MODE_A});
+    if (!heuristics_->finalize()) return false;
+    std::vector<Descriptor> configs;
+    std::vector<cudnnBackendDescriptor_t> slots(kMostEngines);
+    for (auto& slot : slots) slot = configs.emplace_back(CUDNN_BACKEND_ENGINECFG_DESCRIPTOR).get();
+    slots = heuristics_->read(CUDNN_ATTR_ENGINEHEUR_RESULTS, CUDNN_TYPE_BACKEND_DESCRIPTOR, slots);
+    for (choice_ = 0; choice_ < std::ssize(slots); ++choice_) {
+      if (!keeps_precision(configs[choice_], problem_.signature)) continue;
+      plan_.emplace(CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR)
+          .set(CUDNN_ATTR_EXECUTION_PLAN_HANDLE, CUDNN_TYPE_HANDLE, std::vector{handle_.get()})
+          .refer(CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG, configs[choice_]);
+      if (plan_->finalize() && rank-- == 0) return true;
+    }
+    return false;
+  }
+
+  std::int64_t workspace_bytes() const override {
+    return plan_->read(CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE, CUDNN_TYPE_INT64, Integers{0})
+        .at(0);
+  }
+
+  std::string summary() const override {
+    return fmt::format("choice {} of cuDNN's heuristics", choice_);
+  }
+
+  void launch(const Arguments& arguments, Stream stream) const override {
+    const Buffers buffers = checked_buffers(problem_, arguments);
+    const HostScalars scalars = std::get<HostScalars>(arguments.scalars);
+    if (scalars.alpha != problem_.alpha || scalars.beta != 0.0)
+      throw Error(Status::kInvalidProblem, "the plan was made for other scalars");
+    const auto [x, w, y] = names_.roles;
+    const Descriptor pointers = Descriptor(CUDNN_BACKEND_VARIANT_PACK_DESCRIPTOR)
+                                    .set(CUDNN_ATTR_VARIANT_PACK_UNIQUE_IDS, {0, 1, 2})
+                                    .set(CUDNN_ATTR_VARIANT_PACK_DATA_POINTERS, CUDNN_TYPE_VOID_PTR,
+                                         std::vector{buffers[x], buffers[w], buffers[y]})
+                                    .set(CUDNN_ATTR_VARIANT_PACK_WORKSPACE, CUDNN_TYPE_VOID_PTR,
+                                         std::vector{arguments.workspace})
+                                    .finalized();
+    check(api().set_stream(handle_.get(), stream), "cudnnSetStream");
+    check(api().execute(handle_.get(), plan_->get(), pointers.get()), "cudnnBackendExecute");
+  }
+
+ private:
+  Problem problem_;
+  const OperationNames& names_ = kOperations[static_cast<int>(problem_.signature.conv_kind)];
+  std::shared_ptr<cudnnContext> handle_;
+  std::optional<Descriptor> heuristics_;
+  std::optional<Descriptor> plan_;
+  int choice_ = 0;
+};
+
+}  // namespace
+}  // namespace cudnn
+
+const char* why_no_cudnn() {
+  return cudnn::api().library.is_complete() ? nullptr : "libcudnn.so.9 cannot be loaded";
+}
+
+std::unique_ptr<Plan> plan_cudnn_call(const Problem& problem, int rank) {
+  auto call = std::make_unique<cudnn::Call>(problem);
+  return call->choose_engine(rank) ? std::move(call) : nullptr;
+}
+
+}  // namespace gemmprof
