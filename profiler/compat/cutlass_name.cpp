@@ -204,7 +204,7 @@ int cutlass_alignment(const KernelConfig& config) {
   const auto own = [&](Operand side, int alignment) {
     const Reading reading = gemm_input(signature, side).reading;
     const bool is_copied =
-        signature.math_op > MathOperation::kMultiplyAddFastTf32 ||
+        converts_into_copies(signature) ||
         (reading != Reading::kPlain && reading != Reading::kSparse && reading != Reading::kPatches);
     return is_copied ? 128 / a : alignment;
   };

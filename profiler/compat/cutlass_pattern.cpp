@@ -204,6 +204,10 @@ CutlassPattern::CutlassPattern(const std::string& text) : text_(text), clues_(fi
 std::optional<std::string> CutlassPattern::match(const KernelConfig& config) const {
   for (std::string& spelling : cutlass_spellings(config)) {
     std::string name = in_words_of(text_, std::move(spelling));
+    if (clues_.alignment && converts_into_copies(config.signature)) {
+      name = replace_all(name, fmt::format("align{}", cutlass_alignment(config)),
+                         fmt::format("align{}", *clues_.alignment));
+    }
     if (holds_pattern(name, text_)) return name;
   }
   return std::nullopt;

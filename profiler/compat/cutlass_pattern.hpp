@@ -52,6 +52,11 @@ inline constexpr OperationWord kOperationWords[] = {
 /// The number after "align".
 int cutlass_alignment(const KernelConfig& config);
 
+/// Its kernels then take inputs of any alignment.
+inline bool converts_into_copies(const Signature& signature) {
+  return signature.math_op > MathOperation::kMultiplyAddFastTf32;
+}
+
 /// Whether a TMA kernel has all the stages that fit, which a 3.x name writes as 0.
 bool has_automatic_stages(KernelConfig config);
 

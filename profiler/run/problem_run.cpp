@@ -132,6 +132,10 @@ std::unique_ptr<Candidate> ProblemRun::admit(PendingOperation& pending, Stage ti
     } else {
       outcome_.kernels_tried += record.provider == Provider::kGemmprof ? 1 : 0;
       candidate->plan = operation->configure(problem_);
+      plans_.push_back(candidate->plan);
+      pack_inputs(*candidate->plan);
+      if (verification_)
+        candidate->plan->pack_inputs(verification_->exact_arguments(), context_.device.stream());
       record.plan = candidate->plan->summary();
       candidate->workspace = context_.arena.workspace(candidate->plan->workspace_bytes());
       candidate->contender = contender_of(*candidate, /*needs_d=*/!is_timed(settings()));
@@ -273,7 +277,15 @@ void ProblemRun::fill(Data data) {
                  data == Data::kChosen ? make_recipe(problem_, settings().data->distribution)
                                        : make_recipe(problem_, reference::Pass::kReal),
                  settings().seed);
+  for (const std::weak_ptr<Plan>& plan : plans_) {
+    if (const std::shared_ptr<Plan> alive = plan.lock()) pack_inputs(*alive);
+  }
   if (problem_.constant != Constant::kNone) context_.device.synchronize();
+}
+
+void ProblemRun::pack_inputs(Plan& plan) {
+  for (const OperandSet& set : operands_.sets())
+    plan.pack_inputs(set.arguments, context_.device.stream());
 }
 
 /// Work that a kernel puts on another stream would be right and take no time.

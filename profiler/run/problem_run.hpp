@@ -18,7 +18,7 @@ struct PendingOperation {
 /// An operation that is set up and has not been found wrong.
 struct Candidate {
   Record record;
-  std::unique_ptr<Plan> plan;
+  std::shared_ptr<Plan> plan;
   Workspace workspace;
   Contender contender;
   Contender copying;  // Stands in when verifying, where the timed launch leaves D unwritten.
@@ -57,6 +57,7 @@ class ProblemRun {
   enum class Data { kNone, kVerified, kChosen };
 
   void fill(Data data);
+  void pack_inputs(Plan& plan);
   void check_stream_use(const Candidate& candidate);
   void verify(Candidate& candidate, bool is_external);
   void verify_as_timed(Candidate& candidate, Turn timed, std::int64_t launches);
@@ -78,6 +79,7 @@ class ProblemRun {
   int sets_;
   Operands operands_;
   Data data_ = Data::kNone;
+  std::vector<std::weak_ptr<Plan>> plans_;
   std::optional<Verification> verification_;
   Bench bench_;
   Neighbours neighbours_{problem_, context_.reference};

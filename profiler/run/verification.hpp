@@ -48,6 +48,7 @@ class Verification {
 
   /// The operands of the launch that was judged last, which is the one with any fault.
   const OperandSet& last_operands() const { return *last_operands_; }
+  const Arguments& exact_arguments() const { return exact_.arguments; }
 
   /// Runs both passes.
   Fault find_fault(const Plan& plan, const Workspace& workspace);

@@ -92,6 +92,10 @@ class Plan {
   /// What was decided for this problem, for a person: a grid, or cuBLAS's tile.
   virtual std::string summary() const { return {}; }
 
+  /// For code that multiplies its own form of an input, as cuSPARSELt does. Call it before the
+  /// first launch on these buffers, and whenever their data changes. It may allocate and write D.
+  virtual void pack_inputs(const Arguments& /*arguments*/, Stream /*stream*/) {}
+
   /// On a GPU this neither allocates nor waits, so a graph can capture it.
   virtual void launch(const Arguments& arguments, Stream stream) const = 0;
 

@@ -7,7 +7,7 @@ endif()
 
 target_sources(gemmprof_library PRIVATE
   blas3_call.cpp cublas.cpp cublaslt_algorithm.cpp cublaslt_api.cpp cublaslt_matmul.cpp cuda_versions.cpp
-  expert_loop.cpp finishing_kernel.cpp grouped_call.cpp)
+  cusparselt_call.cpp expert_loop.cpp finishing_kernel.cpp grouped_call.cpp)
 target_link_libraries(gemmprof_library PRIVATE ${CMAKE_DL_LIBS})
 
 find_path(GEMMPROF_CUDNN_INCLUDE_DIR cudnn_graph.h HINTS ${CUDAToolkit_INCLUDE_DIRS})

@@ -17,6 +17,7 @@ class CublasContext {
         pointer_alignment_(pointer_alignment),
         compiler_(compiler) {}
 
+  Device& device() const { return device_; }
   const Architecture& architecture() const { return architecture_; }
   int pointer_alignment() const { return pointer_alignment_; }
 
@@ -109,5 +110,10 @@ const char* why_no_cudnn();
 /// With the engine of that rank among those that keep the problem's precision. Null if there is
 /// none.
 std::unique_ptr<Plan> plan_cudnn_call(const Problem& problem, int rank);
+
+bool has_cusparselt();
+
+/// Null if it does not take the problem.
+std::unique_ptr<Plan> plan_cusparselt_call(CublasContext& context, const Problem& problem);
 
 }  // namespace gemmprof

@@ -7,6 +7,7 @@
 #include "expert_calls.hpp"
 #include "finishing_kernel.hpp"
 #include "gemmprof/providers.hpp"
+#include "other_rules.hpp"
 #include "providers/arguments.hpp"
 
 namespace gemmprof {
@@ -86,13 +87,13 @@ class CublasOperation final : public Operation {
 
   Objection why_unsupported(const Problem& problem) const override {
     if (auto why = why_not_offered(problem)) return why;
-    if (plan_part(cublas_part(problem, heuristic_.partial_sums))) return std::nullopt;
+    if (plan_part(part_of(problem))) return std::nullopt;
     return no_algorithm(problem);
   }
 
   std::unique_ptr<Plan> configure(const Problem& problem) const override {
     if (const Objection why = why_not_offered(problem)) throw Error(*why);
-    const Problem part = cublas_part(problem, heuristic_.partial_sums);
+    const Problem part = part_of(problem);
     std::unique_ptr<Plan> plan = plan_part(part);
     if (!plan) throw Error(no_algorithm(problem));
     if (part == problem) return plan;
@@ -100,6 +101,11 @@ class CublasOperation final : public Operation {
   }
 
  private:
+  Problem part_of(const Problem& problem) const {
+    if (method_ == CublasMethod::kCusparselt) return problem;
+    return cublas_part(problem, heuristic_.partial_sums);
+  }
+
   /// Null if there is no algorithm.
   std::unique_ptr<Plan> plan_part(const Problem& part) const {
     if (method_ == CublasMethod::kLoop) return plan_expert_loop(context_, part, heuristic_, 1);
@@ -108,6 +114,7 @@ class CublasOperation final : public Operation {
     if (method_ == CublasMethod::kGroupedCall) return plan_grouped_call(*context_, part);
     if (method_ == CublasMethod::kBlas3Call) return plan_blas3_call(part);
     if (method_ == CublasMethod::kCudnn) return plan_cudnn_call(part, heuristic_.rank);
+    if (method_ == CublasMethod::kCusparselt) return plan_cusparselt_call(*context_, part);
     auto plan = std::make_unique<MatmulPlan>(
         context_, method_ == CublasMethod::kBatched ? *as_batches(part) : part, heuristic_,
         context_->pointer_alignment());
@@ -117,6 +124,10 @@ class CublasOperation final : public Operation {
   Objection why_not_offered(const Problem& problem) const {
     if (unbatched(problem.signature) != description_.signature) {
       return Refusal{Status::kNotSupported, "this cuBLAS operation was made for another signature"};
+    }
+    if (method_ == CublasMethod::kCusparselt) {
+      if (has_cusparselt()) return why_cusparselt_refuses(problem);
+      return Refusal{Status::kNotSupported, "libcusparseLt.so.0, 0.7 or later, cannot be loaded"};
     }
     if (auto why = why_cublas_refuses(problem, context_->architecture())) return why;
     if (std::ranges::count(cublas_methods(problem, context_->architecture()), method_) == 0)
@@ -129,6 +140,8 @@ class CublasOperation final : public Operation {
   }
 
   Refusal no_algorithm(const Problem& problem) const {
+    if (method_ == CublasMethod::kCusparselt)
+      return {Status::kNotSupported, "cuSPARSELt does not take these types, layouts or sizes"};
     if (!has_heuristics(method_))
       return {Status::kNotSupported, "the toolkit's libcublas cannot be loaded"};
     if (method_ == CublasMethod::kCudnn)

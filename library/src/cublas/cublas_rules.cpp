@@ -206,6 +206,8 @@ Objection why_loop_refuses(const Problem& part, int cc) {
 std::vector<CublasMethod> cublas_methods(const Problem& problem, const Architecture& architecture) {
   if (is_blas3(problem.signature.operation)) return {CublasMethod::kBlas3Call};
   if (is_convolution(problem.signature.operation)) return {CublasMethod::kCudnn};
+  if (problem.signature.operation == OperationKind::kSpgemm)
+    return {CublasMethod::kOneCall, CublasMethod::kCusparselt};
   if (!is_grouped(problem.signature)) return {CublasMethod::kOneCall};
   std::vector methods{CublasMethod::kLoop};
   if (why_cublas_refuses(problem, architecture)) return methods;
@@ -238,6 +240,7 @@ std::string cublas_name(const Signature& signature, Provider provider, int rank,
                                     "cublas_grouped",
                                     "cublas_blas3",
                                     "cudnn"};
+  if (method == CublasMethod::kCusparselt) return "cusparselt_searched";
   const bool is_ranked = provider == Provider::kCublasTuned && has_heuristics(method);
   return fmt::format("{}{}{}{}", kStems[static_cast<int>(method)],
                      is_ranked ? fmt::format("_heuristic_{}", rank) : "",

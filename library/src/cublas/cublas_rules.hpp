@@ -20,11 +20,13 @@ enum class CublasMethod {
   kGroupedCall,
   kBlas3Call,
   kCudnn,
+  kCusparselt,
 };
 
 /// Whether the method has a list of algorithms to tune among.
 constexpr bool has_heuristics(CublasMethod method) {
-  return method != CublasMethod::kGroupedCall && method != CublasMethod::kBlas3Call;
+  return method != CublasMethod::kGroupedCall && method != CublasMethod::kBlas3Call &&
+         method != CublasMethod::kCusparselt;
 }
 
 /// Those worth timing. The first takes whatever `why_cublas_refuses` passes.

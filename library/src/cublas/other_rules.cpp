@@ -12,7 +12,7 @@ NumericType storage_type(NumericType type) {
   return type == NumericType::kTF32 ? NumericType::kF32 : type;
 }
 
-/// Both libraries write their result over C.
+/// These libraries write their result over C.
 const char* broken_scalar_limit(const Problem& problem) {
   if (problem.beta != 0.0) return "adds C in place, so it is timed only with a beta of 0";
   if (problem.scalar_pointer_mode == ScalarPointerMode::kHost) return nullptr;
@@ -45,6 +45,18 @@ const char* broken_cudnn_limit(const Problem& problem) {
   for (const ConvAxis& axis : {conv.d, conv.h, conv.w}) {
     if (trailing_pad(axis) < 0) return "cannot leave out windows that fit";
   }
+  return broken_scalar_limit(problem);
+}
+
+const char* broken_cusparselt_limit(const Problem& problem) {
+  const Signature& s = problem.signature;
+  if (is_fp8_type(s.a.element) && !s.fast_accum)
+    return "promises no precision for fp8 sums, so it is timed only with fast_accum";
+  if (s.b.element != s.a.element || s.accum == NumericType::kF16 || interleave(s.d.layout) > 1)
+    return "is timed only on inputs of one type, with sums of 32 bits and a D in rows or columns";
+  if (s.bias || s.activation != Activation::kIdentity || problem.batch_count > 1 ||
+      problem.scale_a != 1 || problem.scale_b != 1 || problem.scale_d != 1)
+    return "is timed only with no bias, activation, scales or batches";
   return broken_scalar_limit(problem);
 }
 
@@ -99,6 +111,10 @@ std::int64_t trailing_pad(const ConvAxis& axis) {
 
 Objection why_cudnn_refuses(const Problem& problem) {
   return refusal_of("cuDNN", broken_cudnn_limit(problem));
+}
+
+Objection why_cusparselt_refuses(const Problem& problem) {
+  return refusal_of("cuSPARSELt", broken_cusparselt_limit(problem));
 }
 
 }  // namespace gemmprof

@@ -1,4 +1,4 @@
-// What cuBLAS's BLAS-3 calls and cuDNN offer, and how a problem is put to them. Needs neither.
+// What cuBLAS's BLAS-3 calls, cuDNN and cuSPARSELt offer, and how a problem is put to them.
 #pragma once
 
 #include <string>
@@ -24,5 +24,7 @@ Objection why_blas3_refuses(const Problem& problem);
 std::int64_t trailing_pad(const ConvAxis& axis);
 
 Objection why_cudnn_refuses(const Problem& problem);
+
+Objection why_cusparselt_refuses(const Problem& problem);
 
 }  // namespace gemmprof

@@ -197,8 +197,7 @@ Trial trial_for(const Problem& problem) {
 
 }  // namespace
 
-::testing::AssertionResult matches_definition(const Plan& plan, const Problem& problem,
-                                              Device& device) {
+::testing::AssertionResult matches_definition(Plan& plan, const Problem& problem, Device& device) {
   const Trial trial = trial_for(problem);
   std::vector<Memory> memories;
   const auto upload = [&](const Bytes& bytes) {
@@ -210,12 +209,13 @@ Trial trial_for(const Problem& problem) {
                       problem.signature.operation == kRankK ? nullptr : upload(trial.b),
                       problem.beta == 0.0 ? nullptr : upload(trial.c), upload(trial.d)};
   const Memory workspace = device.allocate(plan.workspace_bytes());
-  plan.launch({.operands = data,
-               .scalars = HostScalars{problem.alpha, problem.beta},
-               .workspace = workspace.get(),
-               .widened = upload(trial.widened),
-               .metadata = upload(trial.metadata)},
-              device.stream());
+  const Arguments arguments{.operands = data,
+                            .scalars = HostScalars{problem.alpha, problem.beta},
+                            .workspace = workspace.get(),
+                            .widened = upload(trial.widened),
+                            .metadata = upload(trial.metadata)};
+  plan.pack_inputs(arguments, device.stream());
+  plan.launch(arguments, device.stream());
 
   Bytes result(trial.d.size());
   device.copy(result.data(), data.d, std::ssize(result));

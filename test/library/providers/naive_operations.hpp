@@ -9,7 +9,6 @@ namespace gemmprof::test {
 
 /// Runs the plan on small integers, with NaN wherever it must not read, and compares all of D's
 /// buffer. The problem has host scalars, and no bias or activation.
-::testing::AssertionResult matches_definition(const Plan& plan, const Problem& problem,
-                                              Device& device);
+::testing::AssertionResult matches_definition(Plan& plan, const Problem& problem, Device& device);
 
 }  // namespace gemmprof::test

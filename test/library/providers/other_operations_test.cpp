@@ -1,12 +1,15 @@
-// Sparse products, convolutions and BLAS-3 on the CPU, and what they refuse.
+// Sparse products, convolutions and BLAS-3, on the CPU and by the vendor's libraries.
 #include "support/other_operations.hpp"
 
 #include <gmock/gmock.h>
 
+#include "cublas/other_rules.hpp"
+#include "gemmprof/providers.hpp"
 #include "gemmprof/sparse.hpp"
 #include "naive_gemm.hpp"
 #include "naive_operations.hpp"
 #include "providers/cpu_operation.hpp"
+#include "support/gpu_test.hpp"
 
 namespace gemmprof::test {
 namespace {
@@ -62,6 +65,49 @@ TEST(OtherOperations, CountOnlyTheirOwnProducts) {
     const Convolution conv{2, 8, 6, 2, {}, axis(9, 3, 0, 2), axis(5, 1)};
     EXPECT_EQ(flops(make_problem(signature, conv)), 2 * (2 * 4 * 5) * 6 * (3 * 4));
   }
+}
+
+TEST(Blas3Form, TakesRowMajorMatricesAsTheirTransposes) {
+  Signature trmm = signature_of(OperationKind::kTrmm, kF64);
+  trmm.a.layout = trmm.b.layout = trmm.d.layout = Layout::kRow;
+  const Blas3Form form = blas3_form(make_problem(trmm, 10, 4, 10));
+  EXPECT_EQ(
+      std::tie(form.routine, form.fill_mode, form.side_mode, form.transposition, form.m, form.n),
+      std::tuple("Dtrmm", FillMode::kUpper, SideMode::kRight, 'N', 4, 10));
+
+  Signature herk = signature_of(OperationKind::kRankK, kCF32);
+  herk.blas_mode = BlasMode::kHermitian;
+  EXPECT_TRUE(why_blas3_refuses(make_problem(herk, 4, 4, 6))) << "BLAS would conjugate the rows";
+  herk.transform_a = herk.transform_b = ComplexTransform::kConjugate;
+  EXPECT_EQ(blas3_form(make_problem(herk, 4, 4, 6)).transposition, 'C');
+}
+
+TEST(TrailingPad, GivesCudnnTheOutputThatWasAskedFor) {
+  for (ConvAxis along : {axis(9, 3, 1), axis(9, 2, 0, 2), axis(14, 3, 2, 3, 2)}) {
+    for (int extra = 0; extra < 3; ++extra, ++along.output) {
+      const std::int64_t padded_input = along.input + along.pad + trailing_pad(along);
+      EXPECT_EQ((padded_input - (along.filter - 1) * along.dilation - 1) / along.stride + 1,
+                along.output);
+    }
+  }
+}
+
+class VendorLibraries : public GpuTest {};
+
+TEST_F(VendorLibraries, MatchTheDefinitionsWhereverTheyApply) {
+  const Cublas cublas(device());
+  OtherOperations random(20);
+  int checked = 0;
+  for (int i = 0; i < 300; ++i) {
+    const Problem problem = random.problem(random.signature(), 32, 64);
+    for (const auto& operation : cublas.operations(problem, Provider::kCublas)) {
+      if (operation->why_unsupported(problem)) continue;
+      EXPECT_TRUE(matches_definition(*operation->configure(problem), problem, device()))
+          << operation->description().name << ", problem " << i;
+      ++checked;
+    }
+  }
+  EXPECT_GT(checked, 20);
 }
 
 SparseMatrix compress_row(const std::vector<std::uint16_t>& halves) {

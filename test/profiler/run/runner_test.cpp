@@ -1,5 +1,6 @@
 #include <cmath>
 #include <cstring>
+#include <map>
 #include <set>
 
 #include "gemmprof/catalog.hpp"
@@ -256,6 +257,52 @@ TEST_F(RunnerTest, KernelsOfDifferentGroupsAreOnOneScaleThoughTheClockDrifts) {
   ASSERT_EQ(outcome.records.size(), 40);
   for (int i = 0; i < 40; ++i) EXPECT_EQ(outcome.records[i].kernel, std::to_string(100 + 2 * i));
   EXPECT_LE(most_plans_, 17);
+}
+
+/// Multiplies a copy of A that it takes when it is told to.
+class PackingOperation final : public Operation {
+ public:
+  const Description& description() const override { return description_; }
+  Objection why_unsupported(const Problem& /*problem*/) const override { return std::nullopt; }
+  std::unique_ptr<Plan> configure(const Problem& problem) const override {
+    return std::make_unique<PackingPlan>(problem, stale_launches);
+  }
+
+  static inline int stale_launches = 0;
+
+ private:
+  struct PackingPlan final : Plan {
+    PackingPlan(const Problem& given, int& count) : problem(given), stale(count) {}
+
+    std::string bytes_of(const void* a) const {
+      return {static_cast<const char*>(a), static_cast<std::size_t>(2 * problem.m * problem.k)};
+    }
+    void pack_inputs(const Arguments& arguments, Stream /*stream*/) override {
+      const void* a = std::get<Matrices>(arguments.operands).a;
+      copies[a] = bytes_of(a);
+    }
+    void launch(const Arguments& arguments, Stream stream) const override {
+      const void* a = std::get<Matrices>(arguments.operands).a;
+      stale += copies.contains(a) && copies.at(a) == bytes_of(a) ? 0 : 1;
+      kernel()(problem, arguments, stream);
+    }
+
+    Problem problem;
+    int& stale;
+    std::map<const void*, std::string> copies;
+  };
+
+  Description description_{"packing", Provider::kCublas};
+};
+
+TEST_F(RunnerTest, APlanPacksItsInputsAgainWheneverTheyAreFilled) {
+  settings_.data = {{.kind = reference::Distribution::kSequential}};
+  operations_.push_back(std::make_unique<PackingOperation>());
+  add("1");
+  const Outcome outcome = Runner(*cpu_, settings_).run(problem_, std::move(operations_), false);
+  for (const Record& record : outcome.records) EXPECT_EQ(record.disposition, kPassed);
+  EXPECT_EQ(outcome.records.size(), 2);
+  EXPECT_EQ(PackingOperation::stale_launches, 0);
 }
 
 TEST_F(RunnerTest, EveryBufferSetHoldsTheDataThatWasVerified) {
