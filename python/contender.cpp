@@ -195,6 +195,7 @@ class CallableOperation final : public Operation {
       if (keyword_of(tensor) != nullptr && !is_neutral) keywords.emplace_back(keyword_of(tensor));
     }
     if (problem.signature.activation != Activation::kIdentity) keywords.emplace_back("activation");
+    if (problem.signature.operation != OperationKind::kGemm) keywords.emplace_back("problem");
     if (problem.alpha != 1.0) keywords.emplace_back("alpha");
     if (problem.beta != 0.0) keywords.emplace_back("beta");
     const auto reason = in_python(failure, [&] {

@@ -44,6 +44,7 @@ F64 = [
     "--B=f64:row,f64:column",
     SUITE[1],
 ]
+OPERATIONS = [f"--problems={SCRIPTS / 'operations.csv'}", SUITE[1]]
 MODEL_LISTS = ("quantized", "epilogues")
 SEARCHES = ("full", "quick", "one")
 ALIGNED_GROUPS = ("square", "decode", "prefill", "awkward", "batched")
@@ -128,6 +129,7 @@ STEPS: dict[str, Callable[[Bench], None]] = {
     "unseen": run_unseen,
     "models": run_models,
     "f64": lambda bench: bench.profile("f64", *F64, "--search=full"),
+    "operations": lambda bench: bench.profile("operations", *OPERATIONS, "--search=full"),
     "commands": run_commands,
     "baseline": lambda bench: bench.profile("baseline", SUITE[0], "--providers=cublas"),
     "sustained": lambda bench: bench.profile("sustained", *SUSTAINED),
@@ -218,6 +220,31 @@ def print_models(bench: Bench) -> None:
     )
 
 
+def print_operations(bench: Bench) -> None:
+    groups: dict[str, list[Row]] = {}
+    for row in bench.fastest("operations"):
+        groups.setdefault(group_of(row), []).append(row)
+    tuned: dict[str, set[str]] = {}
+    for row in bench.fastest("operations", "cublas_tuned"):
+        tuned.setdefault(group_of(row), set()).add(row["kernel"].split("_")[0])
+
+    def means(rows: list[Row], figure: str) -> str:
+        return mean_text([row[figure] for row in rows]) if all(figure in r for r in rows) else ""
+
+    figures = ("tflops", "speedup_vs_cublas", "speedup_vs_cublas_tuned")
+    print_table(
+        ["Rows", "TFLOP/s", "cublas", "tuned", "Tuned library"],
+        (
+            [
+                f"{group} ({len(rows)})",
+                *(means(rows, figure) for figure in figures),
+                ", ".join(sorted(tuned.get(group, ()))),
+            ]
+            for group, rows in groups.items()
+        ),
+    )
+
+
 def command_figures(bench: Bench) -> list[list[str]]:
     sweep_rows = sum("runtime_us" in row for row in bench.report("sweep")["results"])
     return [
@@ -300,6 +327,8 @@ def print_report(bench: Bench, known_times: Path | None) -> None:
         print_table([*header, "cublas", "tuned", "Kernel"], map(describe, bench.fastest("full")))
     if bench.has("epilogues_quick.json"):
         print_models(bench)
+    if bench.has("operations.json"):
+        print_operations(bench)
     if bench.has("sustained.json"):
         print_sustained(bench)
     for name, title in (("baseline", "alone"), ("full", "interleaved with our finalists")):

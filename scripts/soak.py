@@ -73,7 +73,7 @@ SELECTIONS = (
 TRAITS = re.compile(
     r"_(fma|wmma|mma|wgmma|tcgen05|cpu|overlapped|pingpong|streamk|parallel_serial|parallel|serial"
     r"|direct|swap|pdl|bias|row|block128|vec128|group|zp|swiglu|geglu|experts|masked"
-    r"|dgrad|wgrad|fast_tf32|fast_f32)(?![a-z])"
+    r"|dgrad|phases|wgrad|fast_tf32|fast_f32)(?![a-z])"
 )
 PROBLEMS_PER_CASE = 12
 KERNELS_PER_RANKING = 2

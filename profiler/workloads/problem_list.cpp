@@ -58,6 +58,7 @@ struct Column {
   const ListColumn* meaning = nullptr;  // Null for a label.
   const ListColumn* conditional = nullptr;
   bool is_used = false;  // Whether any cell of a label holds something.
+  bool is_read = false;  // Whether any cell is more than a label.
 
   bool is_calls() const { return meaning != nullptr && meaning->flag == kCallsColumn; }
 };
@@ -214,6 +215,7 @@ class ListReader {
         labels.emplace_back(column.name, cells[i]);
       }
       if (meaning == nullptr || column.is_calls()) continue;
+      column.is_read = true;
       at_place("column " + column.name, [&] {
         const Text flag = meaning->flag;
         if (!cells[i].empty()) {
@@ -238,7 +240,7 @@ class ListReader {
     std::vector<std::string> others;
     std::vector<std::string> labels;
     for (const Column& column : columns_) {
-      if (column.is_used) labels.push_back(quote(column.name));
+      if (column.is_used && !column.is_read) labels.push_back(quote(column.name));
       const ListColumn* meaning = column.meaning;
       if (meaning == nullptr) continue;
       const bool is_own = meaning->names.empty();

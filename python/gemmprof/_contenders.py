@@ -29,7 +29,9 @@ _DTYPES = {
     "cf64": "complex128",
 }
 _STEMS = {"f": "float", "s": "int", "u": "uint"}
-_OPTIONAL = "c bias scale_a scale_b scale_d block_scales_a block_scales_b zero_points groups"
+_OPTIONAL = (
+    "c bias scale_a scale_b scale_d block_scales_a block_scales_b zero_points groups metadata"
+)
 
 _loaded: dict[str, Kernels] = {}
 
@@ -140,6 +142,7 @@ class Contender:
 
         problem = self._problem
         given = {name: _tensor(view) for name, view in views.items()}
+        given.setdefault("b", given["a"])  # rank_k has no B.
         for name in "ab":
             if problem[f"transform_{name}"] == "conjugate" and given[name].is_complex():
                 given[name] = given[name].conj()

@@ -157,6 +157,13 @@ constexpr Case kOtherOperationCases[] = {
     convolving("conv2d_f16_f32_f32_ttt_dgrad_sm90_wgmma_64x32x64_w4x1_s2_c2x1_a8x1x4", kWide),
     convolving("conv2d_bf16_f32_f32_ntt_wgrad_sm90_wgmma_64x64x32_w4x1_s3_parallel2", kStrided),
     convolving("conv2d_f16_f32_f32_ttt_dgrad_sm90_wgmma_64x32x64_w4x1_s2_a1x1x1", kEvenFilter),
+    // Sizes that the strides do not divide; then phases that no tap reaches.
+    convolving(
+        "conv2d_bf16_f32_f32_ttt_dgrad_sm90_wgmma_64x32x64_w4x1_s2_c2x1_pingpong_phases_a8x1x4_pdl",
+        {2, 40, 128, 1, {}, axis(11, 3, 1, 2), axis(13, 4, 2, 3)}),
+    convolving(
+        "conv3d_f16_f32_f32_ttt_dgrad_sm90_wgmma_64x16x64_w4x1_s2_c1x2_phases_a8x1x4",
+        {1, 24, 64, 1, axis(4, 1, 0, 2), axis(9, 3, 1, 2, 2), axis(6, 2, 0, 2), ConvMode::kConv}),
     convolving("conv2d_f16_f32_f32_ttt_dgrad_sm80_mma_32x32x32_w2x1_s3_a1x1x1", kEvenFilter),
     convolving("conv2d_s8_s32_s32_tnt_sm80_mma_32x32x64_w2x1_s3", kStrided),
     convolving("conv2d_f32_f32_f32_ntt_wgrad_sm80_fma_32x64x8_w2x2_s2_serial2", kStrided),

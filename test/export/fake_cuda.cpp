@@ -45,7 +45,7 @@ std::string describe(const kernel::GemmParams& p) {
                  work.whole_tiles, work.owner_k_tiles, work.rest_k_tiles, work.helper_k_tiles, p.m,
                  p.n, p.k, p.a, p.b, p.c, p.d, p.alpha.bytes, p.alpha.pointer, p.beta.bytes,
                  p.beta.pointer, p.scale_a, p.scale_b, p.scale_d, p.scales[0], p.scales[1],
-                 p.zero_points, p.bias, p.partials, p.constant_input);
+                 p.zero_points, p.bias, p.partials, p.constant_input, p.patches.axes, p.phases);
 }
 
 std::string describe(const kernel::RepackJob& job) {

@@ -50,6 +50,19 @@ def test_scales_come_as_tensors(brief):
     assert contender_row(whole, brief, scale_a=0.5, scale_b=4, **flags)["disposition"] == "passed"
 
 
+def test_pytorch_agrees_with_our_convolution(brief):
+    def convolve(a, b, problem):
+        images = a.reshape(*(problem[size] for size in "nhwc")).permute(0, 3, 1, 2)
+        filters = b.T.reshape(*(problem[size] for size in "krsc")).permute(0, 3, 1, 2)
+        output = torch.conv2d(images, filters, stride=(2, 1), padding=(1, 0), dilation=(1, 2))
+        return output.permute(0, 2, 3, 1).flatten(0, 2)
+
+    flags = {"operation": "conv2d", "m": None, "n": 2, "k": 5, "c": 3, "h": 7, "w": 9}
+    flags |= {"A": "f64", "stride_h": 2, "pad_w": 0, "dilation_w": 2}
+    assert contender_row(convolve, brief, **flags)["disposition"] == "passed"
+    assert "problem" in contender_row(torch.mm, brief, **flags)["reason"]
+
+
 def test_a_result_that_is_returned_is_copied_and_the_row_says_so(brief):
     row = contender_row(lambda a, b: a @ b, brief)
     assert row["disposition"] == "passed"

@@ -42,6 +42,9 @@ struct KernelConfig {
   RasterOrder raster_order = RasterOrder::kHeuristic;
   bool dependent_launch = false;  // Starts while the previous kernel in the stream ends.
 
+  /// A strided dgrad as one GEMM for each phase of its pixels, over the taps that reach it.
+  bool by_phases = false;
+
   auto operator<=>(const KernelConfig&) const = default;
 };
 

@@ -51,6 +51,7 @@ struct GemmParams {
   int experts;
   int constant_input;  // It may be read before the previous kernel ends; -1 if neither may.
   Patches patches;
+  Phases phases;
 };
 
 struct alignas(128) TensorMap {

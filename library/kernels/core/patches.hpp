@@ -71,6 +71,65 @@ struct Patches {
   }
 };
 
+/// A strided dgrad as one GEMM for each phase: the pixels whose places leave the same remainders
+/// by the strides. Only some of the taps reach a phase, and it then reads its input with no gaps.
+struct Phases {
+  static constexpr int kMost = 9;
+  static constexpr int kMostTaps = 32;
+
+  struct Axis {
+    FastDivisor stride;
+    int pixels;
+    int shift;  // What the stride leaves over of the first corner.
+  };
+
+  Axis axes[3];
+  uint32 taps[kMost];  // A bit for each that reaches the phase.
+
+  GEMMPROF_HOST_DEVICE constexpr Patches::Position remainders(int phase) const {
+    Patches::Position position{};
+    GEMMPROF_UNROLL
+    for (int i = 0; i < 3; ++i) {
+      position.along[i] = axes[i].stride.remainder(phase);
+      phase = axes[i].stride.quotient(phase);
+    }
+    return position;
+  }
+
+  GEMMPROF_HOST_DEVICE constexpr int count_taps(int phase) const {
+    int count = 0;
+    for (uint32 rest = taps[phase]; rest != 0; rest &= rest - 1) ++count;
+    return count;
+  }
+
+  /// The tap that has `earlier` of the phase's taps before it; `kMostTaps` if there is none.
+  GEMMPROF_HOST_DEVICE constexpr int tap(int phase, int earlier) const {
+    uint32 rest = taps[phase];
+    for (; earlier > 0; --earlier) rest &= rest - 1;
+    const uint32 lowest = rest & -rest;
+    int index = 0;
+    GEMMPROF_UNROLL
+    for (int step = 16; step > 0; step /= 2) index += lowest >> (index + step) != 0 ? step : 0;
+    return rest == 0 ? +kMostTaps : index;
+  }
+
+  /// The line of the output for a line of a phase's patches; -1 where that is past the image.
+  GEMMPROF_HOST_DEVICE constexpr int pixel(const Patches& patches,
+                                           const Patches::Position& remainders, int line) const {
+    const Patches::Position corner = patches.corner(line);
+    int result = corner.rest;
+    bool is_stored = true;
+    GEMMPROF_UNROLL
+    for (int i = 2; i >= 0; --i) {
+      const int at =
+          (corner.along[i] - patches.axes[i].first) * axes[i].stride.value() + remainders.along[i];
+      is_stored &= at < axes[i].pixels;
+      result = result * axes[i].pixels + min(at, axes[i].pixels - 1);
+    }
+    return is_stored ? result : -1;
+  }
+};
+
 /// Stands where a TensorView does. A vector must lie within one tap.
 template <class Input>
 struct PatchView {

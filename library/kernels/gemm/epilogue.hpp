@@ -113,7 +113,9 @@ class OutputAccess {
       : epilogue_(epilogue),
         lines_{epilogue.params(), {{}, batch}},
         c_(view_of<C, Config::kAddressing>(epilogue.params().c, batch, extent)),
-        d_(view_of<D, Config::kAddressing>(epilogue.params().d, batch, extent)) {}
+        d_(view_of<D, Config::kAddressing>(epilogue.params().d, batch, extent)),
+        remainders_(Config::kByPhases ? epilogue.params().phases.remainders(batch)
+                                      : Patches::Position{}) {}
 
   GEMMPROF_DEVICE bool contains(Coord coord) const { return d_.contains(coord); }
 
@@ -124,7 +126,7 @@ class OutputAccess {
 
   GEMMPROF_DEVICE Source load_source(Coord coord) const {
     Source source{};
-    if (!epilogue_.reads_source()) return source;
+    if (!epilogue_.reads_source() || !find_pixel(coord)) return source;
     if constexpr (kIsTriangle) {
       if (!is_off_diagonal(coord)) {
         for_each_held(coord, [&](int i, Coord own) {
@@ -150,7 +152,8 @@ class OutputAccess {
 
   GEMMPROF_DEVICE void store(Coord coord, const Vector<StagedOf<Config>, kSize>& sums,
                              const Source& source) const {
-    store_at<Epilogue<Config>::kHasSource>(pointer(coord), coord, sums, source);
+    if (find_pixel(coord))
+      store_at<Epilogue<Config>::kHasSource>(pointer(coord), coord, sums, source);
   }
 
   template <bool kAddsSource, class Pointer>
@@ -195,6 +198,17 @@ class OutputAccess {
  private:
   static constexpr bool kIsTriangle = triangle_of<Config>().is_output();
 
+  /// From a phase's row to that of C and D. False if there is none.
+  GEMMPROF_DEVICE bool find_pixel([[maybe_unused]] Coord& coord) const {
+    if constexpr (Config::kByPhases) {
+      const GemmParams& params = epilogue_.params();
+      coord.row = params.phases.pixel(params.patches, remainders_, coord.row);
+      return coord.row >= 0;
+    } else {
+      return true;
+    }
+  }
+
   /// Whether a whole vector lies inside the triangle, and clear of its diagonal.
   GEMMPROF_DEVICE static bool is_off_diagonal(Coord coord) {
     constexpr Triangle kTriangle = triangle_of<Config>();
@@ -221,6 +235,7 @@ class OutputAccess {
   DirectLines<Config> lines_;
   ViewOf<C, Config::kAddressing> c_;
   ViewOf<D, Config::kAddressing> d_;
+  Patches::Position remainders_;
 };
 
 /// A team's share of the output, cut into pieces that are stored one at a time.

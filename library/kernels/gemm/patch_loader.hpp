@@ -18,7 +18,9 @@ class PatchLoader {
   GEMMPROF_DEVICE PatchLoader(const TmaParams& params, Place place)
       : params_(params),
         first_row_(kIsA ? place.origin.row : place.origin.column),
-        first_channel_(place.batch * params.gemm.patches.channels.value()) {
+        first_channel_(Config::kByPhases ? 0 : place.batch * params.gemm.patches.channels.value()),
+        remainders_(Config::kByPhases ? params.gemm.phases.remainders(place.batch)
+                                      : Patches::Position{}) {
     const Shape here = Traits::Tiling::position();
     const int rows = max((kIsA ? place.end.row : place.end.column) - first_row_, 0);
     first_line_ = (kIsA ? here.n : here.m) * (kTile.lines / kSharers);
@@ -41,6 +43,14 @@ class PatchLoader {
       if (box >= boxes_) break;
       Patches::Position offset = gemm.patches.offset(index + box * kLineElements);
       offset.rest += first_channel_;
+      if constexpr (Config::kByPhases) {
+        GEMMPROF_UNROLL
+        for (int i = 0; i < 3; ++i) {
+          const Phases::Axis& axis = gemm.phases.axes[i];
+          offset.along[i] =
+              axis.stride.quotient(axis.shift + remainders_.along[i] + offset.along[i]);
+        }
+      }
       // Past the end of k, the channels after the last give zeros.
       if (kTile.k_major && index + box * kLineElements >= gemm.k)
         offset.rest = static_cast<int>((kIsA ? gemm.a : gemm.b).leading);
@@ -56,13 +66,39 @@ class PatchLoader {
   const TmaParams& params_;
   int first_row_;
   int first_channel_;
+  Patches::Position remainders_;
   int first_line_;
   int boxes_;
   uint16 sharers_;
 };
 
+/// Counts only the k-tiles of the taps that reach the tile's phase. A phase with none gets one
+/// k-tile from past the end, which is zeros.
+template <class Config, class Loader>
+class PhaseLoader : public Loader {
+ public:
+  GEMMPROF_DEVICE PhaseLoader(const TmaParams& params, Place place)
+      : Loader(params, place), gemm_(params.gemm), phase_(place.batch) {}
+
+  GEMMPROF_DEVICE void load(int k_tile, uint32 stage, uint32 barrier) const {
+    constexpr int kDepth = TmaTraits<Config>::kTile.k;
+    const FastDivisor& channels = gemm_.patches.channels;
+    const int earlier = channels.quotient(k_tile * kDepth);
+    const int skipped = (gemm_.phases.tap(phase_, earlier) - earlier) * (channels.value() / kDepth);
+    Loader::load(k_tile + skipped, stage, barrier);
+  }
+
+ private:
+  const GemmParams& gemm_;
+  int phase_;
+};
+
 template <class Config, class Input, bool kIsA>
-using LoaderOf = Choose<Input::kReading == Reading::kPatches, PatchLoader<Config, kIsA>,
-                        InputLoader<Config, kIsA>>;
+using WholeLoaderOf = Choose<Input::kReading == Reading::kPatches, PatchLoader<Config, kIsA>,
+                             InputLoader<Config, kIsA>>;
+
+template <class Config, class Input, bool kIsA>
+using LoaderOf = Choose<Config::kByPhases, PhaseLoader<Config, WholeLoaderOf<Config, Input, kIsA>>,
+                        WholeLoaderOf<Config, Input, kIsA>>;
 
 }  // namespace gemmprof::kernel

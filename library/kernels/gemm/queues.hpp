@@ -21,6 +21,10 @@ class BlockQueue {
       work.k_end = slice_begin(plan.k_tiles, plan.slices, Tiling::position().k + 1);
     }
     if constexpr (triangle_of<Config>().has_zeros) leave_out_zeros(work);
+    if constexpr (Config::kByPhases) {
+      const int taps = params_.phases.count_taps(params_.work.order.position(work.tile).batch);
+      work.k_end = max(taps * params_.patches.channels.value() / Tiling::kTile.k, 1);
+    }
     return true;
   }
 

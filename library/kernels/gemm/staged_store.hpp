@@ -45,7 +45,8 @@ class StagedStore {
   using Drain = ThreadMap<Layout, Pieces::kRows, Pieces::kColumns, kSize, Map::kThreads>;
 
   // With narrow accesses, checking each one costs more than making it.
-  static constexpr bool kHasShortcut = Drain::kAccesses >= 8 && Drain::kLineAccesses == 1 &&
+  static constexpr bool kHasShortcut = !Config::kByPhases && Drain::kAccesses >= 8 &&
+                                       Drain::kLineAccesses == 1 &&
                                        Drain::kLines % Drain::kLinesAtOnce == 0;
 
   GEMMPROF_DEVICE void sync() const {

@@ -138,6 +138,7 @@ inline GemmParams gemm_params(const LaunchPlan& plan, const Call& call) {
   params.experts = static_cast<int>(sizes.batches);
   params.constant_input = early_input(plan);
   params.patches = plan.patches;
+  params.phases = plan.phases;
   params.partials = call.workspace;
   params.flags = call.flags;
   if (plan.flags > 0 && call.flags != nullptr) {

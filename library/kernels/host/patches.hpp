@@ -1,6 +1,8 @@
 // From a convolution to the patches that a kernel reads.
 #pragma once
 
+#include <cstdint>
+
 #include "core/patches.hpp"
 #include "gemmprof/convolution.hpp"
 
@@ -26,6 +28,48 @@ constexpr Patches patches_of(const Convolution& conv, ConvKind kind) {
           is_dgrad != (conv.mode == ConvMode::kConv)};
 }
 
+constexpr int64 count_phases(const Convolution& conv) {
+  return min<int64>(min<int64>(conv.w.stride * conv.h.stride, INT32_MAX) * conv.d.stride,
+                    INT32_MAX);
+}
+
+/// Those of each phase of a dgrad. The taps still step over the input with its gaps.
+constexpr Patches patches_of_phases(const Convolution& conv) {
+  Patches patches = patches_of(conv, ConvKind::kDgrad);
+  for (PatchAxis& axis : patches.axes) {
+    const int stride = axis.spacing.value();
+    axis.places = FastDivisor((axis.places.value() - 1) / stride + 1);
+    axis.first = axis.first / stride - (axis.first % stride < 0 ? 1 : 0);
+    axis.spacing = FastDivisor(1);
+  }
+  return patches;
+}
+
+/// For a convolution that passes `why_not_by_phases`.
+constexpr Phases phases_of(const Convolution& conv) {
+  const Patches whole = patches_of(conv, ConvKind::kDgrad);
+  Phases phases{};
+  int taps = 1;
+  for (int i = 0; i < 3; ++i) {
+    const PatchAxis& axis = whole.axes[i];
+    const int stride = axis.spacing.value();
+    phases.axes[i] = {axis.spacing, axis.places.value(), (axis.first % stride + stride) % stride};
+    taps *= axis.taps.value();
+  }
+  for (int phase = 0; phase < count_phases(conv); ++phase) {
+    for (int tap = 0; tap < taps; ++tap) {
+      int missed = 0;
+      for (int i = 0; i < 3; ++i) {
+        missed |= phases.axes[i].stride.remainder(
+            phases.axes[i].shift + phases.remainders(phase).along[i] +
+            whole.offset(tap * whole.channels.value()).along[i]);
+      }
+      phases.taps[phase] |= missed == 0 ? 1U << tap : 0;
+    }
+  }
+  return phases;
+}
+
 /// How far the last corner lies past the input's last pixel.
 constexpr int last_corner(const PatchAxis& axis) {
   return axis.first + (axis.places.value() - 1) * axis.stride - (axis.size - 1);
@@ -44,6 +88,13 @@ constexpr const char* why_beyond_tma(const Patches& patches, int element_bits) {
       return "TMA loads patches only where the filter and the padding stay within 16 pixels";
   }
   return nullptr;
+}
+
+constexpr const char* why_not_by_phases(const Convolution& conv, int element_bits) {
+  if (conv.g > 1 || count_phases(conv) > Phases::kMost ||
+      conv.w.filter * conv.h.filter * conv.d.filter > Phases::kMostTaps)
+    return "a dgrad by phases takes one group, up to 32 taps, and strides whose product is up to 9";
+  return why_beyond_tma(patches_of_phases(conv), element_bits);
 }
 
 }  // namespace gemmprof::kernel::host

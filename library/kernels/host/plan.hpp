@@ -6,7 +6,6 @@
 
 #include "core/multistage_layout.hpp"
 #include "core/scheduler.hpp"
-#include "host/patches.hpp"
 #include "host/spec.hpp"
 
 namespace gemmprof::kernel::host {
@@ -46,6 +45,7 @@ struct LaunchPlan {
   Coord tile_grid;
   WorkPlan work;
   Patches patches;
+  Phases phases;
   std::optional<RepackPlan> repack_a;
   std::optional<RepackPlan> repack_b;
   Grid repack;
@@ -222,7 +222,9 @@ inline LaunchPlan plan_launch(const KernelSpec& spec, const Sizes& problem, int 
   }
   if (problem.sm_count > 0)
     resident_blocks = static_cast<int>(min<int64>(resident_blocks, problem.sm_count));
-  plan.patches = patches_of(problem.convolution, spec.conv_kind);
+  plan.patches = spec.by_phases ? patches_of_phases(problem.convolution)
+                                : patches_of(problem.convolution, spec.conv_kind);
+  if (spec.by_phases) plan.phases = phases_of(problem.convolution);
 
   const int cluster_blocks = spec.cluster.volume();
   plan.tile_grid = counts.grid;

@@ -8,8 +8,8 @@
 #include "core/options.hpp"
 #include "core/scaling.hpp"
 #include "core/triangle.hpp"
-#include "gemmprof/convolution.hpp"
 #include "gemmprof/role.hpp"
+#include "host/patches.hpp"
 
 namespace gemmprof::kernel::host {
 
@@ -78,6 +78,7 @@ struct KernelSpec {
   Triangle triangle;
   ConvKind conv_kind;
   bool rounds_inputs;  // From f32 to tf32.
+  bool by_phases;      // They are then its batches.
 
   constexpr bool uses_tma() const { return a.by_tma(); }
   constexpr int halves() const { return a.halves * b.halves; }
@@ -108,6 +109,13 @@ struct Sizes {
 constexpr Sizes oriented(const KernelSpec& spec, Sizes sizes) {
   sizes.n /= spec.halves();
   sizes.k *= depth_of(spec.a.reading);
+  if (spec.by_phases) {
+    sizes.m = sizes.convolution.n;
+    for (const PatchAxis& axis : patches_of_phases(sizes.convolution).axes)
+      sizes.m *= axis.places.value();
+    sizes.batches = count_phases(sizes.convolution);
+    sizes.a.batch = sizes.b.batch = sizes.c.batch = sizes.d.batch = 0;
+  }
   const Sizes given = sizes;
   if (spec.swaps_operands) {
     sizes.m = given.n;

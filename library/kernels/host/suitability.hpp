@@ -95,8 +95,10 @@ inline Objection why_unsuited(const KernelSpec& spec, const Sizes& problem) {
   }
   if (spec.uses_tma() &&
       (spec.a.is_read_as(Reading::kPatches) || spec.b.is_read_as(Reading::kPatches))) {
-    if (const char* why = why_beyond_tma(patches_of(convolution, spec.conv_kind), spec.a.bits))
-      return Refusal{Fault::kUnsupported, why};
+    const char* const why =
+        spec.by_phases ? why_not_by_phases(convolution, spec.a.bits)
+                       : why_beyond_tma(patches_of(convolution, spec.conv_kind), spec.a.bits);
+    if (why != nullptr) return Refusal{Fault::kUnsupported, why};
   }
   return why_cannot_schedule(spec, sizes);
 }

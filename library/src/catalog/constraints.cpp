@@ -412,6 +412,13 @@ Objection why_must_gather(const KernelConfig& config, Operand side) {
       "instruction's M, and a tile's k spans a multiple of 128 bytes");
 }
 
+bool can_go_by_phases(const KernelConfig& config) {
+  const int bits = sizeof_bits(config.signature.a.element);
+  return config.signature.conv_kind == ConvKind::kDgrad && config.atom == Atom::kWgmma &&
+         config.align_a * bits == 128 && config.tile.k * bits == 1024 && !config.swap_operands &&
+         config.split_k_mode == SplitKMode::kNone && !config.stream_k && config.cluster.k == 1;
+}
+
 Objection why_invalid(const KernelConfig& config, const Architecture& architecture) {
   if (auto why = why_invalid(config.signature)) return why;
   if (auto why = why_wrong_architecture(config, architecture)) return why;
@@ -432,6 +439,11 @@ Objection why_invalid(const KernelConfig& config, const Architecture& architectu
   }
   if (auto why = why_invalid_accesses(config)) return why;
   if (auto why = why_invalid_split(config)) return why;
+  if (config.by_phases && !can_go_by_phases(config)) {
+    return invalid(
+        "a kernel by phases is a dgrad on wgmma with an aligned A and a tile's k of 128 bytes; it "
+        "neither swaps nor splits k");
+  }
   if (config.block_pairs && config.atom != Atom::kTcgen05) {
     return invalid("only tcgen05 kernels pair their blocks");
   }

@@ -17,4 +17,6 @@ Objection why_cannot_widen(const KernelConfig& config);
 /// Why the mainloop cannot read an input in place, as an alignment over 1 asks it to.
 Objection why_must_gather(const KernelConfig& config, Operand side);
 
+bool can_go_by_phases(const KernelConfig& config);
+
 }  // namespace gemmprof

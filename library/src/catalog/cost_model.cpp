@@ -4,6 +4,7 @@
 #include <map>
 
 #include "catalog/launch_plan.hpp"
+#include "catalog/make_kernel.hpp"
 #include "gemmprof/catalog.hpp"
 #include "gemmprof/groups.hpp"
 
@@ -195,7 +196,10 @@ class Estimate {
 };
 
 /// A tile's k, in units of the problem's.
-double mean_depth(const Signature& signature) {
+double mean_depth(const Problem& problem) {
+  const Signature& signature = problem.signature;
+  if (signature.conv_kind == ConvKind::kDgrad && accesses_of(problem).has_phases)
+    return 1.0 / static_cast<double>(kernel::host::count_phases(problem.convolution));
   if (signature.operation == OperationKind::kTrmm) return 0.5;
   return kernel::depth_of(stored_input(signature, Operand::kA).reading);
 }
@@ -240,7 +244,7 @@ ProblemCost problem_cost(const Problem& problem, const Architecture& architectur
   ProblemCost cost{
       .m = real(problem.m),
       .n = real(problem.n),
-      .k = real(problem.k) * mean_depth(problem.signature),
+      .k = real(problem.k) * mean_depth(problem),
       .batches = real(problem.batch_count),
       .outputs = {{real(problem.m), real(problem.n), real(problem.batch_count)}},
       .input_bytes = sizeof_bits(input_type(problem.signature)) / 8.0,

@@ -299,6 +299,7 @@ bool stores_by_tma(const KernelConfig& config) {
   const int bits = sizeof_bits(signature.d.element);
   return uses_tma(config.atom) && bits >= 8 && config.align_d * bits == 128 &&
          interleave(signature.d.layout) == 1 && !is_rank_update(signature.operation) &&
+         !config.by_phases &&
          (signature.c == signature.d || signature.c.element == NumericType::kVoid ||
           is_gated(signature.activation));
 }

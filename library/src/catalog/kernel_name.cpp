@@ -1,12 +1,10 @@
 // A name is a signature and a tuning. Parts in brackets are left out where they have their default.
 //
 //   gemm|array|planar|planar_array|OPERATION _A[xB] _accumulator _D _layouts [_c_TYPE_LAYOUT]
-//   [_compute_TYPE] [_conja]
-//     [_conjb] [_MATH_OP] [_BLOCK_SCALE] [_fast] [_bias] [_ACTIVATION] [_CONV_KIND] [_right]
-//     [_upper]
-//     [_unit] [_hermitian] [_EXPERTS] [_masked] [_groupG] [_zp]
-//   _smCC _atom _MxNxK _wMxN _sSTAGES [_cMxN[xK]] [_pair] [_SCHEDULE] [_swap] [_3m] [_aAxBxD]
-//     [_SPLIT_MODE SLICES] [_streamk] [_gGROUP] [_RASTER_ORDER] [_pdl]
+//     [_compute_TYPE] [_conja] [_conjb] [_MATH_OP] [_BLOCK_SCALE] [_fast] [_bias] [_ACTIVATION]
+//     [_CONV_KIND] [_right] [_upper] [_unit] [_hermitian] [_EXPERTS] [_masked] [_groupG] [_zp]
+//   _smCC _atom _MxNxK _wMxN _sSTAGES [_cMxN[xK]] [_pair] [_SCHEDULE] [_swap] [_3m] [_phases]
+//     [_aAxBxD] [_SPLIT_MODE SLICES] [_streamk] [_gGROUP] [_RASTER_ORDER] [_pdl]
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -150,6 +148,7 @@ void read_tuning(Reader& reader, KernelConfig& config) {
   reader.take("_", config.schedule);
   config.swap_operands = reader.take("_swap");
   config.three_products = reader.take("_3m");
+  config.by_phases = reader.take("_phases");
   Shape accesses = widest_accesses(config.signature);
   reader.take("_a", accesses);
   config.align_a = accesses.m;
@@ -201,7 +200,8 @@ std::string tuning_name(const KernelConfig& config) {
   if (config.cluster != Shape{}) name.append("_c").append(short_shape(config.cluster));
   name += flag(config.block_pairs, "pair");
   name += flag(config.schedule != Schedule::kCooperative, word(config.schedule));
-  name += flag(config.swap_operands, "swap") + flag(config.three_products, "3m");
+  name += flag(config.swap_operands, "swap") + flag(config.three_products, "3m") +
+          flag(config.by_phases, "phases");
   const Shape accesses{config.align_a, config.align_b, config.align_d};
   if (accesses != widest_accesses(config.signature)) name.append("_a").append(to_string(accesses));
   if (config.split_k_mode != SplitKMode::kNone || config.split_k_slices != 1) {

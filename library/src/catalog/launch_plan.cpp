@@ -108,7 +108,8 @@ host::KernelSpec kernel_spec(const KernelConfig& config) {
                         .dependent = config.dependent_launch,
                         .triangle = geometry.triangle,
                         .conv_kind = config.signature.conv_kind,
-                        .rounds_inputs = rounds_inputs(config.signature)};
+                        .rounds_inputs = rounds_inputs(config.signature),
+                        .by_phases = config.by_phases};
   if (uses_tma(config.atom)) add_tma(config, spec);
   return spec;
 }

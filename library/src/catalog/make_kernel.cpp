@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "catalog/constraints.hpp"
 #include "catalog/geometry.hpp"
@@ -120,8 +121,14 @@ Accesses accesses_of(const Problem& problem) {
   };
   const GemmInput a = gemm_input(signature, Operand::kA);
   const GemmInput b = gemm_input(signature, Operand::kB);
-  return {alignment(problem, a.operand), alignment(problem, b.operand), output, suits_tma(a),
-          suits_tma(b)};
+  return {alignment(problem, a.operand),
+          alignment(problem, b.operand),
+          output,
+          suits_tma(a),
+          suits_tma(b),
+          signature.conv_kind == ConvKind::kDgrad && !suits_tma(a) &&
+              kernel::host::why_not_by_phases(problem.convolution,
+                                              sizeof_bits(signature.a.element)) == nullptr};
 }
 
 Accesses accesses_of(const Signature& signature, int elements) {
@@ -166,6 +173,11 @@ KernelConfig make_kernel(const KernelRequest& request, std::optional<bool> swap_
                                 accesses.b_strides_aligned);
   if (why_must_gather(config, Operand::kA)) config.align_a = 1;
   if (why_must_gather(config, Operand::kB)) config.align_b = 1;
+  if (accesses.has_phases) {
+    const int otherwise = std::exchange(config.align_a, accesses.a);
+    config.by_phases = can_go_by_phases(config);
+    if (!config.by_phases) config.align_a = otherwise;
+  }
   config.align_d = std::min(accesses.d, widest_output_access(signature));
   if (narrow) {
     int& access = narrow == Operand::kA ? config.align_a : config.align_b;

@@ -12,6 +12,7 @@ struct Accesses {
   int d;
   bool a_strides_aligned;  // To 16 bytes, which is all that TMA asks.
   bool b_strides_aligned;
+  bool has_phases = false;  // It is a strided dgrad whose phases TMA can load.
 
   auto operator<=>(const Accesses&) const = default;
 };

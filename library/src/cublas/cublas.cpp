@@ -183,6 +183,8 @@ std::vector<std::unique_ptr<Operation>> Cublas::operations(const Problem& proble
                                                            Provider provider) const {
   std::vector<std::unique_ptr<Operation>> operations;
   for (const CublasMethod method : cublas_methods(problem, state_->architecture())) {
+    // So a run with both providers gives the dense time too.
+    if (method == CublasMethod::kCusparselt && provider != Provider::kCublasTuned) continue;
     const bool is_tuned = provider == Provider::kCublasTuned && has_heuristics(method);
     const int count = is_tuned ? kTunedAlgorithms : 1;
     for (int rank = 0; rank < count; ++rank) {

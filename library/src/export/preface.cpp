@@ -195,7 +195,8 @@ std::string constraints(const KernelConfig& config) {
   }
   if (spec.uses_tma() && (spec.a.is_read_as(kernel::Reading::kPatches) ||
                           spec.b.is_read_as(kernel::Reading::kPatches)))
-    text += "//   - TMA can load the patches, as `why_beyond_tma` decides\n";
+    text += fmt::format("//   - TMA can load the patches, as `{}` decides\n",
+                        spec.by_phases ? "why_not_by_phases" : "why_beyond_tma");
   if (spec.uses_tma() && spec.a.wide_bits == 4) text += "//   - k is even\n";
   if (spec.halves() > 1)
     text += fmt::format("//   - n is a multiple of {}\n", 2 * host::gate_granule(spec));

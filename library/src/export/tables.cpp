@@ -32,7 +32,7 @@ std::string spec_source(const host::KernelSpec& spec) {
   const auto& [atom, swaps_operands, addressing, grouping, a, b, c, d, scale_elements, input_roles,
                has_bias, has_scales, has_output_scale, scaling, scale_boxes, compute, tile, cluster,
                threads, shared_bytes, tile_threads, sum_bits, split, slices, chain_length, raster,
-               group, persistent, dependent, triangle, conv_kind, rounds_inputs] = spec;
+               group, persistent, dependent, triangle, conv_kind, rounds_inputs, by_phases] = spec;
   std::string text = "constexpr host::KernelSpec kSpec{\n";
   const auto add = [&](std::string_view name, const auto& value) {
     text += fmt::format("    /*{}=*/{},\n", name, value);
@@ -70,6 +70,7 @@ std::string spec_source(const host::KernelSpec& spec) {
   add("triangle", gemmprof::source_text(triangle));
   add("conv_kind", gemmprof::source_text(conv_kind));
   add("rounds_inputs", rounds_inputs);
+  add("by_phases", by_phases);
   return text + "};\n";
 }
 

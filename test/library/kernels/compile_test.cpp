@@ -87,12 +87,13 @@ TEST(Compile, TheFavouritesForExpertsNeitherSpillNorSerialise) {
 
 TEST(Compile, TheFavouritesForOtherOperationsNeitherSpillNorSerialise) {
   const Architecture h100 = find_architecture("h100").value();
-  const Convolution layer{32, 256, 256, 1, {}, axis(28, 3, 1), axis(28, 3, 1)};
+  const Convolution layer{32, 256, 256, 1, {}, axis(28, 3, 1, 2), axis(28, 3, 1, 2)};
   std::vector<KernelConfig> configs;
   for (const std::string name :
        {"spgemm_bf16_f32_bf16_tnt", "spgemm_e4m3_f32_bf16_tnt", "conv2d_f16_f32_f16_tnt",
-        "conv2d_f16_f32_f16_ntt_wgrad", "rank_k_f64_f64_f64_nnn", "rank_k_bf16_f32_bf16_ttt",
-        "trmm_tf32_f32_f32_nnn_c_void_n", "gemm_f32_f32_f32_tnn_multiply_add_fast_f32"}) {
+        "conv2d_f16_f32_f16_ttt_dgrad", "conv2d_f16_f32_f16_ntt_wgrad", "rank_k_f64_f64_f64_nnn",
+        "rank_k_bf16_f32_bf16_ttt", "trmm_tf32_f32_f32_nnn_c_void_n",
+        "gemm_f32_f32_f32_tnn_multiply_add_fast_f32"}) {
     const Signature signature = parse_kernel_name(name + "_cpu_8x8x8").value().signature;
     const Problem problem = is_convolution(signature.operation)
                                 ? make_problem(signature, layer)

@@ -129,6 +129,7 @@ KernelConfig RandomGemm::tuning(const Signature& signature, Atom atom) {
   config.align_d = access(128 / std::max(8, sizeof_bits(signature.d.element)));
   if (one_in(3)) config.split_k_mode = any<SplitKMode>();
   if (config.split_k_mode != SplitKMode::kNone) config.split_k_slices = between(1, 7);
+  config.by_phases = signature.conv_kind == ConvKind::kDgrad && one_in(2);
   config.dependent_launch = config.min_cc >= 90 && !one_in(4);
   return one_in(2) ? with_swizzle(config, one_in(3) ? BlockSwizzle::kStreamK : any<BlockSwizzle>())
                    : config;

@@ -100,7 +100,9 @@ TEST_F(VendorLibraries, MatchTheDefinitionsWhereverTheyApply) {
   int checked = 0;
   for (int i = 0; i < 300; ++i) {
     const Problem problem = random.problem(random.signature(), 32, 64);
-    for (const auto& operation : cublas.operations(problem, Provider::kCublas)) {
+    const bool is_sparse = problem.signature.operation == OperationKind::kSpgemm;
+    for (const auto& operation :
+         cublas.operations(problem, is_sparse ? Provider::kCublasTuned : Provider::kCublas)) {
       if (operation->why_unsupported(problem)) continue;
       EXPECT_TRUE(matches_definition(*operation->configure(problem), problem, device()))
           << operation->description().name << ", problem " << i;
