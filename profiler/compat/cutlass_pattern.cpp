@@ -44,8 +44,8 @@ std::optional<Signature> find_types(const std::string& pattern) {
   static const std::regex two(
       "(?:" + kType + R"(_)?([hsdicz])\d*(?:tf32|b?f16)?(and)?(?:xor|fastaccum)?)" +
       "(?:(?:sp)?gemm|[fdw](?:prop|grad)(?:3d)?|(?:sy|he)(?:r2?k|mm)|trmm)" +
-      "(_planar_complex(?:_array)?)?(?:_optimized|_analytic)?(?:_" + kType + ")?(?:_" + kType +
-      ")?");
+      "(_planar_complex(?:_array)?)?(?:_optimized|_analytic|_(?:few|fixed)_channels)?(?:_" + kType +
+      ")?(?:_" + kType + ")?");
   SignatureSpec spec;
   std::smatch match;
   if (std::regex_search(pattern, match, three)) {
@@ -128,13 +128,18 @@ std::string in_words_of(const std::string& pattern, std::string name) {
     std::regex ours;
     const char* theirs;
   };
-  static const Wording wordings[] = {{"cpasync", std::regex("warpspecialized"), "cpasync_$&"},
-                                     {"epi_nosmem", std::regex("epi_tma"), "epi_nosmem"},
-                                     {"warpspecialized_epi", std::regex("cooperative_epi"), "epi"},
-                                     {"warpspecialized_fp8", std::regex("cooperative_fp8"), "fp8"},
-                                     {"shfl", std::regex("_(cvt|scl|sclzr)_"), "$&shfl_"},
-                                     {"analytic", std::regex("optimized"), "analytic"},
-                                     {"d1684", std::regex(R"(d168\d+)"), "d1684"}};
+  static const Wording wordings[] = {
+      {"cpasync", std::regex("warpspecialized"), "cpasync_$&"},
+      {"epi_nosmem", std::regex("epi_tma"), "epi_nosmem"},
+      {"warpspecialized_epi", std::regex("cooperative_epi"), "epi"},
+      {"warpspecialized_fp8", std::regex("cooperative_fp8"), "fp8"},
+      {"shfl", std::regex("_(cvt|scl|sclzr)_"), "$&shfl_"},
+      {"analytic", std::regex("optimized"), "analytic"},
+      {"few_channels", std::regex("optimized"), "few_channels"},
+      {"fixed_channels", std::regex("optimized"), "fixed_channels"},
+      {"unity_stride", std::regex("(dgrad.*hwc)_"), "$1_unity_stride_"},
+      {"single_group", std::regex("(fprop.*hwc)_"), "$1_single_group_"},
+      {"d1684", std::regex(R"(d168\d+)"), "d1684"}};
   // The kernel whose schedule CUTLASS chooses has no words for it.
   if (const std::size_t words = name.find("_warpspecialized_cooperative_epi");
       name.substr(0, words) == pattern)

@@ -88,6 +88,8 @@ class CutlassPattern {
   explicit CutlassPattern(const std::string& text);
 
   OperationKind operation() const { return clues_.operation.operation; }
+  ConvKind conv_kind() const { return clues_.operation.conv_kind; }
+  bool is_2x_name() const { return text_.starts_with("cutlass_"); }
 
   /// The first spelling of the kernel's name that matches.
   std::optional<std::string> match(const KernelConfig& config) const;

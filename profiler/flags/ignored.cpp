@@ -131,7 +131,7 @@ void tell_of_unused_flags(const Options& options, const Session& session) {
   const auto all_are = [&](auto is_it) { return std::ranges::all_of(operations, is_it); };
   for (const GivenFlag& flag : options.flags.given) {
     const bool is_for_convolutions =
-        find_conv_size(flag.name) != nullptr || flag.name.starts_with("conv_") ||
+        find_conv_size(flag.name) != nullptr || flag.name == "conv_mode" ||
         std::ranges::count(kConvTensors, flag.name, &ConvTensor::name) > 0;
     const bool is_stride = flag.name.starts_with("ld") || flag.name.starts_with("batch_");
     const bool is_for_gpu =
@@ -140,8 +140,8 @@ void tell_of_unused_flags(const Options& options, const Session& session) {
         {is_for_gpu && session.target().is_cpu(), "CPU kernels have no such setting"},
         {is_for_convolutions && std::ranges::none_of(operations, is_convolution),
          "no problem is a convolution; --operation=conv2d gives one"},
-        {all_are(is_convolution) && (is_stride || is_spelled_as(flag.name, "m mnk")),
-         "a convolution has sizes of its own, and no gaps"},
+        {all_are(is_convolution) && (is_stride || flag.name == "m"),
+         "a convolution's sizes give its m, its strides and its batches"},
         {all_are(is_rank_update) && flag.name == "m", "in a rank update, m is n"},
         {all_are(is_blas3) && std::ranges::none_of(operations, is_rank_update) && flag.name == "k",
          "A is square, so k is m or n"},

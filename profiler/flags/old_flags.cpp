@@ -116,22 +116,85 @@ bool names_a_tensor(Text value) {
          from_string<NumericType>(type).value_or(NumericType::kVoid) != NumericType::kVoid;
 }
 
-/// Which operand each tensor is depends on the kind of convolution.
+/// The kinds that --conv_kind or the kernels' names leave open.
+std::set<ConvKind> open_conv_kinds(const Options& options) {
+  std::set<ConvKind> kinds;
+  const Sweep given = options.sweep.only("conv_kind");
+  for (std::int64_t i = 0; i < given.size() && !given.empty(); ++i)
+    kinds.insert(given[i].signature.options.values().conv_kind);
+  if (!kinds.empty()) return kinds;
+  for (const NamePattern& name : options.selection.names) {
+    if (name.exact) kinds.insert(name.exact->signature.conv_kind);
+    if (name.cutlass && is_convolution(name.cutlass->operation()))
+      kinds.insert(name.cutlass->conv_kind());
+  }
+  if (!kinds.empty()) return kinds;
+  if (!options.compat) return {ConvKind::kFprop};
+  return {ConvKind::kFprop, ConvKind::kDgrad, ConvKind::kWgrad};
+}
+
+/// Which operand each tensor is depends on the kind of convolution. So their types may rule out
+/// kinds, whose two inputs must be alike.
 void apply_conv_tensors(Options& options) {
-  const Sweep kinds = options.sweep.only("conv_kind");
-  std::set<Text> types;
-  for (const GivenFlag& flag : options.flags.given) {
-    const auto* tensor = std::ranges::find(kConvTensors, flag.name, &ConvTensor::name);
-    if (tensor == std::end(kConvTensors)) continue;
-    types.insert(flag.text);
-    const bool has_one_kind =
-        kinds.size() == 1 && (!kinds.empty() || options.selection.names.empty());
-    if (!has_one_kind && types.size() > 1)
+  using Types = std::map<Operand, std::string>;
+  std::map<ConvKind, Types> types;
+  for (const ConvKind kind : open_conv_kinds(options)) {
+    Types& own = types[kind];
+    for (const GivenFlag& flag : options.flags.given) {
+      const auto* tensor = std::ranges::find(kConvTensors, flag.name, &ConvTensor::name);
+      if (tensor == std::end(kConvTensors)) continue;
+      const Operand operand = tensor->operands[static_cast<int>(kind)];
+      own.insert_or_assign(operand,
+                           replace_all(replace_all(fold(flag.text), ":nhwc", ""), ":ndhwc", ""));
+    }
+  }
+  Types chosen = types.begin()->second;
+  if (types.size() > 1) {
+    std::erase_if(types, [](auto& entry) {
+      const auto [a, b] = std::pair(entry.second.find(Operand::kA), entry.second.find(Operand::kB));
+      return a != entry.second.end() && b != entry.second.end() && a->second != b->second;
+    });
+    std::set<std::string> distinct;
+    for (const auto& entry : chosen) distinct.insert(entry.second);
+    if (types.size() != 1 && distinct.size() > 1)
       throw UsageError("--Activation, --Filter and --Output differ, so give one --conv_kind");
-    const ConvKind kind = kinds[0].signature.options.values().conv_kind;
-    const Operand operand = has_one_kind ? tensor->operands[static_cast<int>(kind)] : Operand::kA;
-    at_place(fmt::format("--{}", flag.name),
-             [&] { options.sweep.set(*find_field(to_string(operand)), flag.text); });
+    if (types.size() == 1) chosen = types.begin()->second;
+    if (types.size() > 1 && !chosen.empty() && chosen.size() < 3)
+      chosen = {{Operand::kA, *distinct.begin()}};
+  }
+  if (options.compat && options.selection.names.empty()) {
+    std::vector<std::string> kinds;
+    for (const auto& entry : types) kinds.emplace_back(to_string(entry.first));
+    options.sweep.set(*find_field("conv_kind"), join(kinds, ","));
+  }
+  for (const auto& entry : chosen) {
+    const ProblemField& field = *find_field(to_string(entry.first));
+    if (options.sweep.has(field))
+      throw usage_error("--{} and --Activation, --Filter or --Output give one tensor's type twice",
+                        field.name);
+    at_place("--Activation, --Filter or --Output", [&] { options.sweep.set(field, entry.second); });
+  }
+}
+
+/// The operation that the old tool lists the name under.
+OldOperation operation_of(const NamePattern& name) {
+  const OperationKind operation = name.exact     ? name.exact->signature.operation
+                                  : name.cutlass ? name.cutlass->operation()
+                                                 : OperationKind::kGemm;
+  const bool is_for_hopper = !(name.cutlass && name.cutlass->is_2x_name());
+  if (operation == OperationKind::kSpgemm && is_for_hopper) return OldOperation::kGemm;
+  return from_string<OldOperation>(to_string(operation)).value_or(OldOperation::kGemm);
+}
+
+/// Their rows would not fit the report's columns.
+void drop_other_operations(Options& options) {
+  auto& names = options.selection.names;
+  const auto is_other = [&](const NamePattern& name) {
+    return operation_of(name) != OldOperation::kGemm;
+  };
+  if (std::erase_if(names, is_other) > 0) {
+    options.flags.notices.emplace_back(
+        "Kernels of other operations than gemm are left out: one run has one operation.");
   }
 }
 
@@ -198,16 +261,10 @@ std::string with_f8_as(Text tensors, Text types) {
 std::span<const Synonym> old_synonyms() { return kSynonyms; }
 
 OldOperation chosen_operation(const Options& options) {
-  std::set<OperationKind> named;
-  for (const NamePattern& name : options.selection.names)
-    named.insert(name.exact     ? name.exact->signature.operation
-                 : name.cutlass ? name.cutlass->operation()
-                                : OperationKind::kGemm);
-  // Sparse kernels for Hopper are listed under gemm.
-  if (options.operation != OldOperation::kGemm || named.size() != 1 ||
-      named.contains(OperationKind::kSpgemm))
-    return options.operation;
-  return *from_string<OldOperation>(to_string(*named.begin()));
+  std::set<OldOperation> named;
+  for (const NamePattern& name : options.selection.names) named.insert(operation_of(name));
+  const bool is_settled = options.operation != OldOperation::kGemm || named.empty();
+  return is_settled || (named.size() > 1 && !options.compat) ? options.operation : *named.begin();
 }
 
 std::string old_file_name(const Options& options, Text path, Text extension) {
@@ -222,14 +279,14 @@ void apply_operation(Options& options) {
       options.operation = OldOperation::kGroupedGemm;
   }
   options.operation = chosen_operation(options);
-  if (options.operation == OldOperation::kGemm) return;
+  if (options.operation == OldOperation::kGemm) {
+    if (options.compat) drop_other_operations(options);
+    return;
+  }
   if (const auto own = from_string<OperationKind>(to_string(options.operation))) {
     options.sweep.set(*find_field("operation"), to_string(*own));
-    if (!is_convolution(*own)) return;
-    const ProblemField& kind = *find_field("conv_kind");
-    if (options.compat && options.selection.names.empty() && !options.sweep.has(kind))
-      options.sweep.set(kind, "fprop,dgrad,wgrad");
-    return apply_conv_tensors(options);
+    if (is_convolution(*own)) apply_conv_tensors(options);
+    return;
   }
   if (options.operation == OldOperation::kGroupedGemm) {
     const ProblemField& along = *find_field("grouped_along");

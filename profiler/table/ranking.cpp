@@ -149,10 +149,12 @@ std::string row_name(const Record& record, const Problem& problem) {
 
 std::string caveat_text(const Record& record) {
   // Parsing every name would add a tenth to a long dry run.
-  if (record.kernel.find(to_string(Atom::kTcgen05)) == std::string::npos) return {};
+  const auto has = [&](std::string_view word) { return record.kernel.find(word) != kNowhere; };
+  if (record.kernel.starts_with("gemm_") && !has("tcgen05") && !has("_add_fast_")) return {};
   const std::optional<KernelConfig> config = config_of(record);
   if (!config || caveat(*config).empty()) return {};
-  return fmt::format("{} kernels: {}", to_string(config->atom), caveat(*config));
+  return fmt::format("{} kernels: {}", config->atom == Atom::kTcgen05 ? "tcgen05" : "these",
+                     caveat(*config));
 }
 
 std::string ranking_text(const Ranking& ranking, const Problem& problem,

@@ -46,6 +46,7 @@ ListColumn own_column(const ProblemField& field) {
   if (!field.is_conv_size() && field.name != "operation") return alias("", field.name);
   const auto read = [&field](Text value, ListRow& row) {
     field.access.parse(value)(row.request.spec);
+    row.given.append(" ").append(field.name);
   };
   return {"", field.name, field.name, read, nullptr, field.access.kind, true};
 }

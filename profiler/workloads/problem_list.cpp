@@ -71,7 +71,7 @@ std::vector<Column> make_columns(const CsvRow& header, const CsvRow& samples) {
   for (const std::string& cell : header) {
     const std::size_t i = columns.size();
     Column column{cell, find_list_column(cell, i < samples.size() ? samples[i] : Text()),
-                  find_conditional_column(cell)};
+                  find_conditional_column(fold(cell))};
     // Beside the matrices C and D, these can only be a convolution's.
     if ((cell == "c" && std::ranges::count(header, "C") > 0) ||
         (cell == "d" && std::ranges::count(header, "D") > 0)) {
@@ -136,7 +136,7 @@ class ListReader {
 
   ProblemList finish() && {
     if (tally_.empty()) throw UsageError("there are no problems below the header");
-    ProblemList list = std::move(tally_).finish("a CSV list", flags_);
+    ProblemList list = std::move(tally_).finish("a CSV list", flags_, Holds::kAnyOperation);
     list.notices.erase(list.notices.begin());  // The user knows what the list holds.
     if (totals_ > 0) {
       list.notices.push_back(
@@ -189,9 +189,13 @@ class ListReader {
         const ListColumn* conditional = columns_[i].conditional;
         if (conditional == nullptr || (conditional->flag == "operation") != is_operation) continue;
         if (is_operation) operation = from_string<OperationKind>(cells[i]).value_or(operation);
-        const bool applies = is_operation
-                                 ? from_string<OperationKind>(cells[i]) > OperationKind::kGemm
-                                 : is_convolution(operation);
+        // A column c may also be the matrix C. "gemm" is a label unless it has a flag to overrule.
+        const bool applies =
+            is_operation
+                ? from_string<OperationKind>(cells[i]) &&
+                      (operation != OperationKind::kGemm || flags_.has(*find_field("operation")))
+                : is_convolution(operation) &&
+                      (meanings[i] == nullptr || is_digits(cells[i].substr(0, 1)));
         if (applies) meanings[i] = conditional;
       }
     }

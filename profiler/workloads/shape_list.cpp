@@ -18,7 +18,10 @@ std::string with_plain_crosses(std::string_view text) {
 
 ListedProblem parse_shape(std::string_view text) {
   const auto [m, n, k] = parse_mnk(text);
-  return {.request = {.spec = {.values = {.m = m, .n = n, .k = k}}}, .given = "m n k"};
+  ListedProblem problem{.given = "m n k"};
+  for (const auto& [name, size] : {std::pair{"m", m}, {"n", n}, {"k", k}})
+    find_field(name)->access.parse(std::to_string(size))(problem.request.spec);
+  return problem;
 }
 
 /// A shape with a slip in it must not pass for a title.
@@ -57,13 +60,13 @@ ProblemList read_shape_list(LineReader& lines, const Sweep& flags) {
     if (tally.empty() && is_title(text)) return tally.skip_line();
     tally.count(std::string(text), parse_shape);
   });
-  return std::move(tally).finish("MxNxK lines", flags);
+  return std::move(tally).finish("MxNxK lines", flags, Holds::kAnyOperation);
 }
 
 ProblemList parse_shapes(std::string_view text, const Sweep& flags) {
   Tally tally;
   for (ListedProblem& shape : parse_list(text, parse_shape)) tally.add(std::move(shape));
-  ProblemList list = std::move(tally).finish("shapes", flags);
+  ProblemList list = std::move(tally).finish("shapes", flags, Holds::kAnyOperation);
   list.notices.erase(list.notices.begin());  // The user knows what they typed.
   return list;
 }

@@ -1,6 +1,7 @@
 // Every combination of the values that the problem flags were given.
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <string>
 #include <utility>
@@ -86,8 +87,13 @@ class Sweep {
 
   Sweep filtered(std::string_view names, bool keeps_them) const {
     Sweep part = *this;
-    std::erase_if(part.axes_,
-                  [&](auto& axis) { return is_spelled_as(axis.first->name, names) != keeps_them; });
+    const auto words = parsing::split(names, ' ');
+    // Only their case tells the matrices C and D from a convolution's c and d.
+    const auto is_named = [&](std::string_view name) {
+      return is_spelled_as(name, "c d") ? std::ranges::count(words, name) > 0
+                                        : is_spelled_as(name, names);
+    };
+    std::erase_if(part.axes_, [&](auto& axis) { return is_named(axis.first->name) != keeps_them; });
     return part;
   }
 

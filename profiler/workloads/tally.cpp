@@ -18,8 +18,8 @@ bool precedes(const ProblemRequest& x, const ProblemRequest& y) {
   }
   const auto rest = [](const ProblemRequest& request) {
     const ProblemSpec& spec = request.spec;
-    return std::tie(spec.signature, spec.a, spec.b, spec.c, spec.d, request.labels,
-                    request.obstacle);
+    return std::tie(spec.signature, spec.a, spec.b, spec.c, spec.d, spec.values.convolution.n,
+                    spec.values.convolution.k, request.labels, request.obstacle);
   };
   return rest(x) < rest(y);
 }
@@ -59,6 +59,19 @@ void pack_single_lines(ProblemSpec& spec) {
   }
 }
 
+/// Other operations imply their m or their k, and the file must not say otherwise.
+std::string contradicted_size(const ProblemSpec& spec, Text given) {
+  const OperationKind operation = spec.signature.options.values().operation;
+  if (operation == OperationKind::kGemm) return {};
+  const Problem problem = resolve(spec);
+  const bool has_square_a = is_blas3(operation) && !is_rank_update(operation);
+  const auto [name, listed, implied] = has_square_a ? std::tuple("k", spec.values.k, problem.k)
+                                                    : std::tuple("m", spec.values.m, problem.m);
+  if (listed == implied || !is_spelled_as(name, given)) return {};
+  return fmt::format("{0} is {1}, but in {2} the other sizes make it {3}; leave {0} out", name,
+                     listed, to_string(operation), implied);
+}
+
 }  // namespace
 
 void add_calls(ProblemRequest& request, std::int64_t calls) {
@@ -88,7 +101,9 @@ void Tally::add(ListedProblem problem) {
   problems_.push_back(std::move(problem));
 }
 
-ProblemList Tally::finish(std::string_view format, const Sweep& flags) && {
+ProblemList Tally::finish(std::string_view format, const Sweep& flags, Holds holds) && {
+  if (holds == Holds::kGemms && flags.has(*find_field("operation")))
+    throw usage_error("this is {}, which has only dense GEMMs; leave out --operation", format);
   indices_ = {};
   std::map<std::string, Sweep> open;  // The flags that are left to fill in, by `given`.
   std::map<std::pair<Text, std::string>, std::int64_t> remarks;  // The calls that each is about.
@@ -116,6 +131,8 @@ ProblemList Tally::finish(std::string_view format, const Sweep& flags) && {
       if (problem.shares_tensors) {
         restore_tensors(problem.request.spec.signature, signature, overruled);
       }
+      if (request.obstacle.empty())
+        request.obstacle = contradicted_size(request.spec, problem.given);
       // No GEMM takes a void A, so nothing will try this problem in the real one's place.
       if (!request.obstacle.empty()) signature.a.element = {NumericType::kVoid};
       pack_single_lines(request.spec);

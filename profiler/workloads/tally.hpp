@@ -35,6 +35,9 @@ struct ListedProblem {
   void cannot_run(std::string reason);
 };
 
+/// A log, a trace or a model says what ran, so --operation cannot make it something else.
+enum class Holds { kGemms, kAnyOperation };
+
 class Tally {
  public:
   void add(ListedProblem problem);
@@ -56,7 +59,7 @@ class Tally {
   bool empty() const { return problems_.empty(); }
 
   /// The first notice says what was read, after `format`: "a cuBLASLt log".
-  ProblemList finish(std::string_view format, const Sweep& flags) &&;
+  ProblemList finish(std::string_view format, const Sweep& flags, Holds holds = Holds::kGemms) &&;
 
  private:
   std::deque<ListedProblem> problems_;

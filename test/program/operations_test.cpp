@@ -66,6 +66,61 @@ TEST_F(Operations, AListMayMixThemAndKeepsLabelsOfTheSameNames) {
             (Json{{"operation", "qkv"}, {"h", "tall"}}));
 }
 
+TEST_F(Operations, AListWinsOverTheFlags) {
+  write("list.csv", "OPERATION,M,N,K,C,D\ngemm,3,4,5,,\nconv2d,,2,8,4,f32\n");
+  const Json rows =
+      json_of("--problems=list.csv --operation=trmm --c=7 --mode=dry_run --search=one")["results"];
+  EXPECT_EQ(rows[0]["flops"], 2 * 3 * 4 * 5);
+  EXPECT_EQ(rows[1]["problem"]["operation"], "conv2d");
+  EXPECT_EQ(rows[1]["problem"]["c"], 4);
+  EXPECT_EQ(rows[1]["problem"]["D"], "f32:row");
+}
+
+TEST_F(Operations, AWorkloadIsNeverRunAsAnotherProblem) {
+  write("gemms.txt", "hipblaslt-bench -m 8 -n 8 -k 8\n");
+  for (const auto& [flags, cause] :
+       {std::pair{"--operation=trmm --mnk=64x32x16",
+                  "k is 16, but in trmm the other sizes make it 64"},
+        {"--operation=rank_k --mnk=64x32x16", "m is 64, but in rank_k"},
+        {"--operation=conv2d --mnk=64x2x16", "m is 64, but in conv2d the other sizes make it 512"},
+        {"--operation=spgemm --problems=gemms.txt", "leave out --operation"}}) {
+    const Finished finished = run(std::string(flags) + " --mode=dry_run");
+    EXPECT_NE(finished.status, 0) << flags;
+    EXPECT_THAT(finished.err + finished.out, HasSubstr(cause));
+  }
+}
+
+TEST_F(Operations, TheTypesOfAConvolutionsTensorsChooseItsKinds) {
+  const auto kinds = [&](const std::string& flags) {
+    const Finished finished =
+        shell("cutlass_profiler --operation=Conv2d --mode=dry_run --arch=h100 " + flags);
+    std::string found;
+    for (const std::string kind : {"fprop", "dgrad", "wgrad"}) {
+      if (finished.out.find("--conv_kind=" + kind) != std::string::npos) found += kind + ' ';
+    }
+    return finished.status == 0 ? found : finished.err;
+  };
+  EXPECT_EQ(kinds("--Activation=f16:nhwc --Filter=f16:nhwc --Output=f16"), "fprop dgrad wgrad ");
+  EXPECT_EQ(kinds("--Activation=f16:nhwc --Filter=f16:nhwc --Output=f32"), "fprop ");
+  EXPECT_EQ(kinds("--Activation=f16 --Filter=f32 --Output=f16"), "wgrad ");
+  EXPECT_EQ(kinds("--Activation=f32 --Output=f16 '--kernels=*dgrad*128x128_32x3*'"), "dgrad ");
+  EXPECT_THAT(kinds("--A=f16 --Activation=bf16"), HasSubstr("twice"));
+}
+
+TEST_F(Operations, TheDropInRunsOneAtATime) {
+  const std::string command = "cutlass_profiler --mode=dry_run --arch=h100 --kernels=";
+  const Finished with_gemm = shell(command + "'*sfprop*128x128_8x2*,*sgemm*128x128_8x2_nn*'");
+  EXPECT_THAT(with_gemm.out, testing::AllOf(HasSubstr("sgemm"), Not(HasSubstr("fprop"))));
+  EXPECT_THAT(with_gemm.err, HasSubstr("one run has one operation"));
+  EXPECT_THAT(shell(command + "'*sfprop*128x128_8x2*,*ssyrk*128x128_8x2*'").out,
+              testing::AllOf(HasSubstr("OperationKind: conv2d"), Not(HasSubstr("syrk"))));
+}
+
+TEST_F(Operations, AResultCarriesTheCaveatOfItsKernel) {
+  EXPECT_THAT(run("--operation=rank_k --arch=h100 --mode=dry_run").out,
+              HasSubstr("not yet run on a GPU"));
+}
+
 TEST_F(Operations, TheDropInWritesEachOnesColumnsAndFlops) {
   struct Expected {
     const char *flags, *file, *columns;
@@ -98,6 +153,8 @@ TEST_F(Operations, AKernelIsPrintedUnderTheCutlassNameThatWasAskedFor) {
   for (const std::string name :
        {"cutlass_tensorop_s16832spgemm_f16_128x128_64x3_tn_align8",
         "cutlass_tensorop_s16816fprop_optimized_f16_128x128_32x3_nhwc_align8",
+        "cutlass_tensorop_s16816dgrad_optimized_f16_128x128_32x3_nhwc_unity_stride_align8",
+        "cutlass_tensorop_s16816fprop_few_channels_f16_128x128_32x3_nhwc_align2",
         "cutlass_tensorop_d884syrk_64x64_16x4_n_l_align1",
         "cutlass_tensorop_c1688gemm_128x64_16x3_cn_align1",
         "cutlass_tensorop_s1688tf32gemm_128x128_16x3_tn_align4",

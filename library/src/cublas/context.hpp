@@ -9,6 +9,10 @@
 
 namespace gemmprof {
 
+namespace cudnn {
+class Engines;
+}
+
 class CublasContext {
  public:
   CublasContext(Device& device, int pointer_alignment, Compiler* compiler)
@@ -46,6 +50,12 @@ class CublasContext {
     }
     return handle_.get();
   }
+
+  /// Those of the last convolution, which all its ranks share.
+  struct {
+    std::mutex mutex;
+    std::shared_ptr<cudnn::Engines> engines;
+  } cudnn;
 
  private:
   Device& device_;
@@ -109,7 +119,7 @@ const char* why_no_cudnn();
 
 /// With the engine of that rank among those that keep the problem's precision. Null if there is
 /// none.
-std::unique_ptr<Plan> plan_cudnn_call(const Problem& problem, int rank);
+std::unique_ptr<Plan> plan_cudnn_call(CublasContext& context, const Problem& problem, int rank);
 
 bool has_cusparselt();
 

@@ -113,7 +113,7 @@ class CublasOperation final : public Operation {
       return plan_expert_loop(context_, part, heuristic_, kParallelStreams);
     if (method_ == CublasMethod::kGroupedCall) return plan_grouped_call(*context_, part);
     if (method_ == CublasMethod::kBlas3Call) return plan_blas3_call(part);
-    if (method_ == CublasMethod::kCudnn) return plan_cudnn_call(part, heuristic_.rank);
+    if (method_ == CublasMethod::kCudnn) return plan_cudnn_call(*context_, part, heuristic_.rank);
     if (method_ == CublasMethod::kCusparselt) return plan_cusparselt_call(*context_, part);
     auto plan = std::make_unique<MatmulPlan>(
         context_, method_ == CublasMethod::kBatched ? *as_batches(part) : part, heuristic_,
@@ -146,7 +146,7 @@ class CublasOperation final : public Operation {
       return {Status::kNotSupported, "the toolkit's libcublas cannot be loaded"};
     if (method_ == CublasMethod::kCudnn)
       return {Status::kNotSupported,
-              "cuDNN has too few engines that keep this problem's precision"};
+              "cuDNN has too few engines for this problem, but for any that lower its precision"};
     if (heuristic_.rank > 0)
       return {
           Status::kNotSupported,

@@ -1,5 +1,6 @@
 // A convolution by one of cuDNN's engines.
 #include <algorithm>
+#include <deque>
 
 #include "context.hpp"
 #include "cudnn_api.hpp"
@@ -127,45 +128,70 @@ bool keeps_precision(const Descriptor& config, const Signature& signature) {
   });
 }
 
+const OperationNames& names_of(const Problem& problem) {
+  return kOperations[static_cast<int>(problem.signature.conv_kind)];
+}
+
+}  // namespace
+
+/// What the heuristics offer for one problem. Building a plan may compile, so each is built once.
+class Engines {
+ public:
+  explicit Engines(const Problem& problem) : problem_(problem) {
+    cudnnHandle_t created = nullptr;
+    check(api().create(&created), "cudnnCreate");
+    handle_.reset(created, api().destroy);
+    graph_.refer(CUDNN_ATTR_OPERATIONGRAPH_OPS, describe_operation(problem, names_of(problem)))
+        .set(CUDNN_ATTR_OPERATIONGRAPH_HANDLE, CUDNN_TYPE_HANDLE, std::vector{handle()});
+    if (!graph_.finalize()) return;
+    for (const auto mode : {CUDNN_HEUR_MODE_A, CUDNN_HEUR_MODE_FALLBACK}) add_configs(mode);
+  }
+
+  const Problem& problem() const { return problem_; }
+  cudnnHandle_t handle() const { return handle_.get(); }
+
+  /// Empty if too few engines can be built.
+  std::optional<Descriptor> plan(int rank) {
+    for (; rank >= std::ssize(plans_) && !configs_.empty(); configs_.pop_front()) {
+      if (!keeps_precision(configs_.front(), problem_.signature)) continue;
+      Descriptor plan(CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR);
+      plan.set(CUDNN_ATTR_EXECUTION_PLAN_HANDLE, CUDNN_TYPE_HANDLE, std::vector{handle()})
+          .refer(CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG, configs_.front());
+      if (plan.finalize()) plans_.push_back(plan);
+    }
+    return rank < std::ssize(plans_) ? std::optional(plans_[rank]) : std::nullopt;
+  }
+
+ private:
+  void add_configs(cudnnBackendHeurMode_t mode) {
+    Descriptor heuristics(CUDNN_BACKEND_ENGINEHEUR_DESCRIPTOR);
+    heuristics.refer(CUDNN_ATTR_ENGINEHEUR_OPERATION_GRAPH, graph_)
+        .set(CUDNN_ATTR_ENGINEHEUR_MODE, CUDNN_TYPE_HEUR_MODE, std::vector{mode});
+    if (!heuristics.finalize()) return;
+    std::vector<Descriptor> found;
+    std::vector<cudnnBackendDescriptor_t> slots(kMostEngines);
+    for (auto& slot : slots) slot = found.emplace_back(CUDNN_BACKEND_ENGINECFG_DESCRIPTOR).get();
+    slots = heuristics.read(CUDNN_ATTR_ENGINEHEUR_RESULTS, CUDNN_TYPE_BACKEND_DESCRIPTOR, slots);
+    configs_.insert(configs_.end(), found.begin(), found.begin() + std::ssize(slots));
+  }
+
+  Problem problem_;
+  std::shared_ptr<cudnnContext> handle_;
+  Descriptor graph_{CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR};
+  std::deque<Descriptor> configs_;  // Those yet to be tried.
+  std::vector<Descriptor> plans_;
+};
+
+namespace {
+
 class Call final : public Plan {
  public:
-  explicit Call(const Problem& problem) : problem_(problem) {
-    cudnnHandle_t handle = nullptr;
-    check(api().create(&handle), "cudnnCreate");
-    handle_.reset(handle, api().destroy);
-  }
-
-  /// False if the heuristics have too few engines that can be built.
-  bool choose_engine(int rank) {
-    Descriptor graph(CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR);
-    graph.refer(CUDNN_ATTR_OPERATIONGRAPH_OPS, describe_operation(problem_, names_))
-        .set(CUDNN_ATTR_OPERATIONGRAPH_HANDLE, CUDNN_TYPE_HANDLE, std::vector{handle_.get()});
-    heuristics_.emplace(CUDNN_BACKEND_ENGINEHEUR_DESCRIPTOR);
-    if (!graph.finalize()) return false;
-    heuristics_->refer(CUDNN_ATTR_ENGINEHEUR_OPERATION_GRAPH, graph)
-        .set(CUDNN_ATTR_ENGINEHEUR_MODE, CUDNN_TYPE_HEUR_MODE, std::vector{CUDNN_HEUR_MODE_A});
-    if (!heuristics_->finalize()) return false;
-    std::vector<Descriptor> configs;
-    std::vector<cudnnBackendDescriptor_t> slots(kMostEngines);
-    for (auto& slot : slots) slot = configs.emplace_back(CUDNN_BACKEND_ENGINECFG_DESCRIPTOR).get();
-    slots = heuristics_->read(CUDNN_ATTR_ENGINEHEUR_RESULTS, CUDNN_TYPE_BACKEND_DESCRIPTOR, slots);
-    for (choice_ = 0; choice_ < std::ssize(slots); ++choice_) {
-      if (!keeps_precision(configs[choice_], problem_.signature)) continue;
-      plan_.emplace(CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR)
-          .set(CUDNN_ATTR_EXECUTION_PLAN_HANDLE, CUDNN_TYPE_HANDLE, std::vector{handle_.get()})
-          .refer(CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG, configs[choice_]);
-      if (plan_->finalize() && rank-- == 0) return true;
-    }
-    return false;
-  }
+  Call(std::shared_ptr<Engines> engines, Descriptor plan)
+      : engines_(std::move(engines)), plan_(std::move(plan)) {}
 
   std::int64_t workspace_bytes() const override {
-    return plan_->read(CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE, CUDNN_TYPE_INT64, Integers{0})
+    return plan_.read(CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE, CUDNN_TYPE_INT64, Integers{0})
         .at(0);
-  }
-
-  std::string summary() const override {
-    return fmt::format("choice {} of cuDNN's heuristics", choice_);
   }
 
   void launch(const Arguments& arguments, Stream stream) const override {
@@ -173,7 +199,7 @@ class Call final : public Plan {
     const HostScalars scalars = std::get<HostScalars>(arguments.scalars);
     if (scalars.alpha != problem_.alpha || scalars.beta != 0.0)
       throw Error(Status::kInvalidProblem, "the plan was made for other scalars");
-    const auto [x, w, y] = names_.roles;
+    const auto [x, w, y] = names_of(problem_).roles;
     const Descriptor pointers = Descriptor(CUDNN_BACKEND_VARIANT_PACK_DESCRIPTOR)
                                     .set(CUDNN_ATTR_VARIANT_PACK_UNIQUE_IDS, {0, 1, 2})
                                     .set(CUDNN_ATTR_VARIANT_PACK_DATA_POINTERS, CUDNN_TYPE_VOID_PTR,
@@ -181,17 +207,14 @@ class Call final : public Plan {
                                     .set(CUDNN_ATTR_VARIANT_PACK_WORKSPACE, CUDNN_TYPE_VOID_PTR,
                                          std::vector{arguments.workspace})
                                     .finalized();
-    check(api().set_stream(handle_.get(), stream), "cudnnSetStream");
-    check(api().execute(handle_.get(), plan_->get(), pointers.get()), "cudnnBackendExecute");
+    check(api().set_stream(engines_->handle(), stream), "cudnnSetStream");
+    check(api().execute(engines_->handle(), plan_.get(), pointers.get()), "cudnnBackendExecute");
   }
 
  private:
-  Problem problem_;
-  const OperationNames& names_ = kOperations[static_cast<int>(problem_.signature.conv_kind)];
-  std::shared_ptr<cudnnContext> handle_;
-  std::optional<Descriptor> heuristics_;
-  std::optional<Descriptor> plan_;
-  int choice_ = 0;
+  std::shared_ptr<Engines> engines_;
+  const Problem& problem_ = engines_->problem();
+  Descriptor plan_;
 };
 
 }  // namespace
@@ -201,9 +224,13 @@ const char* why_no_cudnn() {
   return cudnn::api().library.is_complete() ? nullptr : "libcudnn.so.9 cannot be loaded";
 }
 
-std::unique_ptr<Plan> plan_cudnn_call(const Problem& problem, int rank) {
-  auto call = std::make_unique<cudnn::Call>(problem);
-  return call->choose_engine(rank) ? std::move(call) : nullptr;
+std::unique_ptr<Plan> plan_cudnn_call(CublasContext& context, const Problem& problem, int rank) {
+  const std::scoped_lock lock(context.cudnn.mutex);
+  std::shared_ptr<cudnn::Engines>& engines = context.cudnn.engines;
+  if (!engines || engines->problem() != problem)
+    engines = std::make_shared<cudnn::Engines>(problem);
+  const std::optional<cudnn::Descriptor> plan = engines->plan(rank);
+  return plan ? std::make_unique<cudnn::Call>(engines, *plan) : nullptr;
 }
 
 }  // namespace gemmprof

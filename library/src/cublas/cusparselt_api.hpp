@@ -59,6 +59,9 @@ struct Api {
   Loaded<Destroy> destroy_handle = find(destroy_handle, "cusparseLtDestroy");
   Loaded<Destroy> destroy_matrix = find(destroy_matrix, "cusparseLtMatDescriptorDestroy");
   Loaded<Destroy> destroy_plan = find(destroy_plan, "cusparseLtMatmulPlanDestroy");
+  // Null in a release that lacks it, which is no reason to go without the library.
+  Loaded<Destroy> destroy_selection =
+      CudaLibrary(library).find<Destroy>("cusparseLtMatmulAlgSelectionDestroy");
 
  private:
   template <class Function>

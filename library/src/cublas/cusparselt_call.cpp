@@ -31,7 +31,7 @@ class Call final : public Plan {
   bool describe(int alignment) {
     const Signature& s = problem_.signature;
     const auto owned = [&](int status, const Object& object, Api::Destroy* destroy) {
-      if (status == 0) owners_.emplace_back(&object, destroy);
+      if (status == 0 && destroy != nullptr) owners_.emplace_back(&object, destroy);
       return status == 0;
     };
     const auto dense = [&](Object& object, const Matrix& view, Order order) {
@@ -54,7 +54,8 @@ class Call final : public Plan {
            api().describe_product(&handle_, &product_, kAsStored,
                                   transposes_b ? kTransposed : kAsStored, &a_, &b_, &d_, &d_,
                                   is_integer_type(s.accum) ? kInS32 : kInF32) == 0 &&
-           api().select(&handle_, &selection_, &product_, kDefaultAlgorithm) == 0 &&
+           owned(api().select(&handle_, &selection_, &product_, kDefaultAlgorithm), selection_,
+                 api().destroy_selection) &&
            owned(api().plan(&handle_, &plan_, &product_, &selection_), plan_, api().destroy_plan);
   }
 

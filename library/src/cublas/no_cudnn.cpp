@@ -7,6 +7,9 @@ const char* why_no_cudnn() {
   return "gemmprof was built where there was no cudnn_graph.h of cuDNN 9";
 }
 
-std::unique_ptr<Plan> plan_cudnn_call(const Problem& /*problem*/, int /*rank*/) { return nullptr; }
+std::unique_ptr<Plan> plan_cudnn_call(CublasContext& /*context*/, const Problem& /*problem*/,
+                                      int /*rank*/) {
+  return nullptr;
+}
 
 }  // namespace gemmprof

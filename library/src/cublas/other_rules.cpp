@@ -30,7 +30,8 @@ const char* broken_blas3_limit(const Problem& problem) {
     return "takes leading dimensions under 2^31";
   if (interleave(s.d.layout) > 1 || (!is_rank_update(s.operation) && s.b.layout != s.d.layout))
     return "needs B and D in one layout";
-  if (blas3_form(problem).transposition == 0) return "cannot conjugate so in these layouts";
+  if (blas3_form(problem).transposition == 0)
+    return "cannot conjugate so in these layouts; give A the layout of D, and no transform";
   return broken_scalar_limit(problem);
 }
 

@@ -107,8 +107,10 @@ std::string describe_operation(const Signature& signature) {
       return {};
     case OperationKind::kSpgemm:
       text =
-          "A holds m x k / 2 values. arguments.metadata says where they lie; see "
-          "gemmprof/sparse.hpp";
+          "A holds m x k / 2 values. Each nibble of arguments.metadata has the two places that "
+          "are\n"
+          "//   kept of four, the first in its low bits; tf32 counts as two places. It lies as\n"
+          "//   [words of 16 nibbles along k][m, rounded up to 2][16], with 4 past the end of k";
       break;
     case OperationKind::kConv2d:
     case OperationKind::kConv3d:
@@ -195,8 +197,13 @@ std::string constraints(const KernelConfig& config) {
   }
   if (spec.uses_tma() && (spec.a.is_read_as(kernel::Reading::kPatches) ||
                           spec.b.is_read_as(kernel::Reading::kPatches)))
-    text += fmt::format("//   - TMA can load the patches, as `{}` decides\n",
-                        spec.by_phases ? "why_not_by_phases" : "why_beyond_tma");
+    text += fmt::format(
+        "//   - a group's channels are a multiple of 128 bytes; filter and padding span under 16 "
+        "pixels\n//   - {}\n",
+        spec.by_phases
+            ? "there is one group, at most 32 taps, and strides whose product is at most 9"
+        : spec.conv_kind == ConvKind::kDgrad ? "the strides are 1"
+                                             : "the strides are at most 8");
   if (spec.uses_tma() && spec.a.wide_bits == 4) text += "//   - k is even\n";
   if (spec.halves() > 1)
     text += fmt::format("//   - n is a multiple of {}\n", 2 * host::gate_granule(spec));
@@ -214,6 +221,12 @@ std::string constraints(const KernelConfig& config) {
 /// The problem in the example of use.
 std::string sample_problem(const Contents& contents) {
   std::string text = fmt::format("//   {}::Problem problem{{m, n, k}};\n", contents.name_space);
+  if (is_convolution(contents.signatures.front().operation)) {
+    text = fmt::format(
+        "//   {}::Problem problem;\n//   problem.convolution = {{n, c, k, groups, {{}}, {{h, r, p, "
+        "pad_h}}, {{w, s, q, pad_w}}}};\n",
+        contents.name_space);
+  }
   if (is_grouped(contents.signatures.front())) text += "//   problem.experts = experts;\n";
   if (contents.signatures.size() == 1) return text;
   return fmt::format("{}//   problem.signature = \"{}\";\n", text,
@@ -280,7 +293,7 @@ std::string signature_flags(const Signature& signature) {
     const ValueKind kind = field->access.kind;
     const bool is_type = kind == ValueKind::kTensor || kind == ValueKind::kType;
     const std::string value = field->show({.signature = signature});
-    if (!is_type && value == field->show({})) continue;
+    if (!is_type && (!field->is_of_signature() || value == field->show({}))) continue;
     text += fmt::format("{}{}={}", text.empty() ? "" : " ", field->name, value);
   }
   return text;

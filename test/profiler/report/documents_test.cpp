@@ -136,6 +136,11 @@ TEST(JsonReport, FitsThePublishedSchema) {
   report.settings.min_speedup = 1.1;
   report.results.push_back(sample_result({full_record()}));
   report.results.back().workload = {unusual_problem(), 7, {{"layer", "qkv"}}};
+  for (const OperationKind operation : {OperationKind::kConv3d, OperationKind::kSymm}) {
+    report.results.push_back(sample_result({full_record()}));
+    report.results.back().workload.problem.signature.operation = operation;
+    report.results.back().workload.problem.sm_count = 8;
+  }
   EXPECT_TRUE(fits_schema(print(report, Format::kJson)));
   EXPECT_TRUE(fits_schema(print(sample_workload(), Format::kJson)));
   EXPECT_TRUE(fits_schema(
