@@ -184,7 +184,7 @@ def draw_convolution(draw: random.Random, largest: int, depth: bool, unit: int) 
     groups = draw.choice((1, 1, 1, 2))
     flags = {"n": draw.randint(1, 1 + largest // 400), "g": groups}
     flags |= {name: groups * unit * draw.randint(1, 3) for name in "ck"}
-    for pixels, taps in ("dt", "hr", "ws")[0 if depth else 1 :]:
+    for pixels, taps in (("d", "t"), ("h", "r"), ("w", "s"))[0 if depth else 1 :]:
         flags |= {
             pixels: draw.randint(5, 5 + largest // (400 if depth else 100)),
             taps: draw.choice((1, 2, 3, 3)),

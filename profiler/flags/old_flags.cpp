@@ -164,6 +164,7 @@ void apply_conv_tensors(Options& options) {
   }
   if (options.compat && options.selection.names.empty()) {
     std::vector<std::string> kinds;
+    kinds.reserve(types.size());
     for (const auto& entry : types) kinds.emplace_back(to_string(entry.first));
     options.sweep.set(*find_field("conv_kind"), join(kinds, ","));
   }

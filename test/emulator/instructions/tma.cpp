@@ -78,7 +78,8 @@ class Box {
       int axis = 0;
       for (; axis < 3; ++axis) {
         const auto [size, lower, upper, stride] = map_.windows[axis];
-        if ((corner[axis] += stride) < size + upper) break;
+        corner[axis] += stride;
+        if (corner[axis] < size + upper) break;
         corner[axis] = int{lower};
       }
       if (axis == 3) ++corner[3];
