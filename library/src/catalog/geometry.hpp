@@ -49,6 +49,13 @@ Geometry geometry_of(const KernelConfig& config);
 /// The input that has m (A) or n (B), as it is stored.
 KernelOperand stored_input(const Signature& signature, Operand side, int alignment = 1);
 
+/// The same as the mainloop reads it.
+KernelOperand read_input(const KernelConfig& config, Operand side, int alignment);
+
+kernel::Triangle kernel_triangle(const Signature& s, bool swap);
+
+inline TensorType transpose(TensorType type) { return {type.element, transposed(type.layout)}; }
+
 /// Whether the tensor cores take A compressed. Otherwise it is gathered, at any alignment.
 inline bool multiplies_sparse(const KernelConfig& config) {
   return config.signature.operation == OperationKind::kSpgemm && config.align_a > 1;
