@@ -88,14 +88,16 @@ void drop_other_operations(Options& options) {
   }
 }
 
-}  // namespace
-
+/// The one that --operation gives, or else that of the names in --kernels. Names of several give
+/// gemm, or under --compat the first of them.
 OldOperation chosen_operation(const Options& options) {
   std::set<OldOperation> named;
   for (const NamePattern& name : options.selection.names) named.insert(operation_of(name));
   const bool is_settled = options.operation != OldOperation::kGemm || named.empty();
   return is_settled || (named.size() > 1 && !options.compat) ? options.operation : *named.begin();
 }
+
+}  // namespace
 
 std::string old_file_name(const Options& options, Text path, Text extension) {
   if (path.ends_with(extension)) path.remove_suffix(extension.size());

@@ -86,9 +86,6 @@ std::span<const Synonym> old_synonyms();
 /// A list of tensor types, with each of `types` in place of f8.
 std::string with_f8_as(Text tensors, Text types);
 
-/// The one that --operation gives, or else the one that all the names in --kernels are of.
-OldOperation chosen_operation(const Options& options);
-
 /// The file that cutlass_profiler writes for a name: "x" and "x.csv" both give "x.gemm.csv".
 std::string old_file_name(const Options& options, Text path, Text extension);
 

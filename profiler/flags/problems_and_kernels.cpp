@@ -64,8 +64,7 @@ std::vector<Flag> sweep_flags(Sweep& sweep, OpenTypes* open_types = nullptr) {
       if (is_open && open_types != nullptr) (*open_types)[field.name] = text;
       sweep.set(field, is_open ? with_f8_as(text, "e4m3,e5m2") : std::string(text));
     };
-    if (field.is_conv_size() && find_field(field.name) != nullptr)
-      flag.fits = [](Text value) { return is_digits(value.substr(0, 1)); };
+    if (field.is_conv_size() && find_field(field.name) != nullptr) flag.fits = starts_with_digit;
   }
   return flags;
 }

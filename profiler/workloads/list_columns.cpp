@@ -16,7 +16,6 @@ std::string column_key(Text name) {
   return name.starts_with('[') ? key.erase(0, key.find_first_not_of("0123456789")) : key;
 }
 
-bool starts_with_digit(Text value) { return is_digits(value.substr(0, 1)); }
 bool names_a_type(Text value) { return value.size() > 1 && find_tool_type(value); }
 
 bool is_two_transposes(Text value) {
@@ -33,22 +32,20 @@ bool is_three_sizes(Text value) {
   return sizes.size() == 3 && std::ranges::all_of(sizes, is_digits);
 }
 
-void set_flag(Text flag, Text value, ListRow& row) {
-  find_field(flag)->access.parse(value)(row.request.spec);
-  row.given.append(" ").append(flag);
+void set_field(const ProblemField* field, Text value, ListRow& row) {
+  field->access.parse(value)(row.request.spec);
+  row.given.append(" ").append(field->name);
 }
 
 ListColumn alias(Text names, Text flag, bool (*fits)(Text) = nullptr) {
-  return {names, flag, flag, std::bind_front(set_flag, flag), fits, find_field(flag)->access.kind};
+  const ProblemField* field = find_field(flag);
+  return {names, flag, flag, std::bind_front(set_field, field), fits, field->access.kind};
 }
 
 ListColumn own_column(const ProblemField& field) {
-  if (!field.is_conv_size() && field.name != "operation") return alias("", field.name);
-  const auto read = [&field](Text value, ListRow& row) {
-    field.access.parse(value)(row.request.spec);
-    row.given.append(" ").append(field.name);
-  };
-  return {"", field.name, field.name, read, nullptr, field.access.kind, true};
+  const ReadValue read = std::bind_front(set_field, &field);
+  const bool is_conditional = field.is_conv_size() || field.name == "operation";
+  return {"", field.name, field.name, read, nullptr, field.access.kind, is_conditional};
 }
 
 ReadValue sizes_of(const std::vector<Text>& flags) {
@@ -57,7 +54,7 @@ ReadValue sizes_of(const std::vector<Text>& flags) {
     if (sizes.size() != flags.size()) {
       throw usage_error("{} is not {} sizes", quote(value), flags.size());
     }
-    for (std::size_t i = 0; i < flags.size(); ++i) set_flag(flags[i], sizes[i], row);
+    for (std::size_t i = 0; i < flags.size(); ++i) set_field(find_field(flags[i]), sizes[i], row);
   };
 }
 
@@ -108,7 +105,7 @@ void read_activation_type(Text value, ListRow& row) {
   if (!from_string<Activation>(value)) {
     row.dropped.insert("the activation " + quote(value));
   } else {
-    set_flag("activation", is_spelled_as(value, "gelu") ? "gelu_tanh" : value, row);
+    set_field(find_field("activation"), is_spelled_as(value, "gelu") ? "gelu_tanh" : value, row);
   }
 }
 
@@ -188,11 +185,11 @@ const ListColumn* find_list_column(Text name, std::optional<Text> sample) {
 }
 
 const ListColumn* find_conditional_column(Text name) {
-  const ProblemField* size = find_conv_size(name);
+  const std::string word = fold(name);
+  const ProblemField* size = find_conv_size(word);
+  const Text flag = size != nullptr ? size->name : word;
   for (const ListColumn& column : list_columns()) {
-    if (column.is_conditional &&
-        column.flag == (size != nullptr ? std::string(size->name) : fold(name)))
-      return size != nullptr || column.flag == "operation" ? &column : nullptr;
+    if (column.is_conditional && column.flag == flag) return &column;
   }
   return nullptr;
 }

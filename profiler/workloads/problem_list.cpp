@@ -61,6 +61,7 @@ struct Column {
   bool is_read = false;  // Whether any cell is more than a label.
 
   bool is_calls() const { return meaning != nullptr && meaning->flag == kCallsColumn; }
+  bool is_operation() const { return conditional != nullptr && conditional->flag == "operation"; }
 };
 
 /// `samples` are the first row's cells, which settle what a name such as B or type means.
@@ -71,7 +72,7 @@ std::vector<Column> make_columns(const CsvRow& header, const CsvRow& samples) {
   for (const std::string& cell : header) {
     const std::size_t i = columns.size();
     Column column{cell, find_list_column(cell, i < samples.size() ? samples[i] : Text()),
-                  find_conditional_column(fold(cell))};
+                  find_conditional_column(cell)};
     // Beside the matrices C and D, these can only be a convolution's.
     if ((cell == "c" && std::ranges::count(header, "C") > 0) ||
         (cell == "d" && std::ranges::count(header, "D") > 0)) {
@@ -111,7 +112,10 @@ bool is_spreadsheet_error(Text cell) {
 class ListReader {
  public:
   ListReader(Header header, const Sweep& flags)
-      : header_(std::move(header)), columns_(make_columns(header_.cells, {})), flags_(flags) {}
+      : header_(std::move(header)), columns_(make_columns(header_.cells, {})), flags_(flags) {
+    if (flags.has(*find_field("operation")))
+      flag_operation_ = flags.only("operation")[0].signature.options.values().operation;
+  }
 
   void add_row(std::size_t line, const CsvRow& cells) {
     if (is_no_row(cells)) return;
@@ -183,21 +187,21 @@ class ListReader {
   std::vector<const ListColumn*> meanings_in(const CsvRow& cells) const {
     std::vector<const ListColumn*> meanings = transformed(columns_, &Column::meaning);
     meanings.resize(std::min(cells.size(), columns_.size()));
-    OperationKind operation = flags_.only("operation")[0].signature.options.values().operation;
-    for (const bool is_operation : {true, false}) {
-      for (std::size_t i = 0; i < meanings.size(); ++i) {
-        const ListColumn* conditional = columns_[i].conditional;
-        if (conditional == nullptr || (conditional->flag == "operation") != is_operation) continue;
-        if (is_operation) operation = from_string<OperationKind>(cells[i]).value_or(operation);
-        // A column c may also be the matrix C. "gemm" is a label unless it has a flag to overrule.
-        const bool applies =
-            is_operation
-                ? from_string<OperationKind>(cells[i]) &&
-                      (operation != OperationKind::kGemm || flags_.has(*find_field("operation")))
-                : is_convolution(operation) &&
-                      (meanings[i] == nullptr || is_digits(cells[i].substr(0, 1)));
-        if (applies) meanings[i] = conditional;
-      }
+    OperationKind operation = flag_operation_.value_or(OperationKind::kGemm);
+    for (std::size_t i = 0; i < meanings.size(); ++i) {
+      if (!columns_[i].is_operation()) continue;
+      const auto named = from_string<OperationKind>(cells[i]);
+      operation = named.value_or(operation);
+      // "gemm" is a label unless it has a flag to overrule.
+      if (named && (named != OperationKind::kGemm || flag_operation_))
+        meanings[i] = columns_[i].conditional;
+    }
+    if (!is_convolution(operation)) return meanings;
+    for (std::size_t i = 0; i < meanings.size(); ++i) {
+      if (columns_[i].conditional == nullptr || columns_[i].is_operation()) continue;
+      // A column c may also be the matrix C.
+      if (meanings[i] == nullptr || starts_with_digit(cells[i]))
+        meanings[i] = columns_[i].conditional;
     }
     return meanings;
   }
@@ -207,10 +211,10 @@ class ListReader {
     std::set<std::string> assumed;
     decltype(ProblemRequest::labels) labels;
     const std::vector<const ListColumn*> meanings = meanings_in(cells);
-    const bool has_operation = flags_.has(*find_field("operation")) ||
-                               std::ranges::any_of(meanings, [](const ListColumn* each) {
-                                 return each != nullptr && each->is_conditional;
-                               });
+    const bool has_operation =
+        flag_operation_ || std::ranges::any_of(meanings, [](const ListColumn* each) {
+          return each != nullptr && each->is_conditional;
+        });
     for (std::size_t i = 0; i < meanings.size(); ++i) {
       Column& column = columns_[i];
       const ListColumn* meaning = meanings[i];
@@ -268,6 +272,7 @@ class ListReader {
   Header header_;
   std::vector<Column> columns_;
   const Sweep& flags_;
+  std::optional<OperationKind> flag_operation_;
   Tally tally_;
   std::set<std::string> given_;  // The flags that any row settles.
   std::size_t first_total_ = 0;

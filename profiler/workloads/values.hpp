@@ -18,6 +18,8 @@ namespace gemmprof::profiler {
 using namespace parsing;
 using Text = std::string_view;
 
+inline bool starts_with_digit(Text value) { return is_digits(value.substr(0, 1)); }
+
 template <class... Values>
 UsageError usage_error(fmt::format_string<Values...> text, Values&&... values) {
   return UsageError{fmt::format(text, std::forward<Values>(values)...)};

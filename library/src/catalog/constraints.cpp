@@ -408,8 +408,7 @@ Objection why_must_gather(const KernelConfig& config, Operand side) {
     return {};
   return invalid(
       "a sparse A has an alignment of 1, unless mma or wgmma takes it compressed: then it is on "
-      "the "
-      "instruction's M, and a tile's k spans a multiple of 128 bytes");
+      "the instruction's M, and a tile's k spans a multiple of 128 bytes");
 }
 
 bool can_go_by_phases(const KernelConfig& config) {

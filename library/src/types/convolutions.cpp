@@ -9,12 +9,11 @@ namespace {
 /// The flags of an axis's input, filter and output.
 struct AxisNames {
   ConvAxis Convolution::*axis;
-  char input, filter, output;
+  char input, filter;
 };
 
-constexpr AxisNames kAxisNames[] = {{&Convolution::d, 'd', 't', 'z'},
-                                    {&Convolution::h, 'h', 'r', 'p'},
-                                    {&Convolution::w, 'w', 's', 'q'}};
+constexpr AxisNames kAxisNames[] = {
+    {&Convolution::d, 'd', 't'}, {&Convolution::h, 'h', 'r'}, {&Convolution::w, 'w', 's'}};
 
 bool is_extent(std::int64_t size) { return size >= 1 && size <= kMaxExtent; }
 
