@@ -155,12 +155,14 @@ constexpr Case kOtherOperationCases[] = {
     convolving("conv2d_bf16_f32_bf16_tnt_sm90_wgmma_64x32x64_w4x1_s2_c1x2_pdl", kWide),
     convolving("conv2d_f16_f32_f16_tnt_sm90_wgmma_24x64x64_w1x4_s2_swap_serial2", kStrided),
     convolving("conv2d_f16_f32_f32_ttt_dgrad_sm90_wgmma_64x32x64_w4x1_s2_c2x1_a8x1x4", kWide),
+    convolving("conv2d_f16_f32_f32_ttt_dgrad_sm90_wgmma_64x32x64_w4x1_s2_c2x1", kWide),
+    convolving("conv2d_f16_f32_f32_ttt_dgrad_sm90_wgmma_32x64x32_w1x4_s2_c2x1_swap_parallel2",
+               kWide),
     convolving("conv2d_bf16_f32_f32_ntt_wgrad_sm90_wgmma_64x64x32_w4x1_s3_parallel2", kStrided),
     convolving("conv2d_f16_f32_f32_ttt_dgrad_sm90_wgmma_64x32x64_w4x1_s2_a1x1x1", kEvenFilter),
     // Sizes that the strides do not divide; then phases that no tap reaches.
-    convolving(
-        "conv2d_bf16_f32_f32_ttt_dgrad_sm90_wgmma_64x32x64_w4x1_s2_c2x1_pingpong_phases_a8x1x4_pdl",
-        {2, 40, 128, 1, {}, axis(11, 3, 1, 2), axis(13, 4, 2, 3)}),
+    convolving("conv2d_bf16_f32_f32_ttt_dgrad_sm90_wgmma_64x32x64_w4x1_s2_c2x1_pingpong_phases_pdl",
+               {2, 40, 128, 1, {}, axis(11, 3, 1, 2), axis(13, 4, 2, 3)}),
     convolving(
         "conv3d_f16_f32_f32_ttt_dgrad_sm90_wgmma_64x16x64_w4x1_s2_c1x2_phases_a8x1x4",
         {1, 24, 64, 1, axis(4, 1, 0, 2), axis(9, 3, 1, 2, 2), axis(6, 2, 0, 2), ConvMode::kConv}),

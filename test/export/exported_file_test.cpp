@@ -40,7 +40,7 @@ constexpr const char* kAnySize[] = {
     "planar_cf32_cf32_cf32_nnn_conja_sm80_fma_16x32x4_w1x1_s2",
     "spgemm_bf16_f32_bf16_tnt_sm90_wgmma_64x32x64_w4x1_s2_a8x8x1_serial2",
     "conv2d_f16_f32_f16_ttt_dgrad_sm90_wgmma_64x32x64_w4x1_s2_a8x1x8",
-    "conv2d_bf16_f32_bf16_ttt_dgrad_sm90_wgmma_64x32x64_w4x1_s2_phases_a8x1x8",
+    "conv2d_bf16_f32_bf16_ttt_dgrad_sm90_wgmma_64x32x64_w4x1_s2_phases",
     "trmm_f64_f64_f64_tnn_c_void_n_right_upper_sm80_mma_32x32x16_w2x2_s2_a1x1x1",
     "rank_2k_f32_f32_f32_nnn_sm80_fma_16x32x4_w1x1_s2_a1x1x1",
 };

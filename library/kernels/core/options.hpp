@@ -34,8 +34,8 @@ GEMMPROF_HOST_DEVICE constexpr bool has_pointer_arrays(Addressing addressing) {
   return addressing == Addressing::kPointerArray || addressing == Addressing::kPlanarArray;
 }
 
-/// How an input's elements come from memory. The mainloops read plain inputs, patches and sparse
-/// ones. Any of them can also be gathered into a plain copy first.
+/// How an input's elements come from memory. The mainloops read plain inputs, patches, taps and
+/// sparse ones. Any of them can also be gathered into a plain copy first.
 enum class Reading {
   kPlain,
   kTriangular,

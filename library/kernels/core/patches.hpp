@@ -26,6 +26,11 @@ struct Patches {
     int rest;
   };
 
+  struct Pixel {
+    uint32 index;  // 0 for padding.
+    bool is_stored;
+  };
+
   PatchAxis axes[3];
   FastDivisor channels;  // Of one group.
   bool mirrors_taps;
@@ -54,20 +59,24 @@ struct Patches {
     return position;
   }
 
-  /// The input's pixel that holds the element; -1 where it is padding.
-  GEMMPROF_HOST_DEVICE constexpr int64 pixel(int line, int index) const {
+  /// The input's pixel that holds the element. Only dgrad has a spacing. With none, a pixel is a
+  /// line's part plus an index's, and a thread with several elements works each part out once.
+  template <bool kIsSpaced>
+  GEMMPROF_HOST_DEVICE constexpr Pixel pixel(int line, int index) const {
     const Position start = corner(line);
     const Position step = offset(index);
-    int64 result = start.rest;
+    uint32 parts[2] = {static_cast<uint32>(start.rest), 0};
     bool is_stored = true;
     GEMMPROF_UNROLL
     for (int i = 2; i >= 0; --i) {
       const int spaced = start.along[i] + step.along[i];
-      const int at = axes[i].spacing.quotient(max(spaced, 0));
-      is_stored &= at * axes[i].spacing.value() == spaced && at < axes[i].size;
-      result = result * axes[i].size + at;
+      const int at = kIsSpaced ? axes[i].spacing.quotient(max(spaced, 0)) : spaced;
+      if constexpr (kIsSpaced) is_stored &= at * axes[i].spacing.value() == spaced;
+      is_stored &= static_cast<uint32>(at) < static_cast<uint32>(axes[i].size);
+      parts[0] = parts[0] * axes[i].size + (kIsSpaced ? at : start.along[i]);
+      parts[1] = parts[1] * axes[i].size + (kIsSpaced ? 0 : step.along[i]);
     }
-    return is_stored ? result : -1;
+    return {is_stored ? parts[0] + parts[1] : 0, is_stored};
   }
 };
 
@@ -131,25 +140,26 @@ struct Phases {
 };
 
 /// Stands where a TensorView does. A vector must lie within one tap.
-template <class Input>
+template <class Input, bool kIsSpaced>
 struct PatchView {
   using Pointer = PlainPointer<typename Input::Element>;
   using Layout = typename Input::Layout;
 
   const Patches* patches;
   Pointer data;
-  int64 leading;
+  uint32 leading;
   Coord extent;
   Coord origin = {};
 
   GEMMPROF_HOST_DEVICE constexpr bool holds(Coord coord) const {
     const auto [line, index] = Layout::to_lines(origin + coord);
-    return patches->pixel(line, index) >= 0;
+    return patches->pixel<kIsSpaced>(line, index).is_stored;
   }
 
   GEMMPROF_HOST_DEVICE constexpr Pointer at(Coord coord) const {
     const auto [line, index] = Layout::to_lines(origin + coord);
-    return data + (patches->pixel(line, index) * leading + patches->channels.remainder(index));
+    const int64 pixel = patches->pixel<kIsSpaced>(line, index).index;
+    return data + patches->channels.remainder(index) + pixel * leading;
   }
 
   GEMMPROF_HOST_DEVICE constexpr PatchView from(Coord step) const {

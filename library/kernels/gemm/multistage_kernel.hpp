@@ -117,8 +117,8 @@ class MultistageKernel {
     GEMMPROF_DEVICE static auto view(const GemmParams& params, const MatrixParams& matrix,
                                      int first_row, int end_row, const Work& work, Place place) {
       const int end_k = min(place.end_k, place.first_k + work.k_end * kTile.k);
-      return input_view<Input, kAddressing>(matrix, params.patches, place.batch,
-                                            {end_row, ceil_div(end_k, kDepth)})
+      return input_view<Config, Input, kAddressing>(matrix, params.patches, place.batch,
+                                                    {end_row, ceil_div(end_k, kDepth)})
           .from({first_row, (place.first_k + work.k_begin * kTile.k) / kDepth});
     }
 

@@ -30,17 +30,17 @@ GEMMPROF_DEVICE ViewOf<Operand, kAddressing> view_of(const MatrixParams& matrix,
   return {{first, matrix.leading}, extent};
 }
 
-template <class Input, Addressing kAddressing>
-using InputView =
-    Choose<Input::kReading == Reading::kPatches, PatchView<Input>, ViewOf<Input, kAddressing>>;
+template <class Config, class Input, Addressing kAddressing>
+using InputView = Choose<Input::kReading == Reading::kPatches, PatchView<Input, Config::kIsDgrad>,
+                         ViewOf<Input, kAddressing>>;
 
-template <class Input, Addressing kAddressing>
-GEMMPROF_DEVICE InputView<Input, kAddressing> input_view(const MatrixParams& matrix,
-                                                         const Patches& patches, int batch,
-                                                         Coord extent) {
+template <class Config, class Input, Addressing kAddressing>
+GEMMPROF_DEVICE InputView<Config, Input, kAddressing> input_view(const MatrixParams& matrix,
+                                                                 const Patches& patches, int batch,
+                                                                 Coord extent) {
   const auto stored = view_of<Input, kAddressing>(matrix, batch, extent);
   if constexpr (Input::kReading == Reading::kPatches) {
-    return {&patches, stored.data, stored.leading, extent};
+    return {&patches, stored.data, static_cast<uint32>(stored.leading), extent};
   } else {
     return stored;
   }

@@ -60,7 +60,31 @@ GEMMPROF_DEVICE constexpr bool is_never_read(Coord first, Coord last) {
   return kTriangle.has_zeros && nearest <= -kReach;
 }
 
-/// Threads read single elements, in the direction in which they are neighbours.
+/// Threads read single elements, in the direction in which they are neighbours. Those of patches
+/// lie on a grid, whose rows and columns are each worked out once.
+template <bool kAlongK, int kRows, int kColumns, class Gather, class Tile>
+GEMMPROF_DEVICE void fill_tile(Tile tile, const Gather& gather, Coord origin, Coord extent) {
+  constexpr int kThreads = RepackLayout::kThreads;
+  using Map = ThreadMap<Layout<kAlongK>, kRows, kColumns, 1, kThreads,
+                        Gather::kReading == Reading::kPatches ? 16 : kThreads>;
+  const Coord first = Map::origin(ptx::thread_index());
+  // What lies past the edge repeats the last element, so that no load stands behind a branch.
+  const auto place = [&](int i) {
+    const Coord own = origin + first + Map::offset(i);
+    return Coord{min(own.row, extent.row - 1), min(own.column, extent.column - 1)};
+  };
+  Fragment<typename Gather::Stored, Map::kAccesses> values;
+  GEMMPROF_UNROLL
+  for (int i = 0; i < Map::kAccesses; ++i) values[i] = gather.load(place(i));
+  GEMMPROF_UNROLL
+  for (int i = 0; i < Map::kAccesses; ++i) {
+    auto value = gather.convert(place(i), values[i]);
+    Vector<decltype(value), 1> element{};
+    if (is_inside(origin + first + Map::offset(i), extent)) element.set(0, value);
+    tile.at(first + Map::offset(i)).store(element);
+  }
+}
+
 template <class Config, class Given, class Plain, int kInput>
 GEMMPROF_DEVICE void gather_tile(const RepackParams& params, const RepackJob& job, int index) {
   using Element = typename Plain::Element;
@@ -73,14 +97,10 @@ GEMMPROF_DEVICE void gather_tile(const RepackParams& params, const RepackJob& jo
   wait_for_previous_kernel<Config>();
   allow_next_kernel<Config>();
   if (is_never_read<Config, kInput>(origin, origin + kExtent - Coord{1, 1})) return;
-  const bool along_k = gather.runs_along_k(origin + Coord{kExtent.row / 2, kExtent.column / 2});
-  GEMMPROF_UNROLL_BY(8)
-  for (int i = ptx::thread_index(); i < kExtent.row * kExtent.column; i += RepackLayout::kThreads) {
-    const Coord local = along_k ? Coord{i / kExtent.column, i % kExtent.column}
-                                : Coord{i % kExtent.row, i / kExtent.row};
-    Vector<Element, 1> element{};
-    if (is_inside(origin + local, job.extent)) element.set(0, gather.at(origin + local));
-    tile.at(local).store(element);
+  if (gather.runs_along_k(origin + Coord{kExtent.row / 2, kExtent.column / 2})) {
+    fill_tile<true, kExtent.row, kExtent.column>(tile, gather, origin, job.extent);
+  } else {
+    fill_tile<false, kExtent.row, kExtent.column>(tile, gather, origin, job.extent);
   }
   ptx::sync_block();
   store_tile<kExtent.row, kExtent.column, Plain::kAlignment>(

@@ -13,7 +13,7 @@ template <class Config, class Input, class Tile, int kRows, int kColumns, int kT
 class TileCopy {
   using Element = typename Input::Element;
   using Layout = typename Input::Layout;
-  using View = InputView<Input, Config::kAddressing>;
+  using View = InputView<Config, Input, Config::kAddressing>;
 
   static constexpr bool kAligned =
       kBitsOf<Element> >= 8 || Input::kAlignment * kBitsOf<Element> >= 32;

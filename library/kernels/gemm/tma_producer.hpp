@@ -51,6 +51,8 @@ struct NoLoader {
 /// An expert's own k is different, since all of it is summed. Its short k-tile comes first and
 /// starts before the tensor map, where TMA gives zeros. Where experts divide k, the map's batches
 /// are windows that start at every line and are one k-tile long.
+///
+/// Dgrad's filter has its taps side by side in a line, and a k-tile lies within one tap.
 template <class Config, bool kIsA>
 class InputLoader {
   using Traits = TmaTraits<Config>;
@@ -67,10 +69,12 @@ class InputLoader {
   static constexpr bool kIsRagged = Config::kGrouping.is_ragged(kIsA ? 0 : 1);
   static constexpr bool kHasOwnK = Config::kGrouping.has_own_k();
   static constexpr bool kHasWindows = Config::kGrouping.divides_k();
+  static constexpr bool kHasTaps =
+      (kIsA ? Config::A::kReading : Config::B::kReading) == Reading::kTaps;
 
  public:
   GEMMPROF_DEVICE InputLoader(const TmaParams& params, Place place)
-      : policy_(params.cache_policies[kIsA ? 0 : 1]) {
+      : policy_(params.cache_policies[kIsA ? 0 : 1]), tap_lines_(params.gemm.patches.channels) {
     const Shape here = Traits::Tiling::position();
     const int half = here.m % Traits::kBlockGroup;
     const int first_row =
@@ -134,6 +138,10 @@ class InputLoader {
     (kTile.k_major ? origin.position : origin.line) += k_tile * kDepth;
     origin.position += box / kHalves * kLineElements;
     origin.line += box % kHalves * half_rows_;
+    if constexpr (kHasTaps) {
+      origin.position += tap_lines_.quotient(origin.line) * half_rows_;
+      origin.line = tap_lines_.remainder(origin.line);
+    }
     if constexpr (kHasWindows) {
       const int passed = max(origin.line - first_line_, 0);
       origin.batch += passed;
@@ -143,6 +151,7 @@ class InputLoader {
   }
 
   uint64 policy_;
+  const FastDivisor& tap_lines_;
   const TensorMap* map_;
   ptx::BoxOrigin origin_;
   int half_rows_;

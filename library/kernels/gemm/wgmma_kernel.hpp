@@ -5,7 +5,6 @@
 #include "gemm/cluster_reduction.hpp"
 #include "gemm/parts.hpp"
 #include "gemm/promoting_step.hpp"
-#include "gemm/sparse_step.hpp"
 #include "gemm/wgmma_mainloop.hpp"
 #include "gemm/widening_step.hpp"
 #include "gemm/worker.hpp"
@@ -21,8 +20,7 @@ struct WgmmaParts : TmaParts<Config> {
   // What one k-step does.
   using Step =
       Choose<(Config::kGeometry.narrow_bits > 0), WideningStep<Config>,
-             Choose<Config::kGeometry.promotes, PromotingStep<Config>,
-                    Choose<kIsSparse<Config>, SparseStep<Config>, AccumulatingStep<Config>>>>;
+             Choose<Config::kGeometry.promotes, PromotingStep<Config>, AccumulatingStep<Config>>>;
 };
 
 template <class Config, class Parts = WgmmaParts<Config>>

@@ -77,18 +77,24 @@ class StageProduct {
     }
   }
 
-  /// Where A is sparse, this comes before the fence of a stage's MMAs.
-  GEMMPROF_DEVICE void read_metadata(uint32 stage) {
+  /// Where A is sparse, this comes before the fence of the MMAs on that part of the stage's k.
+  template <int kDepth = Traits::kTile.k>
+  GEMMPROF_DEVICE void read_metadata(uint32 stage, int first_k = 0) {
     if constexpr (kIsSparse<Config>) {
+      constexpr int kSlabs = Slabs<Config>::kCount;
+      Fragment<uint32, kDepth / Instruction::kShape.k * kSlabs> part;
       GEMMPROF_UNROLL
-      for (int i = 0; i < metadata_.kSize; ++i) {
-        metadata_[i] = load_metadata<Config::kGeometry.input_bits, Traits::kTile.m>(
+      for (int i = 0; i < part.kSize; ++i) {
+        part[i] = load_metadata<Config::kGeometry.input_bits, Traits::kTile.m>(
             first_metadata_ + stage * Traits::kLayout.stage_bytes +
-                8 * Slabs<Config>::row(i / kSteps),
-            i % kSteps * Instruction::kShape.k);
+                8 * Slabs<Config>::row(i % kSlabs),
+            first_k + i / kSlabs * Instruction::kShape.k);
       }
-      ptx::pin(metadata_);
-      end_stage_reads();
+      ptx::pin(part);
+      GEMMPROF_UNROLL
+      for (int i = 0; i < part.kSize; ++i)
+        metadata_[first_k / Instruction::kShape.k * kSlabs + i] = part[i];
+      if (first_k + kDepth == Traits::kTile.k) end_stage_reads();
     }
   }
 
@@ -105,9 +111,9 @@ class StageProduct {
       const int row = Slabs<Config>::row(slab);
       const uint64 columns = advanced(b, kB.offset(0, first_k + k));
       if constexpr (kIsSparse<Config>) {
-        Instruction::mma(d, advanced(a, kA.offset(row, (first_k + k) / 2)), columns,
-                         accumulate || k > 0,
-                         metadata_[slab * kSteps + (first_k + k) / Instruction::kShape.k]);
+        Instruction::mma(
+            d, advanced(a, kA.offset(row, (first_k + k) / 2)), columns, accumulate || k > 0,
+            metadata_[(first_k + k) / Instruction::kShape.k * Slabs<Config>::kCount + slab]);
       } else {
         Instruction::mma(d, advanced(a, kA.offset(row, first_k + k)), columns, accumulate || k > 0);
       }
@@ -123,10 +129,13 @@ class StageProduct {
   Fragment<uint32, kIsSparse<Config> ? Slabs<Config>::kCount * kSteps : 1> metadata_{};
 };
 
-/// The sums stay in the tensor cores' registers.
+/// The sums stay in the tensor cores' registers. A sparse k-tile goes in two parts, since new
+/// metadata may not take the registers that an MMA in flight reads.
 template <class Config>
 class AccumulatingStep {
   using Slabs = kernel::Slabs<Config>;
+  static constexpr int kParts = kIsSparse<Config> ? 2 : 1;
+  static constexpr int kDepth = Config::kGeometry.tile.k / kParts;
 
  public:
   GEMMPROF_DEVICE AccumulatingStep(SharedAddresses<Config> shared, const GemmParams& /*params*/,
@@ -135,15 +144,20 @@ class AccumulatingStep {
 
   template <class Meanwhile, class Release>
   GEMMPROF_DEVICE void multiply(uint32 stage, bool is_first, Meanwhile meanwhile, Release release) {
-    ptx::wgmma_fence();
     GEMMPROF_UNROLL
-    for (int slab = 0; slab < Slabs::kCount; ++slab) {
-      product_.issue(&registers_[slab * Slabs::kRegisters], stage, slab, !is_first);
+    for (int part = 0; part < kParts; ++part) {
+      product_.template read_metadata<kDepth>(stage, part * kDepth);
+      ptx::wgmma_fence();
+      GEMMPROF_UNROLL
+      for (int slab = 0; slab < Slabs::kCount; ++slab) {
+        product_.template issue<kDepth>(&registers_[slab * Slabs::kRegisters], stage, slab,
+                                        !is_first || part > 0, part * kDepth);
+      }
+      ptx::wgmma_commit();
+      // This part stays in flight, so the tensor cores never wait for the loop.
+      ptx::wgmma_wait<1>();
+      if (part == 0 && !is_first) release(previous_);
     }
-    ptx::wgmma_commit();
-    // This k-tile stays in flight, so the tensor cores never wait for the loop.
-    ptx::wgmma_wait<1>();
-    if (!is_first) release(previous_);
     previous_ = stage;
     meanwhile();
   }

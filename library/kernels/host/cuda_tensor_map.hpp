@@ -5,11 +5,9 @@
 #include <cudaTypedefs.h>
 #include <cuda_runtime_api.h>
 
-#include <algorithm>
 #include <cstring>
-#include <list>
+#include <map>
 #include <tuple>
-#include <utility>
 
 #include "host/launch.hpp"
 
@@ -102,24 +100,18 @@ inline TensorMap encode_tensor_map(const TensorMapSpec& spec) {
   return map;
 }
 
-/// Each thread keeps the maps that it used last, which is enough for the launches of a few layers.
+/// Each thread keeps its maps, enough for all the launches of a large model.
 inline TensorMap find_tensor_map(const TensorMapSpec& spec) {
-  constexpr std::size_t kKept = 64;
+  constexpr std::size_t kMostKept = 4096;
   const auto [sizes, firsts, lasts, strides] = spec.windows.value_or(Windows{});
   const auto key = std::tuple(spec.matrix.data, spec.matrix.leading, spec.matrix.batch_stride,
                               spec.element_bits, spec.extent.row, spec.extent.column, spec.box.row,
                               spec.box.column, spec.batches, spec.unit_bytes, spec.is_read_once,
                               spec.rounds_to_tf32, sizes, firsts, lasts, strides);
-  thread_local std::list<std::pair<decltype(key), TensorMap>> recent;
-  const auto found = std::find_if(recent.begin(), recent.end(),
-                                  [&](const auto& kept) { return kept.first == key; });
-  if (found != recent.end()) {
-    recent.splice(recent.begin(), recent, found);
-  } else {
-    recent.emplace_front(key, encode_tensor_map(spec));
-    if (recent.size() > kKept) recent.pop_back();
-  }
-  return recent.front().second;
+  thread_local std::map<decltype(key), TensorMap> kept;
+  if (const auto found = kept.find(key); found != kept.end()) return found->second;
+  if (kept.size() == kMostKept) kept.clear();
+  return kept.emplace(key, encode_tensor_map(spec)).first->second;
 }
 
 }  // namespace gemmprof::kernel::host

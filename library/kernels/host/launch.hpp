@@ -99,7 +99,8 @@ TmaParams with_tensor_maps(const LaunchPlan& plan, const GemmParams& gemm, Drive
       return InputMaps{windows, windows};
     }
     const int k = input.is_read_as(Reading::kSparse) ? gemm.k / 2 : gemm.k;
-    const Coord extent{rows * input.halves, k > 0 ? k : 2};
+    const int taps = input.is_read_as(Reading::kTaps) ? plan.patches.channels.quotient(k) : 1;
+    const Coord extent{rows * input.halves * taps, k > 0 ? k / taps : 2};
     const TensorMap whole = encode(input, matrix, extent, input.box, batches);
     const Coord edge{input.read_along_rows ? rows % input.box.row : 0, input.box.column};
     return InputMaps{whole, edge.row > 0 ? encode(input, matrix, extent, edge, batches) : whole};

@@ -244,7 +244,12 @@ inline LaunchPlan plan_launch(const KernelSpec& spec, const Sizes& problem, int 
   }
 
   plan.repack_a = plan_repack(spec.a, plan.sizes.m, plan.sizes.a, plan);
-  plan.repack_b = plan_repack(spec.b, plan.sizes.n, plan.sizes.b, plan);
+  if (plan.repack_a && spec.b.repacked && spec.a.role == spec.b.role) {
+    plan.repack_b = plan.repack_a;  // Rank-k's two inputs share one copy.
+    plan.repack_b->tiles = 0;
+  } else {
+    plan.repack_b = plan_repack(spec.b, plan.sizes.n, plan.sizes.b, plan);
+  }
   for (const int input : {0, 1}) plan.is_read_once[input] = is_read_once(plan, input);
   if (spec.dependent && plan.repack.blocks == 0) {
     plan.prefetch_k_tiles = count_prefetch_k_tiles(plan);

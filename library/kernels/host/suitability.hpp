@@ -18,10 +18,10 @@ constexpr int needed_alignment(const KernelSpec& spec, const OperandSpec& operan
 }
 
 /// TMA loads lines of any length, so long as each starts on 16 bytes. Packed ones must be whole,
-/// and so must an expert's own k.
+/// and so must a filter's taps and an expert's own k.
 constexpr bool takes_any_length(const KernelSpec& spec, const OperandSpec& operand) {
   return operand.by_tma() && !operand.repacked && !operand.is_narrow() &&
-         !(spec.grouping.has_own_k() && operand.along_rows) &&
+         operand.reading != Reading::kTaps && !(spec.grouping.has_own_k() && operand.along_rows) &&
          (operand.role == Role::kA || operand.role == Role::kB);
 }
 
@@ -99,6 +99,11 @@ inline Objection why_unsuited(const KernelSpec& spec, const Sizes& problem) {
         spec.by_phases ? why_not_by_phases(convolution, spec.a.bits)
                        : why_beyond_tma(patches_of(convolution, spec.conv_kind), spec.a.bits);
     if (why != nullptr) return Refusal{Fault::kUnsupported, why};
+  }
+  if ((spec.a.is_read_as(Reading::kTaps) || spec.b.is_read_as(Reading::kTaps)) &&
+      convolution.k / convolution.g % spec.tile.k != 0) {
+    return Refusal{Fault::kUnsupported,
+                   "TMA loads dgrad's filter only where a tile's k divides a group's channels"};
   }
   return why_cannot_schedule(spec, sizes);
 }

@@ -401,6 +401,7 @@ Objection why_must_gather(const KernelConfig& config, Operand side) {
     if (tma_reads_it || !uses_tma(config.atom)) return {};
     return invalid("patches have an alignment of 1, unless TMA loads them as wgmma reads them");
   }
+  if (input.reading == kTaps && tma_reads_it) return {};
   if (input.reading != kSparse)
     return invalid("{} is copied first, so its alignment is 1", to_string(input.stored_in));
   const bool has_instruction = tma_reads_it || (config.atom == Atom::kMma && config.min_cc >= 80);
@@ -436,6 +437,8 @@ Objection why_invalid(const KernelConfig& config, const Architecture& architectu
       (config.atom != Atom::kMma || config.signature.accum != NumericType::kCF64)) {
     return invalid("only cf64 mma kernels multiply with three products");
   }
+  if (config.three_products && config.signature.operation == OperationKind::kRankK)
+    return invalid("on the diagonal of rank_k, three products lose digits as their sums cancel");
   if (auto why = why_invalid_accesses(config)) return why;
   if (auto why = why_invalid_split(config)) return why;
   if (config.by_phases && !can_go_by_phases(config)) {

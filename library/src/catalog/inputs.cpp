@@ -39,7 +39,7 @@ KernelOperand stored_input(const Signature& signature, Operand side, int alignme
 KernelOperand read_input(const KernelConfig& config, Operand side, int alignment) {
   using enum kernel::Reading;
   KernelOperand input = stored_input(config.signature, side, alignment);
-  const bool is_read_in_place = input.reading == kSparse ? alignment > 1
+  const bool is_read_in_place = input.reading == kSparse || input.reading == kTaps ? alignment > 1
                                 : input.reading == kPatches
                                     ? alignment > 1 || !uses_tma(config.atom)
                                     : input.reading == kPlain;

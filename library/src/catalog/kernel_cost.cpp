@@ -155,6 +155,7 @@ KernelCost tma_cost(const KernelConfig& config, const Architecture& architecture
 KernelCost multistage_cost(const KernelConfig& config, const Architecture& architecture) {
   constexpr double kIssueRate = 128;  // Threads' instructions in a cycle.
   constexpr double kCopyInstructions = 7.4;
+  constexpr double kPatchAccesses = 12;        // What one costs whose address comes from a pixel's.
   constexpr double kFmaLoadCycles = 0.055;     // For each run that a warp reads.
   constexpr double kMmaSyncEfficiency = 0.62;  // Where wgmma sets the peak.
   constexpr double kUnrollCost = 0.0053;       // For each step of k in the loop.
@@ -168,7 +169,11 @@ KernelCost multistage_cost(const KernelConfig& config, const Architecture& archi
   const double products =
       density(config) * m * n * k * (is_complex_type(input) ? complex_products : 1);
   const double fragments = 1.0 * geometry.warps.volume() * (warp.m + warp.n) * k;
-  const double accesses = k * (1.0 * m / geometry.a.alignment + 1.0 * n / geometry.b.alignment);
+  const auto for_each_k = [](const KernelOperand& operand, int rows) {
+    const bool is_patch = operand.reading == kernel::Reading::kPatches && !operand.given;
+    return (is_patch ? kPatchAccesses : 1.0) * rows / operand.alignment;
+  };
+  const double accesses = k * (for_each_k(geometry.a, m) + for_each_k(geometry.b, n));
   const double copies = kCopyInstructions * accesses / kIssueRate;
 
   double cycles = 0;

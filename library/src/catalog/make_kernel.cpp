@@ -26,8 +26,9 @@ int input_access(const KernelConfig& config, const KernelOperand& input, int off
   const bool k_major = input.along_rows();
   const bool tma_reads_it = interleave(input.type.layout) == 1 &&
                             (k_major || bits == 16 || config.atom == Atom::kTcgen05);
-  if (uses_tma(config.atom) && input.reading == kernel::Reading::kPatches && !strides_aligned)
-    return 1;
+  const bool walks_taps =
+      input.reading == kernel::Reading::kPatches || input.reading == kernel::Reading::kTaps;
+  if (uses_tma(config.atom) && walks_taps && !strides_aligned) return 1;
   // There is no kernel for a 4-bit input that TMA cannot read; this one says what it needs.
   if (uses_tma(config.atom) && ((tma_reads_it && strides_aligned) || bits < 8)) {
     return widest_input_access(config.signature);
@@ -113,6 +114,9 @@ Accesses accesses_of(const Problem& problem) {
     if (c * stride_unit_bits(problem, Operand::kC) < 128) output = std::min(output, c);
   }
   const auto suits_tma = [&](const GemmInput& input) {
+    if (input.reading == Reading::kTaps)
+      return problem.n % widest == 0 &&
+             problem.convolution.k / problem.convolution.g % (8 * widest) == 0;
     if (input.reading != Reading::kPatches)
       return stride_alignment(problem, input.operand) >= widest;
     return kernel::host::why_beyond_tma(

@@ -112,7 +112,10 @@ class SpaceBuilder {
           add_wgmma_family(tile, swap);
           // A small tile's k-tile is over so soon that its barriers count.
           const int lines = (is_narrow ? rows * row_bits / 16 : rows) + columns;
-          if (lines <= 192) add_wgmma_family({tile.m, tile.n, 2 * k}, swap);
+          // A sparse A then has whole lines of 128 bytes.
+          const bool is_sparse = signature_.operation == OperationKind::kSpgemm && !swap;
+          if (is_sparse ? rows / 2 + columns <= 256 : lines <= 192)
+            add_wgmma_family({tile.m, tile.n, 2 * k}, swap);
           if (lines <= 112) add_wgmma_family({tile.m, tile.n, 4 * k}, swap);
         }
       }
