@@ -183,8 +183,8 @@ class ListReader {
                          {1, kMaxCalls});
   }
 
-  /// What each cell of the row is read as; null for a label.
-  std::vector<const ListColumn*> meanings_in(const CsvRow& cells) const {
+  /// What each cell of the row is read as, with null for a label, and the row's operation.
+  std::pair<std::vector<const ListColumn*>, OperationKind> meanings_in(const CsvRow& cells) const {
     std::vector<const ListColumn*> meanings = transformed(columns_, &Column::meaning);
     meanings.resize(std::min(cells.size(), columns_.size()));
     OperationKind operation = flag_operation_.value_or(OperationKind::kGemm);
@@ -196,25 +196,22 @@ class ListReader {
       if (named && (named != OperationKind::kGemm || flag_operation_))
         meanings[i] = columns_[i].conditional;
     }
-    if (!is_convolution(operation)) return meanings;
-    for (std::size_t i = 0; i < meanings.size(); ++i) {
+    for (std::size_t i = 0; is_convolution(operation) && i < meanings.size(); ++i) {
       if (columns_[i].conditional == nullptr || columns_[i].is_operation()) continue;
       // A column c may also be the matrix C.
       if (meanings[i] == nullptr || starts_with_digit(cells[i]))
         meanings[i] = columns_[i].conditional;
     }
-    return meanings;
+    return {meanings, operation};
   }
 
   ListedProblem read_row(const CsvRow& cells) {
     ListValues values;
     std::set<std::string> assumed;
     decltype(ProblemRequest::labels) labels;
-    const std::vector<const ListColumn*> meanings = meanings_in(cells);
-    const bool has_operation =
-        flag_operation_ || std::ranges::any_of(meanings, [](const ListColumn* each) {
-          return each != nullptr && each->is_conditional;
-        });
+    std::vector<const ListColumn*> meanings;
+    OperationKind operation{};
+    std::tie(meanings, operation) = meanings_in(cells);
     for (std::size_t i = 0; i < meanings.size(); ++i) {
       Column& column = columns_[i];
       const ListColumn* meaning = meanings[i];
@@ -229,7 +226,7 @@ class ListReader {
         if (!cells[i].empty()) {
           values[meaning] = flag_text(cells[i], meaning->kind, header_.delimiter, assumed);
         } else if (is_spelled_as(flag, "m n k") && !flags_.has(*find_field(flag)) &&
-                   !has_operation) {
+                   flag != implied_size(operation)) {
           throw usage_error("the cell is empty; fill it or give --{}", flag);
         }
       });

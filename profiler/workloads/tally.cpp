@@ -59,20 +59,25 @@ void pack_single_lines(ProblemSpec& spec) {
   }
 }
 
-/// Other operations imply their m or their k, and the file must not say otherwise.
+/// The file must not contradict a size that is implied.
 std::string contradicted_size(const ProblemSpec& spec, Text given) {
   const OperationKind operation = spec.signature.options.values().operation;
-  if (operation == OperationKind::kGemm) return {};
-  const Problem problem = resolve(spec);
-  const bool has_square_a = is_blas3(operation) && !is_rank_update(operation);
-  const auto [name, listed, implied] = has_square_a ? std::tuple("k", spec.values.k, problem.k)
-                                                    : std::tuple("m", spec.values.m, problem.m);
+  const Text name = implied_size(operation);
+  if (name.empty()) return {};
+  const auto size = name == "m" ? &Problem::m : &Problem::k;
+  const std::int64_t listed = spec.values.*size;
+  const std::int64_t implied = resolve(spec).*size;
   if (listed == implied || !is_spelled_as(name, given)) return {};
   return fmt::format("{0} is {1}, but in {2} the other sizes make it {3}; leave {0} out", name,
                      listed, to_string(operation), implied);
 }
 
 }  // namespace
+
+Text implied_size(OperationKind operation) {
+  if (is_convolution(operation) || is_rank_update(operation)) return "m";
+  return is_blas3(operation) ? "k" : "";
+}
 
 void add_calls(ProblemRequest& request, std::int64_t calls) {
   request.calls += calls;

@@ -22,6 +22,9 @@ void add_calls(ProblemRequest& request, std::int64_t calls);
 /// Adds the calls of each repeat to the first request with the same problem and labels.
 void merge_repeats(std::vector<ProblemRequest>& requests);
 
+/// Which of m and k follows from the operation's other sizes. Empty for a GEMM.
+Text implied_size(OperationKind operation);
+
 /// What a file says of one problem.
 struct ListedProblem {
   ProblemRequest request;

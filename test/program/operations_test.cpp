@@ -116,9 +116,21 @@ TEST_F(Operations, TheDropInRunsOneAtATime) {
               testing::AllOf(HasSubstr("OperationKind: conv2d"), Not(HasSubstr("syrk"))));
 }
 
-TEST_F(Operations, AResultCarriesTheCaveatOfItsKernel) {
-  EXPECT_THAT(run("--operation=rank_k --arch=h100 --mode=dry_run").out,
-              HasSubstr("not yet run on a GPU"));
+TEST_F(Operations, OnlyASizeThatIsImpliedMayBeEmptyInAList) {
+  for (const auto& [operation, implied] : {std::pair{"gemm", ' '},
+                                           {"spgemm", ' '},
+                                           {"conv2d", 'm'},
+                                           {"rank_2k", 'm'},
+                                           {"trmm", 'k'},
+                                           {"symm", 'k'}}) {
+    for (const char size : {'m', 'n', 'k'}) {
+      write("list.csv", fmt::format("{},A\n,f16\n", size));
+      const Finished finished =
+          run(fmt::format("--problems=list.csv --operation={} --mode=dry_run", operation));
+      EXPECT_EQ(finished.err.find("the cell is empty") == std::string::npos, size == implied)
+          << operation << ' ' << size;
+    }
+  }
 }
 
 TEST_F(Operations, TheDropInWritesEachOnesColumnsAndFlops) {
