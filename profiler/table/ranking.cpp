@@ -149,12 +149,9 @@ std::string row_name(const Record& record, const Problem& problem) {
 
 std::string caveat_text(const Record& record) {
   // Parsing every name would add a tenth to a long dry run.
-  const auto has = [&](std::string_view word) { return record.kernel.find(word) != kNowhere; };
-  if (record.kernel.starts_with("gemm_") && !has("tcgen05") && !has("_add_fast_")) return {};
+  if (record.kernel.find("tcgen05") == kNowhere) return {};
   const std::optional<KernelConfig> config = config_of(record);
-  if (!config || caveat(*config).empty()) return {};
-  return fmt::format("{} kernels: {}", config->atom == Atom::kTcgen05 ? "tcgen05" : "these",
-                     caveat(*config));
+  return config ? fmt::format("tcgen05 kernels: {}", caveat(*config)) : "";
 }
 
 std::string ranking_text(const Ranking& ranking, const Problem& problem,

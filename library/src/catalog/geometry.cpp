@@ -209,11 +209,7 @@ std::string capabilities_text(const KernelConfig& config) {
 }
 
 std::string_view caveat(const KernelConfig& config) {
-  if (config.atom == Atom::kTcgen05) return "not yet run on Blackwell hardware";
-  const Signature& signature = config.signature;
-  const bool is_new =
-      signature.operation != OperationKind::kGemm || converts_inputs(signature.math_op);
-  return is_new && config.atom != Atom::kCpu ? "not yet run on a GPU" : "";
+  return config.atom == Atom::kTcgen05 ? "not yet run on Blackwell hardware" : "";
 }
 
 bool promotes(const Signature& signature) {

@@ -1,5 +1,5 @@
 // What verifying one launch at a time cannot show: launches that follow each other closely
-// or share the GPU, results that repeat, and sums that overflow.
+// or share the GPU, results that repeat, sums that overflow, and the size of the usual error.
 #include <cuda_runtime_api.h>
 #include <gmock/gmock.h>
 
@@ -246,6 +246,43 @@ TEST_F(LaunchesOnGpu, AnIntegerSumThatOverflowsWrapsOrSaturatesAsAsked) {
       EXPECT_THAT(download<int>(d, kSide * kSide), ::testing::Each(expected))
           << kernel_name(config);
     }
+  }
+}
+
+TEST_F(LaunchesOnGpu, FastF32HasAtMostTwiceTheErrorOfCublasF32) {
+  constexpr std::int64_t kSide = 4096;
+  std::mt19937 engine(1);
+  std::normal_distribution<float> normal;
+  std::vector<float> a(kSide * kSide);
+  std::vector<float> b(a.size());
+  for (auto* values : {&a, &b}) std::ranges::generate(*values, [&] { return normal(engine); });
+  const Memory device_a = upload(a);
+  const Memory device_b = upload(b);
+  const Memory device_d = upload(a);
+  const auto diagonal_error = [&](const Plan& plan) {
+    const Memory workspace = device().allocate(plan.workspace_bytes());
+    plan.launch(
+        {.operands = Matrices{.a = device_a.get(), .b = device_b.get(), .d = device_d.get()},
+         .workspace = workspace.get()},
+        device().stream());
+    const std::vector<float> d = download<float>(device_d, a.size());
+    double squares = 0;
+    for (std::int64_t line = 0; line < kSide * kSide; line += kSide) {
+      double error = d[line + line / kSide];
+      for (std::int64_t i = line; i < line + kSide; ++i) error -= double{a[i]} * b[i];
+      squares += error * error;
+    }
+    return std::sqrt(squares / kSide);
+  };
+
+  Problem problem = make_problem(default_signature(NumericType::kF32), kSide, kSide, kSide);
+  const double theirs = diagonal_error(*Cublas(device()).verifier(problem)->configure(problem));
+  EXPECT_LT(theirs, 1e-3);
+  problem.signature.math_op = MathOperation::kMultiplyAddFastF32;
+  for (const KernelConfig& config : rank_kernels(problem, architecture(), 8)) {
+    const double ratio = diagonal_error(*plan_for(config, problem)) / theirs;
+    RecordProperty(kernel_name(config), std::to_string(ratio));
+    EXPECT_LE(ratio, 2) << kernel_name(config);
   }
 }
 
