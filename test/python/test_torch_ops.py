@@ -5,6 +5,7 @@ import gemmprof.torch as ops
 import pytest
 import torch
 from torch.nn import functional
+from torch.utils._python_dispatch import TorchDispatchMode
 
 N, K, ROWS = 256, 256, [5, 24]
 
@@ -115,6 +116,38 @@ def test_what_no_plan_covers_goes_to_pytorch(device, tuned, launches):
         ops.linear(x, weight), functional.linear(x, weight), atol=0.2, rtol=0.02
     )
     assert len(launches) == 1
+
+
+@torch.no_grad()
+def test_a_repeated_call_still_heeds_what_has_changed(device, tuned, launches):
+    class Recording(TorchDispatchMode):
+        def __torch_dispatch__(self, op, types, args=(), kwargs=None):
+            seen.append(str(op))
+            return op(*args, **kwargs or {})
+
+    ops.use_plan(tuned(m=ROWS, n=N, k=K, A="bf16"))
+    x, weight, seen = draw(device, 5, K), draw(device, N, K), []
+    for case in [
+        (x.half(), weight.half()),
+        (draw(device, K, 5).T, weight),
+        (draw(device, 5 * K + 1)[1:].view(5, K), weight),
+        (x, weight.T),
+    ]:
+        ops.linear(x, weight)
+        assert torch.equal(ops.linear(*case), functional.linear(*case))
+    with torch.autocast(device, torch.float16):
+        assert ops.linear(x, weight).dtype == torch.float16
+    assert torch.vmap(ops.linear, (0, None))(x.expand(2, 5, K), weight).shape == (2, 5, N)
+    with torch.enable_grad():
+        assert ops.linear(x, weight.clone().requires_grad_()).requires_grad
+    assert len(launches) == 4
+    with Recording():
+        expected = ops.linear(x, weight)
+    assert seen == ["gemmprof.linear.default"]
+    assert torch.equal(ops.linear(x, -weight), -expected)
+    ops.forget_plans()
+    ops.linear(x, weight)
+    assert len(launches) == 6
 
 
 def test_an_op_runs_on_the_current_stream_and_in_a_graph(gpu, tuned, launches):

@@ -98,15 +98,16 @@ def _guarded(module: nn.Module, graph: fx.Graph, absorbed: set[str]) -> Callable
 
     def forward(self: nn.Module, *arguments: object, **keywords: object) -> Any:
         children = self._modules
-        is_intact = [type(child) for child in children.values()] == kinds and all(
-            is_untouched(children[name]) for name in names
-        )
+        is_intact = [*map(type, children.values())] == kinds
+        for name in names:
+            is_intact = is_intact and is_untouched(children[name])
         return (traced if is_intact else type(self).forward)(self, *arguments, **keywords)
 
     return forward
 
 
-def _fused(x: Tensor, layers: Sequence[nn.Module], activation: str) -> Tensor:
+def _fused(x: Tensor, children: dict[str, nn.Module], names: list[str], activation: str) -> Tensor:
+    layers = [children[name] for name in names]  # Several times as quick as attributes.
     out = run_layers(x, layers, activation)
     if out is not None:
         return out
@@ -153,7 +154,7 @@ def fused_site(module: nn.Module, free: dict[str, nn.Module]) -> Iterator[Site]:
         with graph.inserting_after(layer_calls[0]):
             fused = graph.call_function(_fused)
         with graph.inserting_before(fused):
-            fused.args = (x, [graph.get_attr(name) for name in names], activation)
+            fused.args = (x, graph.create_node("get_attr", "_modules"), names, activation)
         result.replace_all_uses_with(fused)
         _erase(result, x)
         absorbed = Counter(targets) - Counter(_children_called(graph))

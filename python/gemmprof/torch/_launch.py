@@ -32,6 +32,7 @@ ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
     "gelu_tanh": functools.partial(functional.gelu, approximate="tanh"),
 }
 GATES = {"swiglu": "silu", "geglu": "gelu", "geglu_tanh": "gelu_tanh"}
+_MOST_KEPT = 4096
 _PLAIN_TYPES = (Tensor, torch.nn.Parameter)
 _guards = _C._dynamo.guards  # Its allocators pass the dispatcher by, as torch.compile's code does.
 
@@ -63,6 +64,7 @@ class _Source(NamedTuple):
 
 
 _kernels: dict[tuple[object, ...], list[_Source]] = {}  # The first that covers a call runs it.
+repeats: dict[object, tuple[Callable[..., bool], Callable[..., Tensor | None]]] = {}
 
 
 def products_of(plan: Plan, device: int) -> Iterator[tuple[int, Product]]:
@@ -100,6 +102,7 @@ def use_plan(plan: Plan | str | os.PathLike[str], device: int | None = None) -> 
         sources = [newest, *_kernels.get(product, ())]
         _kernels[product] = sorted(sources, key=lambda source: not source.is_invariant)
     _prepared.cache_clear()
+    repeats.clear()
 
 
 # A CUDA graph may hold a plan's kernels, so none is ever unloaded.
@@ -110,6 +113,7 @@ def forget_plans() -> None:
     """From now on every op goes to PyTorch."""
     _kernels.clear()
     _prepared.cache_clear()
+    repeats.clear()
 
 
 def is_ordinary(*tensors: Tensor | None) -> bool:
@@ -124,25 +128,45 @@ def is_ordinary(*tensors: Tensor | None) -> bool:
 
 
 class _Call(NamedTuple):
-    launch: Callable[..., bool]
-    product: int
-    m: int
-    workspace_bytes: int
-    output: tuple[tuple[int, ...], tuple[int, ...], torch.dtype]  # Shape, strides and type.
+    run: Callable[..., Tensor | None]  # Takes a contiguous x, and the addresses that `launch` does.
     is_invariant: bool
 
 
-@functools.lru_cache(maxsize=4096)
+def _bind(source: _Source, product: Product, shape: torch.Size, size: int) -> _Call:
+    start, index, device, dtype = (
+        source.launcher.launch,
+        source.product,
+        product.device,
+        product.output,
+    )
+    like = torch.empty(*shape[:-1], width(product.n, product.activation), device="meta")
+    m, sizes, strides = math.prod(shape[:-1]), tuple(like.shape), like.stride()
+    empty = _guards._empty_strided_cpu if device < 0 else _guards._empty_strided_cuda
+
+    def run(x: Tensor, weights: int, *others: int) -> Tensor | None:
+        if device >= 0 and device != _C._cuda_getDevice():
+            with torch.cuda.device(device):
+                return run(x, weights, *others)
+        stream = 0 if device < 0 else _C._cuda_getCurrentRawStream(device)
+        out = empty(sizes, strides, dtype)
+        workspace = empty((size,), (1,), torch.uint8) if size else None
+        scratch = 0 if workspace is None else workspace.data_ptr()
+        is_done = start(index, m, stream, scratch, x.data_ptr(), weights, out.data_ptr(), *others)
+        return out if is_done else None
+
+    return _Call(run, source.is_invariant)
+
+
+@functools.lru_cache(maxsize=_MOST_KEPT)
 def _prepared(product: tuple[Any, ...], shape: torch.Size) -> _Call | None:
     own = Product(*product)
     if own not in _kernels or shape[-1:] != (own.k,):
         return None
-    m = math.prod(shape[:-1])
-    out = torch.empty(*shape[:-1], width(own.n, own.activation), device="meta")
-    output = tuple(out.shape), out.stride(), own.output
-    for launcher, index, is_invariant in _kernels[own]:
-        if (size := launcher.workspace_bytes(index, m)) >= 0:
-            return _Call(launcher.launch, index, m, size, output, is_invariant)
+    with torch.cuda.device(own.device):
+        for source in _kernels[own]:
+            size = source.launcher.workspace_bytes(source.product, math.prod(shape[:-1]))
+            if size >= 0:
+                return _bind(source, own, shape, size)
     return None
 
 
@@ -152,29 +176,26 @@ def launch(product: tuple[Any, ...], x: Tensor, weights: int, *others: int) -> T
     After the weights' address come those of the bias, both inputs' scales, the zero points and the
     offsets, with 0 for any that is absent. The caller has checked their shapes.
     """
-    device = product[0]
-    if not x.is_cuda:
-        if not x.is_cpu:
-            return None
-        stream, empty = 0, _guards._empty_strided_cpu
-    elif device == _C._cuda_getDevice():
-        stream, empty = _C._cuda_getCurrentRawStream(device), _guards._empty_strided_cuda
-    else:
-        with torch.cuda.device(device):
-            return launch(product, x, weights, *others)
-    call = _prepared(product, x.shape)
+    call = _prepared(product, x.shape) if x.is_cuda or x.is_cpu else None
     if call is None:
         return None
-    run, index, m, size, output, is_invariant = call
-    if is_invariant and (x.data_ptr() % 16 or not x.is_contiguous()):
+    if call.is_invariant and (x.data_ptr() % 16 or not x.is_contiguous()):
         x = x.clone(memory_format=torch.contiguous_format)  # PyTorch would add in another order.
-    elif not x.is_contiguous():
-        return None
-    out = empty(*output)
-    workspace = empty((size,), (1,), torch.uint8) if size else None
-    scratch = workspace.data_ptr() if workspace is not None else 0
-    is_done = run(index, m, stream, scratch, x.data_ptr(), weights, out.data_ptr(), *others)
-    return out if is_done else None
+    return call.run(x, weights, *others) if x.is_contiguous() else None
+
+
+def note_repeat(key: object, product: tuple[Any, ...], x: Tensor, *others: Tensor) -> None:
+    """After a launch, lets the next on such tensors pass with one check in place of all the rest.
+
+    It is the check of torch.compile. It covers types, devices, shapes and strides, and any mode
+    that intercepts ops.
+    """
+    call = _prepared(product, x.shape)
+    if call is not None and x.is_contiguous():
+        if len(repeats) >= _MOST_KEPT:
+            repeats.clear()
+        alike = _guards.TensorGuards(x, *others, dynamic_dims_sizes=None, dynamic_dims_strides=None)
+        repeats[key] = alike.check, call.run
 
 
 def opaque(name: str, ours: Callable[..., Tensor | None], theirs: Callable[..., Tensor]) -> Any:

@@ -3,10 +3,22 @@
 from collections.abc import Callable, Sequence
 
 import torch
-from torch import Tensor
+from torch import Tensor, is_grad_enabled
+from torch.compiler import is_compiling
 from torch.nn import functional
 
-from ._launch import ACTIVATIONS, GATES, TYPE_NAMES, is_ordinary, is_recorded, launch, opaque, width
+from ._launch import (
+    ACTIVATIONS,
+    GATES,
+    TYPE_NAMES,
+    is_ordinary,
+    is_recorded,
+    launch,
+    note_repeat,
+    opaque,
+    repeats,
+    width,
+)
 
 _BLOCK = 128
 _COLUMNS, _ROWS = (
@@ -39,18 +51,14 @@ def weight_form(weight: Tensor) -> str | None:
     return _ROWS.get(weight.dtype) if weight.stride() == (1, len(weight)) else None
 
 
-def _stacked_rows(parts: Sequence[Tensor]) -> int:
-    """0 unless each part starts where the one before it ends."""
-    first = parts[0]
-    dtype, rows, start = first.dtype, 0, first.data_ptr()
-    row_bytes = first.nbytes // max(first.shape[0], 1)
+def _start(parts: Sequence[Tensor]) -> int:
+    """As `address`, for parts that must each start where the one before it ends."""
+    start = end = parts[0].data_ptr() if parts else 0
     for part in parts:
-        count = part.shape[0]
-        is_alike = part.dtype is dtype and part.nbytes == count * row_bytes
-        if not is_alike or part.data_ptr() != start + rows * row_bytes or not part.is_contiguous():
-            return 0
-        rows += count
-    return rows
+        if part.data_ptr() != end:
+            return 1
+        end += part.nbytes
+    return start
 
 
 def _their_linear(
@@ -62,21 +70,29 @@ def _their_linear(
     return activate(parts[0] if len(parts) == 1 else torch.cat(parts, dim=-1), activation)
 
 
+def _product_of(
+    x: Tensor, weights: Sequence[Tensor], biases: Sequence[Tensor], activation: str
+) -> tuple[object, ...]:
+    """As a `Product`; empty if the tensors make none."""
+    dtype, device, first = x.dtype, x.device, weights[0]
+    if first.ndim != 2 or any(each.dtype is not dtype or each.device != device for each in weights):
+        return ()
+    n, k = sum(map(len, weights)), first.shape[1]
+    if len(weights) > 1 and not all(w.shape[1:] == (k,) and w.is_contiguous() for w in weights):
+        return ()
+    if biases and (
+        len(biases) != len(weights)
+        or any(address(b, w.shape[:1], dtype, x) == 1 for w, b in zip(weights, biases, strict=True))
+    ):
+        return ()
+    return x.get_device(), dtype, weight_form(first), dtype, n, k, bool(biases), activation
+
+
 def _our_linear(
     x: Tensor, weights: Sequence[Tensor], biases: Sequence[Tensor], activation: str
 ) -> Tensor | None:
-    weight, dtype = weights[0], x.dtype
-    shape = weight.shape
-    if len(shape) != 2 or weight.dtype is not dtype or weight.device != x.device:
-        return None
-    n, k = shape
-    bias = address(biases[0], (n,), dtype, x) if biases else 0
-    if len(weights) > 1:
-        n = _stacked_rows(weights)
-        if biases and _stacked_rows(biases) != n:
-            return None
-    product = (x.get_device(), dtype, weight_form(weight), dtype, n, k, bias != 0, activation)
-    return launch(product, x, weight.data_ptr(), bias, 0, 0, 0, 0)
+    product = _product_of(x, weights, biases, activation)
+    return launch(product, x, _start(weights), _start(biases), 0, 0, 0, 0) if product else None
 
 
 _linear_op = opaque("linear", _our_linear, _their_linear)
@@ -86,9 +102,22 @@ def stacked_linear(
     x: Tensor, weights: Sequence[Tensor], biases: Sequence[Tensor], activation: str
 ) -> Tensor | None:
     """As `linear`, with weights that lie one after another. None where PyTorch must run it."""
+    key = None
+    if not (is_compiling() or is_grad_enabled()) and type(x) is Tensor:
+        key = x.shape, weights[0].shape, len(weights), len(biases), activation
+        if (repeat := repeats.get(key)) and repeat[0](x, *weights, *biases):
+            start = weights[0].data_ptr() if len(weights) == 1 else _start(weights)
+            out = repeat[1](x, start, _start(biases) if biases else 0, 0, 0, 0, 0)
+            if out is not None:
+                return out
     if not is_ordinary(x, *weights, *biases):
         return None
-    return (_linear_op if is_recorded() else _our_linear)(x, weights, biases, activation)
+    if is_recorded():
+        return _linear_op(x, weights, biases, activation)
+    out = _our_linear(x, weights, biases, activation)
+    if key and out is not None:
+        note_repeat(key, _product_of(x, weights, biases, activation), x, *weights, *biases)
+    return out
 
 
 def linear(
@@ -99,9 +128,7 @@ def linear(
     Under swiglu, geglu and geglu_tanh the weight's rows are the gates and then the values.
     """
     arguments = x, [weight], [] if bias is None else [bias], activation
-    out = None
-    if is_ordinary(x, weight, bias):
-        out = (_linear_op if is_recorded() else _our_linear)(*arguments)
+    out = stacked_linear(*arguments)
     return _their_linear(*arguments) if out is None else out
 
 

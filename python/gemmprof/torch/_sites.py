@@ -59,7 +59,9 @@ def _stack(parameters: Sequence[Tensor]) -> None:
 
 
 def is_untouched(module: nn.Module) -> bool:
-    return not (has_foreign_forward(module) or module._forward_hooks or module._forward_pre_hooks)
+    if module._forward_hooks or module._forward_pre_hooks:
+        return False
+    return "forward" not in module.__dict__ or not has_foreign_forward(module)
 
 
 def _weight_of(layer: nn.Module) -> Tensor:
@@ -138,7 +140,7 @@ class _SharedInput:
         if out is None:
             return nn.Linear.forward(self.layers[place], x)
         parts = out.split_with_sizes(self.widths, -1)
-        self.waiting = [None, *((x, part) for part in parts[1:])]
+        self.waiting = [None] + [(x, part) for part in parts[1:]]
         return parts[0]
 
 
