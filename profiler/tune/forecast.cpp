@@ -13,6 +13,7 @@ using std::int64_t;
 
 /// A kernel counts as this much slower for each doubling of m from where it was timed.
 constexpr double kDoubtPerOctave = 0.015;
+constexpr double kLeadOctaves = 3;
 
 /// The nearest points on each side of `m`, which are one point at an end or on a hit.
 auto bracket(const std::map<int64_t, double>& curve, int64_t m) {
@@ -78,9 +79,13 @@ double Forecast::runtime_us(const KernelConfig& config, int64_t m) const {
   const auto octaves = [&](int64_t timed) {
     return std::abs(std::log2(static_cast<double>(m) / static_cast<double>(timed)));
   };
-  const double doubt = kDoubtPerOctave * std::min(octaves(below.first), octaves(above.first));
-  return estimate_us(config, m) * interpolate(scales_, m) * interpolate(corrections, m) *
-         (1 + doubt);
+  const double distance = std::min(octaves(below.first), octaves(above.first));
+  // A lead over its rivals holds only near where it was timed. Further off it has other rivals.
+  const double timed = interpolate(corrections, m);
+  const double correction =
+      std::lerp(timed, std::max(timed, 1.0), std::min(distance / kLeadOctaves, 1.0));
+  return estimate_us(config, m) * interpolate(scales_, m) * correction *
+         (1 + kDoubtPerOctave * distance);
 }
 
 std::optional<double> Forecast::cublas_us(int64_t m) const {

@@ -81,6 +81,21 @@ TEST_F(Cover, RangesLeaveNoGapAndKeepCublasOnlyWhereItIsFaster) {
     EXPECT_FALSE(range.keeps_cublas);
 }
 
+TEST_F(Cover, ALeadAtManyRowsDoesNotWinTheFewestRows) {
+  Outcome outcome;
+  const KernelConfig lucky = shortlist(96).front();
+  for (const KernelConfig& kernel : shortlist(96)) {
+    outcome.records.push_back(
+        {.provider = Provider::kGemmprof,
+         .kernel = kernel_name(kernel),
+         .disposition = Disposition::kPassed,
+         .timing = Timing{true_us(kernel, 96) * (kernel == lucky ? 0.7 : 1)}});
+  }
+  forecast_.add(96, outcome);
+  EXPECT_LT(forecast_.runtime_us(lucky, 96), 0.75 * best_us(96));
+  EXPECT_GT(forecast_.runtime_us(lucky, 1), best_us(1));
+}
+
 TEST_F(Cover, AKernelThatWasWrongOnceIsNeverChosen) {
   const KernelConfig first = make_ranges(forecast_, rows_, false).front().kernel;
   forecast_.forget({first});
