@@ -19,6 +19,7 @@ struct PatchAxis {
   int dilation;
 };
 
+/// Functions that take `kAxes` leave out the work for an image's depth where that is 2.
 struct Patches {
   /// Along w, h and d, and then an image or a channel.
   struct Position {
@@ -35,10 +36,11 @@ struct Patches {
   FastDivisor channels;  // Of one group.
   bool mirrors_taps;
 
+  template <int kAxes>
   GEMMPROF_HOST_DEVICE constexpr Position corner(int line) const {
     Position position{};
     GEMMPROF_UNROLL
-    for (int i = 0; i < 3; ++i) {
+    for (int i = 0; i < kAxes; ++i) {
       position.along[i] = axes[i].first + axes[i].places.remainder(line) * axes[i].stride;
       line = axes[i].places.quotient(line);
     }
@@ -47,11 +49,12 @@ struct Patches {
   }
 
   /// From a corner to the element at `index` of its line.
+  template <int kAxes>
   GEMMPROF_HOST_DEVICE constexpr Position offset(int index) const {
     Position position{{}, channels.remainder(index)};
     index = channels.quotient(index);
     GEMMPROF_UNROLL
-    for (int i = 0; i < 3; ++i) {
+    for (int i = 0; i < kAxes; ++i) {
       const int tap = axes[i].taps.remainder(index);
       position.along[i] = (mirrors_taps ? axes[i].taps.value() - 1 - tap : tap) * axes[i].dilation;
       index = axes[i].taps.quotient(index);
@@ -61,14 +64,14 @@ struct Patches {
 
   /// The input's pixel that holds the element. Only dgrad has a spacing. With none, a pixel is a
   /// line's part plus an index's, and a thread with several elements works each part out once.
-  template <bool kIsSpaced>
+  template <int kAxes, bool kIsSpaced>
   GEMMPROF_HOST_DEVICE constexpr Pixel pixel(int line, int index) const {
-    const Position start = corner(line);
-    const Position step = offset(index);
+    const Position start = corner<kAxes>(line);
+    const Position step = offset<kAxes>(index);
     uint32 parts[2] = {static_cast<uint32>(start.rest), 0};
     bool is_stored = true;
     GEMMPROF_UNROLL
-    for (int i = 2; i >= 0; --i) {
+    for (int i = kAxes - 1; i >= 0; --i) {
       const int spaced = start.along[i] + step.along[i];
       const int at = kIsSpaced ? axes[i].spacing.quotient(max(spaced, 0)) : spaced;
       if constexpr (kIsSpaced) is_stored &= at * axes[i].spacing.value() == spaced;
@@ -89,11 +92,16 @@ struct Phases {
   struct Axis {
     FastDivisor stride;
     int pixels;
-    int shift;  // What the stride leaves over of the first corner.
+  };
+
+  struct alignas(4) Tap {
+    uint8 index;     // In the filter.
+    uint8 along[3];  // From a corner to the pixel that it meets.
   };
 
   Axis axes[3];
-  uint32 taps[kMost];  // A bit for each that reaches the phase.
+  Tap taps[kMostTaps];  // Phase by phase. Each reaches only one.
+  uint8 first_taps[kMost + 1];
 
   GEMMPROF_HOST_DEVICE constexpr Patches::Position remainders(int phase) const {
     Patches::Position position{};
@@ -106,30 +114,24 @@ struct Phases {
   }
 
   GEMMPROF_HOST_DEVICE constexpr int count_taps(int phase) const {
-    int count = 0;
-    for (uint32 rest = taps[phase]; rest != 0; rest &= rest - 1) ++count;
-    return count;
+    return first_taps[phase + 1] - first_taps[phase];
   }
 
-  /// The tap that has `earlier` of the phase's taps before it; `kMostTaps` if there is none.
-  GEMMPROF_HOST_DEVICE constexpr int tap(int phase, int earlier) const {
-    uint32 rest = taps[phase];
-    for (; earlier > 0; --earlier) rest &= rest - 1;
-    const uint32 lowest = rest & -rest;
-    int index = 0;
-    GEMMPROF_UNROLL
-    for (int step = 16; step > 0; step /= 2) index += lowest >> (index + step) != 0 ? step : 0;
-    return rest == 0 ? +kMostTaps : index;
+  /// The tap that has `earlier` of the phase's taps before it. Its index is `kMostTaps` if there is
+  /// none.
+  GEMMPROF_HOST_DEVICE constexpr Tap tap(int phase, int earlier) const {
+    return earlier < count_taps(phase) ? taps[first_taps[phase] + earlier] : Tap{kMostTaps, {}};
   }
 
   /// The line of the output for a line of a phase's patches; -1 where that is past the image.
+  template <int kAxes>
   GEMMPROF_HOST_DEVICE constexpr int pixel(const Patches& patches,
                                            const Patches::Position& remainders, int line) const {
-    const Patches::Position corner = patches.corner(line);
+    const Patches::Position corner = patches.corner<kAxes>(line);
     int result = corner.rest;
     bool is_stored = true;
     GEMMPROF_UNROLL
-    for (int i = 2; i >= 0; --i) {
+    for (int i = kAxes - 1; i >= 0; --i) {
       const int at =
           (corner.along[i] - patches.axes[i].first) * axes[i].stride.value() + remainders.along[i];
       is_stored &= at < axes[i].pixels;
@@ -140,7 +142,7 @@ struct Phases {
 };
 
 /// Stands where a TensorView does. A vector must lie within one tap.
-template <class Input, bool kIsSpaced>
+template <class Input, int kAxes, bool kIsSpaced>
 struct PatchView {
   using Pointer = PlainPointer<typename Input::Element>;
   using Layout = typename Input::Layout;
@@ -153,12 +155,12 @@ struct PatchView {
 
   GEMMPROF_HOST_DEVICE constexpr bool holds(Coord coord) const {
     const auto [line, index] = Layout::to_lines(origin + coord);
-    return patches->pixel<kIsSpaced>(line, index).is_stored;
+    return patches->pixel<kAxes, kIsSpaced>(line, index).is_stored;
   }
 
   GEMMPROF_HOST_DEVICE constexpr Pointer at(Coord coord) const {
     const auto [line, index] = Layout::to_lines(origin + coord);
-    const int64 pixel = patches->pixel<kIsSpaced>(line, index).index;
+    const int64 pixel = patches->pixel<kAxes, kIsSpaced>(line, index).index;
     return data + patches->channels.remainder(index) + pixel * leading;
   }
 

@@ -119,6 +119,15 @@ class OutputAccess {
 
   GEMMPROF_DEVICE bool contains(Coord coord) const { return d_.contains(coord); }
 
+  /// From a phase's row to that of C and D, which is -1 where there is none.
+  GEMMPROF_DEVICE Coord locate(Coord coord) const {
+    if constexpr (Config::kByPhases) {
+      const GemmParams& params = epilogue_.params();
+      coord.row = params.phases.pixel<Config::kAxes>(params.patches, remainders_, coord.row);
+    }
+    return coord;
+  }
+
   template <class Sum>
   GEMMPROF_DEVICE auto gate(Sum gate_sum, Sum value_sum, Coord coord) const {
     return epilogue_.gate(gate_sum, value_sum, lines_, coord);
@@ -126,7 +135,7 @@ class OutputAccess {
 
   GEMMPROF_DEVICE Source load_source(Coord coord) const {
     Source source{};
-    if (!epilogue_.reads_source() || !find_pixel(coord)) return source;
+    if (!epilogue_.reads_source()) return source;
     if constexpr (kIsTriangle) {
       if (!is_off_diagonal(coord)) {
         for_each_held(coord, [&](int i, Coord own) {
@@ -152,8 +161,7 @@ class OutputAccess {
 
   GEMMPROF_DEVICE void store(Coord coord, const Vector<StagedOf<Config>, kSize>& sums,
                              const Source& source) const {
-    if (find_pixel(coord))
-      store_at<Epilogue<Config>::kHasSource>(pointer(coord), coord, sums, source);
+    store_at<Epilogue<Config>::kHasSource>(pointer(coord), coord, sums, source);
   }
 
   template <bool kAddsSource, class Pointer>
@@ -197,17 +205,6 @@ class OutputAccess {
 
  private:
   static constexpr bool kIsTriangle = triangle_of<Config>().is_output();
-
-  /// From a phase's row to that of C and D. False if there is none.
-  GEMMPROF_DEVICE bool find_pixel([[maybe_unused]] Coord& coord) const {
-    if constexpr (Config::kByPhases) {
-      const GemmParams& params = epilogue_.params();
-      coord.row = params.phases.pixel(params.patches, remainders_, coord.row);
-      return coord.row >= 0;
-    } else {
-      return true;
-    }
-  }
 
   /// Whether a whole vector lies inside the triangle, and clear of its diagonal.
   GEMMPROF_DEVICE static bool is_off_diagonal(Coord coord) {

@@ -31,8 +31,9 @@ GEMMPROF_DEVICE ViewOf<Operand, kAddressing> view_of(const MatrixParams& matrix,
 }
 
 template <class Config, class Input, Addressing kAddressing>
-using InputView = Choose<Input::kReading == Reading::kPatches, PatchView<Input, Config::kIsDgrad>,
-                         ViewOf<Input, kAddressing>>;
+using InputView =
+    Choose<Input::kReading == Reading::kPatches, PatchView<Input, Config::kAxes, Config::kIsDgrad>,
+           ViewOf<Input, kAddressing>>;
 
 template <class Config, class Input, Addressing kAddressing>
 GEMMPROF_DEVICE InputView<Config, Input, kAddressing> input_view(const MatrixParams& matrix,

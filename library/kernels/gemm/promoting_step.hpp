@@ -66,15 +66,23 @@ class PromotingStep {
   static constexpr int kDepth = min(Config::kGeometry.tile.k, kScaleBlock);
   static constexpr int kProducts = Config::kGeometry.tile.k / kDepth * Slabs::kCount;
   static constexpr bool kIsScaled = Config::kScaling.by_blocks();
+  static constexpr bool kIsSplit = Config::kGeometry.input_bits == 32;
 
  public:
-  GEMMPROF_DEVICE PromotingStep(SharedAddresses<Config> shared, const GemmParams& /*params*/,
-                                Team team, int k_begin)
-      : product_(shared, team.first_row), shared_(shared), team_(team), k_tile_(k_begin) {}
+  GEMMPROF_DEVICE PromotingStep(SharedAddresses<Config> shared, const GemmParams& params, Team team,
+                                int k_begin)
+      : product_(shared, team.first_row),
+        shared_(shared),
+        team_(team),
+        k_tile_(k_begin),
+        small_k_tiles_(params.k / 3 * 2 / Config::kGeometry.tile.k) {}
 
   template <class Meanwhile, class Release>
   GEMMPROF_DEVICE void multiply(uint32 stage, bool /*is_first*/, Meanwhile meanwhile,
                                 Release release) {
+    if constexpr (kIsSplit) {
+      if (k_tile_ < small_k_tiles_) return add_in_place(stage, meanwhile, release);
+    }
     [[maybe_unused]] BlockScales<Config> scales;
     product_.read_metadata(stage);
     GEMMPROF_UNROLL
@@ -109,14 +117,36 @@ class PromotingStep {
 
   template <class Release>
   GEMMPROF_DEVICE auto finish(Release /*release*/) const {
-    return sums_;
+    auto sums = sums_;
+    if constexpr (kIsSplit) {
+      // A real copy, since ptxas spills where the epilogue works in an MMA's registers.
+      GEMMPROF_UNROLL
+      for (int i = 0; i < sums.kSize; ++i) sums[i] += 0.0F;
+    }
+    return sums;
   }
 
  private:
+  /// Fast f32's first two runs are so small that truncating their sum does no harm.
+  template <class Meanwhile, class Release>
+  GEMMPROF_DEVICE void add_in_place(uint32 stage, Meanwhile meanwhile, Release release) {
+    ptx::wgmma_fence();
+    GEMMPROF_UNROLL
+    for (int slab = 0; slab < Slabs::kCount; ++slab)
+      product_.issue(&sums_[slab * Slabs::kRegisters], stage, slab, true);
+    ptx::wgmma_commit();
+    meanwhile();
+    ptx::wgmma_wait<0>();
+    ptx::pin(sums_);
+    release(stage);
+    ++k_tile_;
+  }
+
   StageProduct<Config> product_;
   SharedAddresses<Config> shared_;
   Team team_;
   int k_tile_;
+  int small_k_tiles_;
   Fragment<typename Slabs::Register, Slabs::kRegisters> registers_ GEMMPROF_UNSET_SUMS;
   Fragment<float, Slabs::kCount * Slabs::kRegisters> sums_{};
 };

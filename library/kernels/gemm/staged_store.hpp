@@ -81,17 +81,21 @@ class StagedStore {
     for (int begin = 0; begin < Drain::kAccesses; begin += kBatch) {
       PredicateVector<kBatch> inside;
       Fragment<typename Output::Source, kBatch> sources;
+      Coord places[kBatch];
       GEMMPROF_UNROLL
       for (int i = 0; i < kBatch; ++i) {
         const Coord coord = origin + first + Drain::offset(begin + i);
-        inside.set(i, Drain::is_in_tile(first, begin + i) && output.contains(coord));
-        sources[i] = inside[i] ? output.load_source(coord) : typename Output::Source{};
+        places[i] = output.locate(coord);
+        inside.set(i, Drain::is_in_tile(first, begin + i) && output.contains(coord) &&
+                          (!Config::kByPhases || places[i].row >= 0));
       }
+      GEMMPROF_UNROLL
+      for (int i = 0; i < kBatch; ++i)
+        sources[i] = inside[i] ? output.load_source(places[i]) : typename Output::Source{};
       GEMMPROF_UNROLL
       for (int i = 0; i < kBatch; ++i) {
         const Coord local = first + Drain::offset(begin + i);
-        if (inside[i])
-          output.store(origin + local, tile_.at(local).template load<kSize>(), sources[i]);
+        if (inside[i]) output.store(places[i], tile_.at(local).template load<kSize>(), sources[i]);
       }
     }
   }

@@ -52,20 +52,25 @@ constexpr Phases phases_of(const Convolution& conv) {
   int taps = 1;
   for (int i = 0; i < 3; ++i) {
     const PatchAxis& axis = whole.axes[i];
-    const int stride = axis.spacing.value();
-    phases.axes[i] = {axis.spacing, axis.places.value(), (axis.first % stride + stride) % stride};
+    phases.axes[i] = {axis.spacing, axis.places.value()};
     taps *= axis.taps.value();
   }
+  uint8 found = 0;
   for (int phase = 0; phase < count_phases(conv); ++phase) {
-    for (int tap = 0; tap < taps; ++tap) {
-      int missed = 0;
+    for (int index = 0; index < taps; ++index) {
+      Phases::Tap tap{static_cast<uint8>(index), {}};
+      bool reaches = true;
       for (int i = 0; i < 3; ++i) {
-        missed |= phases.axes[i].stride.remainder(
-            phases.axes[i].shift + phases.remainders(phase).along[i] +
-            whole.offset(tap * whole.channels.value()).along[i]);
+        const int stride = whole.axes[i].spacing.value();
+        const int spaced = (whole.axes[i].first % stride + stride) % stride +
+                           phases.remainders(phase).along[i] +
+                           whole.offset<3>(index * whole.channels.value()).along[i];
+        reaches &= spaced % stride == 0;
+        tap.along[i] = static_cast<uint8>(spaced / stride);
       }
-      phases.taps[phase] |= missed == 0 ? 1U << tap : 0;
+      if (reaches) phases.taps[found++] = tap;
     }
+    phases.first_taps[phase + 1] = found;
   }
   return phases;
 }

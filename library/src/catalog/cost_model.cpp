@@ -74,15 +74,17 @@ class Estimate {
     constexpr double kBytesPerCycle = 31;  // For each SM of the GPU.
     constexpr double kNearbySms = 16;
     constexpr double kMulticastShare = 0.94;  // Of what could be saved.
-    constexpr double kNeighbourShare = 0.64;
+    // A sparse kernel asks twice as often, and what neighbours share must still reach each SM.
+    const double neighbour_share =
+        config_.signature.operation == OperationKind::kSpgemm ? 0.33 : 0.64;
     const bool along_m = host::prefers_along_m({config_.tile.m, config_.tile.n},
                                                {cluster_.m, cluster_.n}, rows_ > columns_);
     const double nearby = kNearbySms / (cluster_.m * cluster_.n * cluster_.k);
     const double across = std::min(nearby, along_m ? columns_ : rows_);
     const double along = std::min(nearby / across, along_m ? rows_ : columns_);
-    const auto share = [](int in_cluster, double neighbours) {
+    const auto share = [&](int in_cluster, double neighbours) {
       return in_cluster > 1 ? 1 - kMulticastShare * (1 - 1.0 / in_cluster)
-                            : 1 - kNeighbourShare * (1 - 1 / neighbours);
+                            : 1 - neighbour_share * (1 - 1 / neighbours);
     };
     const double bytes = a_bytes_ * share(cluster_.n, along_m ? across : along) +
                          b_bytes_ * share(cluster_.m, along_m ? along : across);

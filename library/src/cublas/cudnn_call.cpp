@@ -14,6 +14,7 @@ namespace {
 using Integers = std::vector<std::int64_t>;
 
 constexpr int kMostEngines = 128;
+constexpr int kMostSlices = 256;
 
 /// An operation's attributes. Its tensors are the activation, the filter and the output.
 struct OperationNames {
@@ -192,6 +193,12 @@ class Call final : public Plan {
   std::int64_t workspace_bytes() const override {
     return plan_.read(CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE, CUDNN_TYPE_INT64, Integers{0})
         .at(0);
+  }
+
+  /// Some engines add the slices of a filter's gradient in D's type, and have no note that says so.
+  int output_type_partials() const override {
+    const Signature& s = problem_.signature;
+    return s.conv_kind == ConvKind::kWgrad && s.d.element != s.accum ? kMostSlices : 0;
   }
 
   void launch(const Arguments& arguments, Stream stream) const override {

@@ -68,6 +68,7 @@ std::string common_members(const KernelConfig& config) {
       "  using GivenA = {};\n  using GivenB = {};\n"
       "  static constexpr Triangle kTriangle{};\n"
       "  static constexpr bool kRoundsInputs = {};\n"
+      "  static constexpr int kAxes = {};\n"
       "  static constexpr bool kIsDgrad = {};\n"
       "  static constexpr bool kByPhases = {};\n",
       operand_type(geometry.a), operand_type(geometry.b), operand_type(geometry.c),
@@ -82,7 +83,8 @@ std::string common_members(const KernelConfig& config) {
       : geometry.b.narrow ? 1
                           : -1,
       given_type(geometry.a), given_type(geometry.b), source_text(geometry.triangle),
-      rounds_inputs(signature), signature.conv_kind == ConvKind::kDgrad, config.by_phases);
+      rounds_inputs(signature), signature.operation == OperationKind::kConv3d ? 3 : 2,
+      signature.conv_kind == ConvKind::kDgrad, config.by_phases);
 }
 
 std::string multistage_members(const KernelConfig& config) {
