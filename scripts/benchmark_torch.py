@@ -215,7 +215,9 @@ def describe_experts(group: str, rows: list[Record]) -> str:
 
 
 def plan_of_winners(report: gemmprof.Report) -> gemmprof.Plan:
-    """Our fastest kernel in a layer, for each problem."""
+    """Our fastest kernel in a layer, for each problem; or cuBLAS, where the summary keeps that."""
+    savings = report.document["summary"]["savings"]
+    won = {(saving["kernel"], *(saving["problem"][size] for size in "mnk")) for saving in savings}
     products: dict[tuple[int, int], dict[str, Any]] = {}
     ours = [row for row in report.results if row["provider"] == "gemmprof" and "layer_us" in row]
     for row in sorted(ours, key=lambda row: (row["problem"]["m"], row["layer_us"])):
@@ -224,7 +226,10 @@ def plan_of_winners(report: gemmprof.Report) -> gemmprof.Plan:
         ranges = products.setdefault((problem["n"], problem["k"]), empty)["ranges"]
         m = row["problem"]["m"]
         if not ranges or ranges[-1]["last_m"] < m:
-            ranges += [{"first_m": m, "last_m": m, "kernel": row["kernel"], "keeps_cublas": False}]
+            is_lost = (row["kernel"], m, problem["n"], problem["k"]) not in won
+            ranges += [
+                {"first_m": m, "last_m": m, "kernel": row["kernel"], "keeps_cublas": is_lost}
+            ]
     heading = {name: report.document["environment"][name] for name in PLAN_HEADING}
     return gemmprof.Plan(
         heading | {"gemmprof_plan": 1, "batch_invariant": False, "products": [*products.values()]}

@@ -76,7 +76,7 @@ class Estimate {
     constexpr double kMulticastShare = 0.94;  // Of what could be saved.
     // A sparse kernel asks twice as often, and what neighbours share must still reach each SM.
     const double neighbour_share =
-        config_.signature.operation == OperationKind::kSpgemm ? 0.33 : 0.64;
+        config_.signature.operation == OperationKind::kSpgemm ? 0.5 : 0.64;
     const bool along_m = host::prefers_along_m({config_.tile.m, config_.tile.n},
                                                {cluster_.m, cluster_.n}, rows_ > columns_);
     const double nearby = kNearbySms / (cluster_.m * cluster_.n * cluster_.k);

@@ -99,6 +99,7 @@ TensorWork wgmma_work(const kernel::TmaGeometry& geometry, double peak_cycles) {
   // By the tile's warpgroups: while one adds up its sums, the others multiply.
   constexpr double kPromotionCosts[] = {0.56, 0.094, 0.07};
   constexpr double kLoneWarpgroupCost = 0.016;
+  constexpr double kSparseReadCost = 1.5;  // With its metadata, beside a dense A.
   const bool is_lone = geometry.tile_warpgroups == 1;
   double cycles = peak_cycles;
   if (geometry.promotes) cycles *= 1 + kPromotionCosts[geometry.tile_warpgroups - 1];
@@ -106,7 +107,7 @@ TensorWork wgmma_work(const kernel::TmaGeometry& geometry, double peak_cycles) {
   // Each slab of 64 rows reads all of B.
   const kernel::Shape tile = geometry.tile;
   const double a_share = geometry.narrow_bits > 0 ? geometry.narrow_bits / 16.0
-                         : geometry.is_sparse     ? 0.5
+                         : geometry.is_sparse     ? kSparseReadCost
                                                   : 1;
   return {cycles, a_share * tile.m + 1.0 * tile.m / kernel::kWarpgroupRows * tile.n};
 }

@@ -54,6 +54,8 @@ const char* broken_cusparselt_limit(const Problem& problem) {
   if (is_fp8_type(s.a.element) && !s.fast_accum)
     return "promises no precision for fp8 sums, so it is timed only with fast_accum";
   if (s.a.element == NumericType::kU8) return "has no u8";
+  if (s.b.layout == Layout::kRow && s.d.layout == Layout::kColumn)
+    return "can be wrong with a row-major B and a column-major D";
   if (s.b.element != s.a.element || s.accum == NumericType::kF16 || interleave(s.d.layout) > 1)
     return "is timed only on inputs of one type, with sums of 32 bits and a D in rows or columns";
   if (s.bias || s.activation != Activation::kIdentity || problem.batch_count > 1 ||

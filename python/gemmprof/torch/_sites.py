@@ -132,21 +132,20 @@ class _SharedInput:
         self.widths = [layer.out_features for layer in layers]
         self.waiting: list[tuple[Tensor, Tensor] | None] = [None] * len(layers)
 
-    def run(self, place: int, x: Tensor) -> Tensor:
-        waiting, self.waiting[place] = self.waiting[place], None
-        if waiting is not None and waiting[0] is x:
-            return waiting[1]
-        out = run_layers(x, self.layers, "identity") if place == 0 else None
-        if out is None:
-            return nn.Linear.forward(self.layers[place], x)
-        parts = out.split_with_sizes(self.widths, -1)
-        self.waiting = [None] + [(x, part) for part in parts[1:]]
-        return parts[0]
-
 
 def _shared_forward(self: nn.Module, input: Tensor) -> Tensor:
     shared, place = self._shared_input
-    return shared.run(place, input)
+    waiting = shared.waiting
+    if place > 0:
+        held, waiting[place] = waiting[place], None
+        if held is not None and held[0] is input:
+            return held[1]
+    elif (out := run_layers(input, shared.layers, "identity")) is not None:
+        parts = out.split_with_sizes(shared.widths, -1)
+        for other in range(1, len(parts)):
+            waiting[other] = input, parts[other]
+        return parts[0]
+    return nn.Linear.forward(self, input)
 
 
 class _MergedSite(Site):
