@@ -206,6 +206,10 @@ def test_a_layer_that_is_hooked_or_replaced_later_still_runs(device, optimized, 
     hook = model.two.register_forward_hook(lambda layer, given, out: 2 * out)
     torch.testing.assert_close(model(x), 2 * before)
     hook.remove()
+    with nn.modules.module.register_module_forward_hook(
+        lambda layer, given, out: 2 * out if layer is model.two else out
+    ):
+        torch.testing.assert_close(model(x), 2 * before)
     model.two = nn.Sequential(model.two, nn.Identity())
     torch.testing.assert_close(model(x), before)
     assert len(launches) == 1

@@ -4,6 +4,8 @@ import gemmprof
 import gemmprof.torch as ops
 import pytest
 import torch
+from torch.autograd import forward_ad
+from torch.fx.experimental.proxy_tensor import make_fx
 from torch.nn import functional
 from torch.utils._python_dispatch import TorchDispatchMode
 
@@ -148,6 +150,27 @@ def test_a_repeated_call_still_heeds_what_has_changed(device, tuned, launches):
     ops.forget_plans()
     ops.linear(x, weight)
     assert len(launches) == 6
+
+
+@torch.no_grad()
+def test_tracers_and_unusual_tensors_see_pytorchs_result_after_a_repeat(device, tuned, launches):
+    ops.use_plan(tuned(m=ROWS, n=N, k=K, A="f32"))
+    x, y, weight = (draw(device, rows, K, dtype=torch.float32) for rows in (5, 5, N))
+    ops.linear(x, weight)
+    assert len(launches) == 1
+    results = [
+        make_fx(lambda x: ops.linear(x, weight), pre_dispatch=is_early)(x)(y)
+        for is_early in (False, True)
+    ]
+    with forward_ad.dual_level():
+        results += [forward_ad.unpack_dual(ops.linear(forward_ad.make_dual(x, y), weight)).tangent]
+    results += [
+        ops.linear(torch._neg_view(-y), weight),
+        ops.linear(torch.nested.nested_tensor([x, y]), weight)[1],
+        ops.linear(y.to_sparse_csr(), weight),
+    ]
+    for result in results:
+        torch.testing.assert_close(result, functional.linear(y, weight), atol=1e-3, rtol=1e-3)
 
 
 def test_an_op_runs_on_the_current_stream_and_in_a_graph(gpu, tuned, launches):

@@ -7,6 +7,7 @@ from typing import Any
 
 import torch
 from torch import Tensor, fx, nn
+from torch.nn.modules.module import _global_forward_hooks, _global_forward_pre_hooks
 
 from ._launch import ACTIVATIONS, GATES
 from ._ops import activate
@@ -98,7 +99,9 @@ def _guarded(module: nn.Module, graph: fx.Graph, absorbed: set[str]) -> Callable
 
     def forward(self: nn.Module, *arguments: object, **keywords: object) -> Any:
         children = self._modules
-        is_intact = [*map(type, children.values())] == kinds
+        is_intact = [*map(type, children.values())] == kinds and not (
+            _global_forward_hooks or _global_forward_pre_hooks
+        )
         for name in names:
             is_intact = is_intact and is_untouched(children[name])
         return (traced if is_intact else type(self).forward)(self, *arguments, **keywords)

@@ -7,7 +7,9 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import torch
-from torch import _C, Tensor
+from torch import _C, Tensor, is_grad_enabled
+from torch.autograd import forward_ad
+from torch.compiler import is_compiling
 from torch.nn import functional
 
 from .. import _core
@@ -118,13 +120,20 @@ def forget_plans() -> None:
 
 def is_ordinary(*tensors: Tensor | None) -> bool:
     """Whether no gradient, cast or transform needs to see PyTorch's own op."""
-    needs_gradients = torch.is_grad_enabled()
+    needs_gradients = is_grad_enabled()
     for tensor in tensors:
         if tensor is not None and (
-            type(tensor) not in _PLAIN_TYPES or (needs_gradients and tensor.requires_grad)
+            type(tensor) not in _PLAIN_TYPES
+            or (needs_gradients and tensor.requires_grad)
+            or tensor.layout != torch.strided
+            or tensor.is_nested
         ):
             return False
-    return not (_C._is_any_autocast_enabled() or _C._are_functorch_transforms_active())
+    return not (
+        _C._is_any_autocast_enabled()
+        or _C._are_functorch_transforms_active()
+        or forward_ad._current_level >= 0
+    )
 
 
 class _Call(NamedTuple):
@@ -176,7 +185,7 @@ def launch(product: tuple[Any, ...], x: Tensor, weights: int, *others: int) -> T
     After the weights' address come those of the bias, both inputs' scales, the zero points and the
     offsets, with 0 for any that is absent. The caller has checked their shapes.
     """
-    call = _prepared(product, x.shape) if x.is_cuda or x.is_cpu else None
+    call = _prepared(product, x.shape) if (x.is_cuda or x.is_cpu) and not x.is_neg() else None
     if call is None:
         return None
     if call.is_invariant and (x.data_ptr() % 16 or not x.is_contiguous()):
@@ -184,11 +193,21 @@ def launch(product: tuple[Any, ...], x: Tensor, weights: int, *others: int) -> T
     return call.run(x, weights, *others) if x.is_contiguous() else None
 
 
+def may_repeat(x: Tensor) -> bool:
+    return type(x) is Tensor and not (
+        is_compiling()
+        or is_grad_enabled()
+        or _C._len_torch_dispatch_stack()
+        or forward_ad._current_level >= 0
+        or x.is_nested
+    )
+
+
 def note_repeat(key: object, product: tuple[Any, ...], x: Tensor, *others: Tensor) -> None:
     """After a launch, lets the next on such tensors pass with one check in place of all the rest.
 
-    It is the check of torch.compile. It covers types, devices, shapes and strides, and any mode
-    that intercepts ops.
+    It is the check of torch.compile. It covers types, devices, shapes, strides and dispatch keys,
+    but not what `may_repeat` does.
     """
     call = _prepared(product, x.shape)
     if call is not None and x.is_contiguous():
@@ -213,4 +232,9 @@ def opaque(name: str, ours: Callable[..., Tensor | None], theirs: Callable[..., 
 
 def is_recorded() -> bool:
     """Whether PyTorch must see an op for each call."""
-    return bool(torch.compiler.is_compiling() or _C._len_torch_dispatch_stack() or _C._is_tracing())
+    return bool(
+        is_compiling()
+        or _C._len_torch_dispatch_stack()
+        or _C._is_tracing()
+        or _C._dispatch_tls_is_dispatch_key_included(_C.DispatchKey.PreDispatch)
+    )

@@ -3,8 +3,7 @@
 from collections.abc import Callable, Sequence
 
 import torch
-from torch import Tensor, is_grad_enabled
-from torch.compiler import is_compiling
+from torch import Tensor
 from torch.nn import functional
 
 from ._launch import (
@@ -14,6 +13,7 @@ from ._launch import (
     is_ordinary,
     is_recorded,
     launch,
+    may_repeat,
     note_repeat,
     opaque,
     repeats,
@@ -103,7 +103,7 @@ def stacked_linear(
 ) -> Tensor | None:
     """As `linear`, with weights that lie one after another. None where PyTorch must run it."""
     key = None
-    if not (is_compiling() or is_grad_enabled()) and type(x) is Tensor:
+    if may_repeat(x):
         key = x.shape, weights[0].shape, len(weights), len(biases), activation
         if (repeat := repeats.get(key)) and repeat[0](x, *weights, *biases):
             start = weights[0].data_ptr() if len(weights) == 1 else _start(weights)

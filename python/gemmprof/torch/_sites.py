@@ -138,7 +138,8 @@ def _shared_forward(self: nn.Module, input: Tensor) -> Tensor:
     waiting = shared.waiting
     if place > 0:
         held, waiting[place] = waiting[place], None
-        if held is not None and held[0] is input:
+        # A hook may have changed the weights since.
+        if held is not None and held[0] is input and not self._forward_pre_hooks:
             return held[1]
     elif (out := run_layers(input, shared.layers, "identity")) is not None:
         parts = out.split_with_sizes(shared.widths, -1)
