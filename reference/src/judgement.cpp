@@ -187,6 +187,8 @@ Tolerance make_tolerance(const Problem& problem, const Recipe& recipe, int parti
   const Format compute = format_of(signature.compute);
   const SumStatistics sum = sum_statistics(problem, recipe);
   Tolerance tolerance{.running_sum = sum.mean + sum.deviation + sum.largest_term / 2};
+  // The reference adds all real squares before it takes off the imaginary ones, in f64 too.
+  if (signature.accum == NumericType::kCF64) tolerance.running_sum += sum.squares / 2;
 
   const bool sums_are_exact =
       is_integer_type(sum_type(signature)) ||

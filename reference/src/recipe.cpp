@@ -300,8 +300,8 @@ SumStatistics sum_statistics(const Problem& problem, const Recipe& recipe) {
   const double skew = 29 * term.largest / 3;
   const double stray = skew + std::sqrt(skew * skew + 58 * sum.deviation * sum.deviation);
   sum.bound = std::min(sum.mean + stray, sum.terms * term.largest);
-  const bool has_squares = problem.signature.operation == OperationKind::kRankK;
-  sum.largest = sum.bound + (has_squares ? 2 * sum.terms * a.mean_square : 0);
+  if (problem.signature.operation == OperationKind::kRankK) sum.squares = sum.terms * a.mean_square;
+  sum.largest = sum.bound + 2 * sum.squares;
   return sum;
 }
 

@@ -36,6 +36,13 @@ TEST_F(Operations, EachIsVerifiedSavedAndRerun) {
   }
 }
 
+TEST_F(Operations, SquaresThatCancelOnALongDiagonalAreNotCalledWrong) {
+  const Json rows =
+      json_of("--operation=rank_k --n=256 --k=3072 --A=cf64 --search=one --profiling-iterations=1")
+          ["results"];
+  EXPECT_EQ(rows[0]["disposition"], "passed");
+}
+
 TEST_F(Operations, TheOutputOfAConvolutionAllowsForDilation) {
   const Json problem = problem_of(
       "--operation=conv2d --h=14 --w=14 --pad_h=0 --pad_w=2 --dilation_h=2 --dilation_w=3 "

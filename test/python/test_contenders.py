@@ -33,6 +33,15 @@ def test_a_function_gets_what_it_names(brief):
     assert contender_row(fused, brief, batch_count=3, **flags)["disposition"] == "passed"
 
 
+def test_offsets_along_k_come_as_a_vector(brief):
+    def gradient(a, b, groups):
+        ends = groups.tolist()
+        return torch.stack([a[:, i:j] @ b[i:j] for i, j in zip([0, *ends], ends, strict=False)])
+
+    row = contender_row(gradient, brief, experts=4, routing="skewed", grouped_along="k")
+    assert row["disposition"] == "passed"
+
+
 def test_scales_come_as_tensors(brief):
     def by_blocks(a, b, block_scales_a, block_scales_b):
         a = a.float() * block_scales_a.repeat_interleave(128, 1)

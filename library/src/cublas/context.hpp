@@ -82,7 +82,8 @@ class MatmulPlan final : public Plan {
              int pointer_alignment)
       : context_(std::move(context)),
         matmul_(part, heuristic.partial_sums, pointer_alignment),
-        algorithms_(matmul_.heuristics(context_->handle(), heuristic.count)) {
+        algorithms_(matmul_.heuristics(context_->handle(), heuristic.count)),
+        has_bias_(part.signature.bias) {
     algorithms_.resize(std::min<std::size_t>(algorithms_.size(), heuristic.rank + 1));
   }
 
@@ -90,7 +91,10 @@ class MatmulPlan final : public Plan {
   int rank() const { return static_cast<int>(algorithms_.size()) - 1; }
 
   std::int64_t workspace_bytes() const override { return kCublasWorkspaceBytes; }
-  int output_type_partials() const override { return partials_in_output_type(algorithms_.back()); }
+  /// Some algorithms store the sum, and add the bias to what they read back.
+  int output_type_partials() const override {
+    return partials_in_output_type(algorithms_.back()) + (has_bias_ ? 1 : 0);
+  }
   std::string summary() const override { return describe_algorithm(algorithms_.back()); }
 
   void launch(const Arguments& arguments, Stream stream) const override {
@@ -101,6 +105,7 @@ class MatmulPlan final : public Plan {
   std::shared_ptr<CublasContext> context_;
   CublasLtMatmul matmul_;
   std::vector<cublasLtMatmulAlgo_t> algorithms_;
+  bool has_bias_;
 };
 
 /// A cuBLASLt call for each expert of a `cublas_part`. Null if one of them has no algorithm, or

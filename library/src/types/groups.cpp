@@ -110,7 +110,7 @@ std::vector<Group> groups_in(const Problem& problem, const std::int32_t* array) 
 }
 
 bool is_per_expert(const Signature& signature, Role role) {
-  if (!is_grouped(signature)) return false;
+  if (!is_grouped(signature) || role == Role::kGroups) return false;
   if (role == Role::kBias) return true;
   const bool is_input = role == Role::kA || role == Role::kB;
   if (signature.grouped_along == GroupedAlong::kK) return !is_input;

@@ -34,7 +34,8 @@ struct SumStatistics {
   double mean = 0;  // In magnitude.
   double deviation = 0;
   double bound = 0;    // The chance that a partial sum passes it is under 1e-12.
-  double largest = 0;  // The same with the diagonal of rank_k, whose terms are squares.
+  double squares = 0;  // What the diagonal of rank_k adds up.
+  double largest = 0;  // As `bound`, with that diagonal.
 };
 
 SumStatistics sum_statistics(const Problem& problem, const Recipe& recipe);

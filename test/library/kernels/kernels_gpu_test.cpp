@@ -89,7 +89,9 @@ class KernelsOnGpu : public ::testing::Test {
     int failures = 0;
     for (const Job& job : jobs_) {
       const profiler::Record record = worker_.run(job).records.at(0);
-      if (record.disposition == Disposition::kPassed) continue;
+      const bool is_empty = job.problem.m == 0 || job.problem.n == 0;
+      if (record.disposition == (is_empty ? Disposition::kNotVerified : Disposition::kPassed))
+        continue;
       ADD_FAILURE() << kernel_name(job.kernels[0]) << " on " << describe(job.problem) << ": "
                     << record.reason;
       // A fault costs a restart and a hang many seconds, so a broken build stops early.
