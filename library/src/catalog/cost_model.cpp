@@ -74,9 +74,12 @@ class Estimate {
     constexpr double kBytesPerCycle = 31;  // For each SM of the GPU.
     constexpr double kNearbySms = 16;
     constexpr double kMulticastShare = 0.94;  // Of what could be saved.
+    constexpr double kNeighbourShare = 0.64;
     // A sparse kernel asks twice as often, and what neighbours share must still reach each SM.
-    const double neighbour_share =
-        config_.signature.operation == OperationKind::kSpgemm ? 0.5 : 0.64;
+    constexpr double kSparseNeighbourShare = 0.5;
+    const double neighbour_share = config_.signature.operation == OperationKind::kSpgemm
+                                       ? kSparseNeighbourShare
+                                       : kNeighbourShare;
     const bool along_m = host::prefers_along_m({config_.tile.m, config_.tile.n},
                                                {cluster_.m, cluster_.n}, rows_ > columns_);
     const double nearby = kNearbySms / (cluster_.m * cluster_.n * cluster_.k);
