@@ -142,12 +142,8 @@ class _Call(NamedTuple):
 
 
 def _bind(source: _Source, product: Product, shape: torch.Size, size: int) -> _Call:
-    start, index, device, dtype = (
-        source.launcher.launch,
-        source.product,
-        product.device,
-        product.output,
-    )
+    start, index = source.launcher.launch, source.product
+    device, dtype = product.device, product.output
     like = torch.empty(*shape[:-1], width(product.n, product.activation), device="meta")
     m, sizes, strides = math.prod(shape[:-1]), tuple(like.shape), like.stride()
     empty = _guards._empty_strided_cpu if device < 0 else _guards._empty_strided_cuda
