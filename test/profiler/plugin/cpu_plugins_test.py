@@ -110,7 +110,7 @@ class Rows(CpuTest):
         self.assert_row(rows["wavers"], "passed")
 
     def test_a_crash_while_several_are_timed_is_traced_to_its_kernel(self):
-        flags = ("--kernels=sound,wears_out", "--profiling-iterations=4000", "--workspace-count=1")
+        flags = ("--kernels=sound,wears_out", "--profiling-iterations=10000", "--workspace-count=1")
         rows = self.plugin_rows(*FAULTY, *flags, "--warmup-iterations=0", status=1)
         self.assert_row(rows["wears_out"], "failed", "while timing")
         self.assert_row(rows["sound"], "passed")

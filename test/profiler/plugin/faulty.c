@@ -49,21 +49,27 @@ static const char* hangs(Problem p, Arguments x) {
   for (;;) pause();
 }
 
+/* Each kernel counts its own launches: how many another has had by then depends on the clock. */
+static const char* start_count(Problem p, void** state) {
+  *state = calloc(1, sizeof(int));
+  return NULL;
+}
+
+static int count_launch(Arguments x) { return ++*(int*)x->state; }
+
+/* Calibrating takes at most 2 x 4096 launches, and is over by then. */
 static const char* wears_out(Problem p, Arguments x) {
-  static int launches;
-  return ++launches < 3000 ? sound(p, x) : crashes(p, x);
+  return count_launch(x) < 9000 ? sound(p, x) : crashes(p, x);
 }
 
 static const char* lapses(Problem p, Arguments x) {
-  static int launches;
-  return ++launches % 50 != 0 ? sound(p, x) : wrong(p, x);
+  return count_launch(x) % 50 != 0 ? sound(p, x) : wrong(p, x);
 }
 
 /* Its lapses are far smaller than rounding. */
 static const char* wavers(Problem p, Arguments x) {
-  static int launches;
   sound(p, x);
-  if (++launches % 50 == 0) *(char*)x->d ^= 1;
+  if (count_launch(x) % 50 == 0) *(char*)x->d ^= 1;
   return NULL;
 }
 
@@ -101,13 +107,14 @@ static const char* echoes(Problem p, Arguments x) {
 
 #define KERNEL(name, ...) \
   { #name, GEMMPROF_CPU, "A=f32", __VA_ARGS__ }
+#define COUNTING(...) KERNEL(__VA_ARGS__, .prepare = start_count, .release = free)
 
 GEMMPROF_PLUGIN(KERNEL(spoils_a, spoils_a), KERNEL(spoils_a_and_fails, spoils_a_and_fails),
                 KERNEL(sound, sound), KERNEL(wrong, wrong), KERNEL(overruns, overruns),
                 KERNEL(idle, idle), KERNEL(mumbles, mumbles), KERNEL(complains, complains),
                 KERNEL(crashes, crashes), KERNEL(exits, exits), KERNEL(hangs, hangs),
-                KERNEL(wears_out, wears_out), KERNEL(lapses, lapses), KERNEL(wavers, wavers),
-                KERNEL(claims_not_to_waver, wavers, GEMMPROF_DETERMINISTIC),
+                COUNTING(wears_out, wears_out), COUNTING(lapses, lapses), COUNTING(wavers, wavers),
+                COUNTING(claims_not_to_waver, wavers, GEMMPROF_DETERMINISTIC),
                 KERNEL(sound_for_even_k, sound, .why_unsupported = needs_even_k),
                 KERNEL(crashes_when_asked, sound, .why_unsupported = crashes_when_asked),
                 KERNEL(cannot_prepare, sound, .prepare = cannot_prepare),
