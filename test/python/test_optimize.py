@@ -87,9 +87,12 @@ def test_a_saved_plan_serves_again_and_compiles_with_no_break(device, optimized,
     expected = twin(ids).logits
     forget_plans()
     optimize(model, plan="plan.json")
+    assert torch.equal(model(ids).logits, expected)
     launches.clear()
     compiled = torch.compile(model, fullgraph=True, backend="aot_eager")
-    assert torch.equal(compiled(ids).logits, expected) and len(launches) == 9
+    # Compiled, the model gives its attention a mask, for which a GPU has another kernel.
+    torch.testing.assert_close(compiled(ids).logits, expected)
+    assert len(launches) == 9
 
 
 def test_weights_can_still_be_trained_loaded_cast_and_saved(device, optimized, launches):
