@@ -15,6 +15,10 @@ using std::int64_t;
 constexpr double kDoubtPerOctave = 0.015;
 constexpr double kLeadOctaves = 3;
 
+/// cuBLAS's time rises in steps of up to a tile, so it may lag a straight line by that many rows.
+constexpr int64_t kCublasStepRows = 128;
+constexpr double kCublasDoubt = 0.01;
+
 /// The nearest points on each side of `m`, which are one point at an end or on a hit.
 auto bracket(const std::map<int64_t, double>& curve, int64_t m) {
   auto above = curve.lower_bound(m);
@@ -89,7 +93,11 @@ double Forecast::runtime_us(const KernelConfig& config, int64_t m) const {
 }
 
 std::optional<double> Forecast::cublas_us(int64_t m) const {
-  return cublas_us_.empty() ? std::nullopt : std::optional(interpolate(cublas_us_, m));
+  if (cublas_us_.empty()) return std::nullopt;
+  const auto [below, above] = bracket(cublas_us_, m);
+  if (above.first == m) return above.second;
+  const double lagging = interpolate(cublas_us_, std::max(m - kCublasStepRows, below.first));
+  return std::min(lagging, above.second) * (1 - kCublasDoubt);
 }
 
 double Forecast::estimate_us(const KernelConfig& config, int64_t m) const {

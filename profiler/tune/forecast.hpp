@@ -28,6 +28,7 @@ class Forecast {
   /// For one of `kernels`. At an m where it was timed, this is that time.
   double runtime_us(const KernelConfig& config, std::int64_t m) const;
 
+  /// At an m where it was not timed, this is the least that it is likely to take.
   std::optional<double> cublas_us(std::int64_t m) const;
 
  private:

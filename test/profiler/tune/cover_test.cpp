@@ -13,21 +13,28 @@ namespace {
 
 using std::int64_t;
 
+Record timed(Provider provider, const std::string& name, double runtime_us) {
+  return {.provider = provider,
+          .kernel = name,
+          .disposition = Disposition::kPassed,
+          .timing = Timing{runtime_us}};
+}
+
+Record ours(const KernelConfig& kernel, double runtime_us) {
+  return timed(Provider::kGemmprof, kernel_name(kernel), runtime_us);
+}
+
+Record cublas(double runtime_us) { return timed(Provider::kCublas, "cublas", runtime_us); }
+
 class Cover : public testing::Test {
  protected:
   Cover() {
     std::iota(rows_.begin(), rows_.end(), 1);
     for (const int64_t m : sample_rows(rows_, 2)) {
       Outcome outcome;
-      const auto add = [&](Provider provider, const std::string& name, double runtime_us) {
-        outcome.records.push_back({.provider = provider,
-                                   .kernel = name,
-                                   .disposition = Disposition::kPassed,
-                                   .timing = Timing{runtime_us}});
-      };
       for (const KernelConfig& kernel : shortlist(m))
-        add(Provider::kGemmprof, kernel_name(kernel), true_us(kernel, m));
-      add(Provider::kCublas, "cublas", best_us(m) * (m > 512 ? 0.7 : 1.5));
+        outcome.records.push_back(ours(kernel, true_us(kernel, m)));
+      outcome.records.push_back(cublas(best_us(m) * (m > 512 ? 0.7 : 1.5)));
       forecast_.add(m, outcome);
     }
   }
@@ -81,15 +88,26 @@ TEST_F(Cover, RangesLeaveNoGapAndKeepCublasOnlyWhereItIsFaster) {
     EXPECT_FALSE(range.keeps_cublas);
 }
 
+TEST_F(Cover, BetweenTimedCountsCublasIsKeptWhereItsNextStepMayBeFarOff) {
+  // Its lead at 96 rows may last until 111.
+  const KernelConfig kernel = shortlist(128).front();
+  Forecast forecast(problem_, h100_);
+  const auto add = [&](int64_t m, double cublas_share) {
+    const double our_us = true_us(kernel, m);
+    forecast.add(m, {{ours(kernel, our_us), cublas(cublas_share * our_us)}});
+  };
+  add(96, 0.97);
+  add(112, 1.3);
+  add(128, 1.3);
+  const TunedProduct product{"", problem_, make_ranges(forecast, rows_, true)};
+  for (int64_t m = 96; m <= 128; ++m) EXPECT_EQ(product.range_of(m)->keeps_cublas, m < 112) << m;
+}
+
 TEST_F(Cover, ALeadAtManyRowsDoesNotWinTheFewestRows) {
   Outcome outcome;
   const KernelConfig lucky = shortlist(96).front();
   for (const KernelConfig& kernel : shortlist(96)) {
-    outcome.records.push_back(
-        {.provider = Provider::kGemmprof,
-         .kernel = kernel_name(kernel),
-         .disposition = Disposition::kPassed,
-         .timing = Timing{true_us(kernel, 96) * (kernel == lucky ? 0.7 : 1)}});
+    outcome.records.push_back(ours(kernel, true_us(kernel, 96) * (kernel == lucky ? 0.7 : 1)));
   }
   forecast_.add(96, outcome);
   EXPECT_LT(forecast_.runtime_us(lucky, 96), 0.75 * best_us(96));
