@@ -21,12 +21,25 @@ FlagGroup only(FlagGroup group, Text names) {
   return group;
 }
 
+/// Without those of the operations that no plan can hold.
+FlagGroup gemm_group(Options& options) {
+  FlagGroup group = problem_group(options);
+  for (const ProblemField& field : problem_fields()) {
+    if (field.family == kConvolutionFamily || field.family == "blas3")
+      std::erase_if(group.flags, [&](const Flag& flag) { return flag.name == field.name; });
+  }
+  return group;
+}
+
 }  // namespace
 
 TuneOptions read_tune_options(Arguments arguments, Listener& listener) {
   TuneOptions options;
   options.run.cache_directory = default_cache_directory();
   options.run.timing = {.warmup_iterations = 1, .duration_ms = 5, .context = Context::kLayer};
+  options.devices = {{.kind = DeviceChoice::Kind::kGpu}};
+  FlagGroup device = only(run_group(options), "device cache-dir timeout");
+  device.flags.front().help = "[GPU 0]";
   const FlagGroup own{
       "The plan",
       {{"output", "", "FILE", "Where the plan goes [stdout]", append_to(options.outputs, as_is)},
@@ -38,8 +51,7 @@ TuneOptions read_tune_options(Arguments arguments, Listener& listener) {
         }}}};
   options.flags = parse_flags(
       {kTuneUsage,
-       {own, problem_group(options), only(kernel_group(options), "search ignore-kernels"),
-        only(run_group(options), "device cache-dir timeout"),
+       {own, gemm_group(options), only(kernel_group(options), "search ignore-kernels"), device,
         only(measurement_groups(options.run)[1], "context profiling-duration")}},
       arguments);
   tell_of_ignored_flags(options, listener);

@@ -201,7 +201,6 @@ class Tuner {
 }  // namespace
 
 Tuning tune(const Session& session, const TuneSettings& settings) {
-  if (session.target().is_fallback) throw UsageError("tuning needs a GPU, or else --device=cpu");
   return Tuner(session, settings).run();
 }
 

@@ -43,7 +43,8 @@ TEST_F(Tune, WhatNoPlanCanHoldIsRefusedAndTheOldFileStays) {
   write("plan.json", "old");
   expect_refused(brief_ + "--D=f16:column --output=plan.json", "row-major");
   expect_refused(brief_ + "--max-kernels=0 --output=plan.json", "max-kernels");
-  expect_refused("tune --output=plan.json", "needs a GPU");
+  expect_refused("tune --output=plan.json", "there is no GPU 0");
+  expect_refused(brief_ + "--stride_h=2", "unknown flag '--stride_h=2'");
   expect_refused(brief_ + "--output=absent/plan.json", "absent");
   EXPECT_EQ(read("plan.json"), "old");
 }
