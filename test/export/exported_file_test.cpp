@@ -46,6 +46,7 @@ constexpr const char* kAnySize[] = {
 };
 constexpr const char* kLarge = "gemm_bf16_f32_bf16_tnn_sm90_wgmma_128x64x64_w8x1_s4_overlapped_pdl";
 constexpr const char* kOdd = "gemm_bf16_f32_bf16_tnn_sm80_wmma_16x16x16_w1x1_s2_a1x1x1";
+constexpr const char* kConvolving = "conv2d_f16_f32_f16_tnt_sm80_mma_32x32x32_w2x2_s2";
 constexpr const char* kBlackwell = "gemm_e2m1_f32_bf16_tnn_nvf4_sm100_tcgen05_128x128x256_w8x1_s3";
 
 Architecture h100() { return find_architecture("h100").value(); }
@@ -57,6 +58,14 @@ Problem with_lda(Problem problem, int lda) {
   return problem;
 }
 
+/// Every stride gives an output of 8 x 8, and so the same GEMM.
+Problem strided(int stride) {
+  Problem problem = make_problem(named(kConvolving).signature, 1, 1, 1);
+  const ConvAxis axis{.input = 8L * stride, .filter = 3, .output = 8, .pad = 1, .stride = stride};
+  problem.convolution = {.n = 2, .c = 32, .k = 32, .h = axis, .w = axis};
+  return with_implied_sizes(problem);
+}
+
 std::vector<ExportRoute> winners() {
   Problem with_c = bf16(512);
   with_c.beta = 1;
@@ -65,7 +74,9 @@ std::vector<ExportRoute> winners() {
           {.problem = with_c, .note = "cublas won\n\"\\"},
           {named(kOdd), bf16(33)},
           {named(kLarge), bf16(64)},
-          {.problem = make_problem(default_signature(NumericType::kF64), 8, 8, 8), .note = "lost"}};
+          {.problem = make_problem(default_signature(NumericType::kF64), 8, 8, 8), .note = "lost"},
+          {.problem = strided(2), .note = "cuDNN won"},
+          {named(kConvolving), strided(1)}};
 }
 
 std::string read(const std::string& name) {
@@ -519,7 +530,7 @@ TEST_F(ExportedFile, DispatchFindsEachWinnerAndSaysWhenItHasNone) {
 
 TEST_F(ExportedFile, WinnersMakeOnePluginKernelForEachSignature) {
   const auto kernels = plugin_of("winners.so");
-  ASSERT_EQ(kernels.size(), 2);
+  ASSERT_EQ(kernels.size(), 3);
   EXPECT_STREQ(kernels[0].name, "exported_kernel.gemm_bf16_f32_bf16_tnn");
   EXPECT_THAT(kernels[0].signature, HasSubstr("A=bf16:row B=bf16:column"));
   const gemmprof_matrix matrix{"f64", "", 8, 0, 0};

@@ -37,12 +37,13 @@ inline const Signature& find_signature(Routes routes, const char* name) {
   return routes.first->signature;
 }
 
-inline bool has_same_strides(const host::Sizes& x, const host::Sizes& y) {
+/// Convolutions of other windows may amount to the same GEMM.
+inline bool is_laid_out_alike(const host::Sizes& x, const host::Sizes& y) {
   const auto same = [&](const host::Strides& one, const host::Strides& other) {
     return one.leading == other.leading && one.batch == other.batch &&
            one.imaginary == other.imaginary;
   };
-  return same(x.a, y.a) && same(x.b, y.b) && same(x.d, y.d);
+  return same(x.a, y.a) && same(x.b, y.b) && same(x.d, y.d) && x.convolution == y.convolution;
 }
 
 /// Among the routes for the problem's sizes, one that was profiled with its strides comes first,
@@ -59,9 +60,9 @@ inline Chosen choose(Routes routes, const Problem& problem) {
                           profiled.batches == sizes.batches;
     if (&route.signature != &signature || !(route.takes_any_size || has_size)) continue;
     const bool suits = route.kernel != nullptr && !host::why_unsuited(route.kernel->spec, sizes);
-    const int closeness = !route.takes_any_size && has_same_strides(profiled, sizes) ? 2
-                          : suits                                                    ? 1
-                                                                                     : 0;
+    const int closeness = !route.takes_any_size && is_laid_out_alike(profiled, sizes) ? 2
+                          : suits                                                     ? 1
+                                                                                      : 0;
     const int rank = 2 * closeness + (route.reads_c == problem.reads_c ? 1 : 0);
     if (rank <= best_rank) continue;
     best = &route;

@@ -162,6 +162,10 @@ std::string describe(const ExportRoute& route) {
     if (leading == packed_strides(problem, operand).leading) continue;
     text += fmt::format(", ld{} {}", "abcd"[static_cast<int>(operand)], leading);
   }
+  if (is_convolution(problem.signature.operation)) {
+    const auto& [h, w] = std::tie(problem.convolution.h, problem.convolution.w);
+    text += fmt::format(", images of {} x {}", h.input, w.input);
+  }
   if (problem.beta != 0.0) text += ", with C";
   text += ": " + (route.kernel ? tuning_name(*route.kernel) : "none");
   return route.note.empty() ? text + "\n" : fmt::format("{} ({})\n", text, harmless(route.note));

@@ -1,5 +1,6 @@
 // The generated code of an exported file.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -111,6 +112,16 @@ std::string kernel_row(const KernelConfig& config) {
       entry("reduce", spec.split == kernel::Split::kParallel));
 }
 
+std::string source_text(const ConvAxis& axis) {
+  return fmt::format("{{{}}}", fmt::join(axis.members(), ", "));
+}
+
+std::string source_text(const Convolution& convolution) {
+  const auto& [n, c, k, g, d, h, w, mode] = convolution;
+  return fmt::format("{{{}, {}, {}, {}, {}, {}, {}, ConvMode::k{}}}", n, c, k, g, source_text(d),
+                     source_text(h), source_text(w), mode == ConvMode::kConv ? "Conv" : "Cross");
+}
+
 /// As an exported file resolves a problem: strides that play no part are 0.
 std::string sizes_source(const Problem& problem) {
   const GemmKind kind = problem.signature.kind;
@@ -123,6 +134,8 @@ std::string sizes_source(const Problem& problem) {
                         has_batch_stride(tensor) ? strides.batch : 0,
                         is_planar(kind) ? strides.imaginary : 0);
   }
+  if (is_convolution(problem.signature.operation))
+    text += ",\n      /*constant_input=*/-1, " + source_text(problem.convolution);
   return text;
 }
 
