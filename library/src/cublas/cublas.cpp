@@ -108,16 +108,30 @@ class CublasOperation final : public Operation {
 
   /// Null if there is no algorithm.
   std::unique_ptr<Plan> plan_part(const Problem& part) const {
-    if (method_ == CublasMethod::kLoop) return plan_expert_loop(context_, part, heuristic_, 1);
-    if (method_ == CublasMethod::kParallelLoop)
-      return plan_expert_loop(context_, part, heuristic_, kParallelStreams);
-    if (method_ == CublasMethod::kGroupedCall) return plan_grouped_call(*context_, part);
-    if (method_ == CublasMethod::kBlas3Call) return plan_blas3_call(part);
-    if (method_ == CublasMethod::kCudnn) return plan_cudnn_call(*context_, part, heuristic_.rank);
-    if (method_ == CublasMethod::kCusparselt) return plan_cusparselt_call(*context_, part);
-    auto plan = std::make_unique<MatmulPlan>(
-        context_, method_ == CublasMethod::kBatched ? *as_batches(part) : part, heuristic_,
-        context_->pointer_alignment());
+    switch (method_) {
+      case CublasMethod::kOneCall:
+        return plan_matmul(part);
+      case CublasMethod::kLoop:
+        return plan_expert_loop(context_, part, heuristic_, 1);
+      case CublasMethod::kParallelLoop:
+        return plan_expert_loop(context_, part, heuristic_, kParallelStreams);
+      case CublasMethod::kBatched:
+        return plan_matmul(*as_batches(part));
+      case CublasMethod::kGroupedCall:
+        return plan_grouped_call(*context_, part);
+      case CublasMethod::kBlas3Call:
+        return plan_blas3_call(part);
+      case CublasMethod::kCudnn:
+        return plan_cudnn_call(*context_, part, heuristic_.rank);
+      case CublasMethod::kCusparselt:
+        return plan_cusparselt_call(*context_, part);
+    }
+    return nullptr;
+  }
+
+  std::unique_ptr<Plan> plan_matmul(const Problem& part) const {
+    auto plan =
+        std::make_unique<MatmulPlan>(context_, part, heuristic_, context_->pointer_alignment());
     return plan->rank() == heuristic_.rank ? std::move(plan) : nullptr;
   }
 

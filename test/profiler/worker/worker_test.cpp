@@ -1,122 +1,14 @@
 #include "worker/worker.hpp"
 
-#include <gmock/gmock.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
-#include <atomic>
-#include <csignal>
 #include <fstream>
-#include <map>
 
-#include "gemmprof/catalog.hpp"
-#include "gemmprof/providers.hpp"
+#include "scripted_backend.hpp"
 
 namespace gemmprof::profiler {
 namespace {
-
-using testing::ElementsAre;
-using testing::HasSubstr;
-
-/// What a kernel does in place of passing, by its name. The empty name acts between kernels, and
-/// `timed(name)` when that kernel is timed among the others.
-using Mishaps = std::map<std::string, std::function<void()>>;
-
-std::string timed(const std::string& kernel) { return kernel + " timed"; }
-
-void crash() { std::raise(SIGKILL); }
-
-void hang() {
-  while (true) pause();
-}
-
-void fault() { throw Error(Status::kDeviceFault, "an illegal address was read"); }
-
-KernelConfig kernel(int tile_m) {
-  return {.signature = default_signature(NumericType::kF32), .tile = {tile_m, 32, 32}};
-}
-
-std::string name(int tile_m) { return kernel_name(kernel(tile_m)); }
-
-Job three_kernels() {
-  return {make_problem(default_signature(NumericType::kF32), 8, 8, 8),
-          {kernel(16), kernel(32), kernel(64)}};
-}
-
-/// The library's own name for a provider's kernel.
-std::string cublas_name(Provider provider) {
-  const auto cpu = open_cpu();
-  return Cublas(*cpu).operations(three_kernels().problem, provider).at(0)->description().name;
-}
-
-constexpr int kOddGpu = 9;
-
-/// Passes each contender in turn. Its notices give its process id and what it was asked ahead.
-class ScriptedBackend final : public Backend {
- public:
-  ScriptedBackend(Mishaps mishaps, RunSettings settings, int device_index = 0)
-      : mishaps_(std::move(mishaps)), settings_(std::move(settings)), device_index_(device_index) {}
-
-  DeviceInfo device() const override {
-    return {device_index_ == kOddGpu ? "Odd GPU" : "Scripted GPU", device_index_,
-            *find_architecture("h100")};
-  }
-
-  CudaVersions versions() const override { return {.cublas = "13.1"}; }
-
-  void compile_ahead(std::span<const KernelConfig> kernels) override { ahead_ += kernels.size(); }
-
-  Outcome run(const Job& job, const StageListener& listener) override {
-    Outcome outcome{.kernels_tried = static_cast<int>(job.kernels.size()),
-                    .notices = {std::to_string(getpid()), std::to_string(ahead_)}};
-    const auto step = [&](Stage stage, const std::string& name,
-                          Provider provider = Provider::kGemmprof) {
-      listener({stage, name, provider});
-      if (mishaps_.contains(name)) mishaps_.at(name)();
-    };
-    const auto verify = [&](Provider provider, const std::string& name) {
-      step(Stage::kVerifying, name, provider);
-      outcome.records.push_back({provider, name, Disposition::kPassed});
-    };
-    for (const KernelConfig& config : job.kernels) verify(Provider::kGemmprof, kernel_name(config));
-    for (const Provider provider : settings_.providers) {
-      if (provider != Provider::kGemmprof) verify(provider, cublas_name(provider));
-    }
-    step(Stage::kTiming, "");
-    for (const Record& record : outcome.records) {
-      if (job.isolate) listener({Stage::kTiming, record.kernel, record.provider});
-      if (mishaps_.contains(timed(record.kernel))) mishaps_.at(timed(record.kernel))();
-    }
-    return outcome;
-  }
-
- private:
-  Mishaps mishaps_;
-  RunSettings settings_;
-  int device_index_;
-  std::size_t ahead_ = 0;
-};
-
-BackendFactory scripted(const Mishaps& mishaps = {}, int device_index = 0) {
-  return [=](const RunSettings& settings) {
-    return std::make_unique<ScriptedBackend>(mishaps, settings, device_index);
-  };
-}
-
-const RunSettings kOursOnly{.providers = {Provider::kGemmprof}};
-
-testing::Matcher<Record> passed(const std::string& kernel) {
-  return testing::AllOf(testing::Field(&Record::kernel, kernel),
-                        testing::Field(&Record::disposition, Disposition::kPassed));
-}
-
-testing::Matcher<Record> failed(const std::string& kernel, const std::string& cause) {
-  return testing::AllOf(testing::Field(&Record::kernel, kernel),
-                        testing::Field(&Record::disposition, Disposition::kFailed),
-                        testing::Field(&Record::reason, HasSubstr(cause)));
-}
 
 pid_t child_of(Worker& worker) { return std::stoi(worker.run(three_kernels()).notices.at(0)); }
 
@@ -208,13 +100,6 @@ TEST(Worker, TheLastAttemptIsTimedWithoutPauses) {
   EXPECT_EQ(last_named, "");
 }
 
-/// A count that a test shares with the children that it forks.
-std::shared_ptr<std::atomic<int>> shared_count() {
-  void* page =
-      mmap(nullptr, sizeof(int), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-  return {new (page) std::atomic<int>, [](void* mapped) { munmap(mapped, sizeof(int)); }};
-}
-
 TEST(Worker, AFaultThatDoesNotRecurCostsNoRowButIsReported) {
   const auto once = [count = shared_count()] {
     if (++*count == 1) fault();
@@ -292,86 +177,6 @@ TEST(Worker, ANamedGpuThatIsAbsentIsAnError) {
   const DeviceChoice absent{.kind = DeviceChoice::Kind::kGpu, .gpu_index = 999};
   EXPECT_THAT([&] { const Worker worker(runner_backend(absent), {}); },
               testing::Throws<Error>(testing::Property(&Error::status, Status::kNoDevice)));
-}
-
-class Pool : public testing::Test {
- protected:
-  void add(const BackendFactory& factory, std::optional<double> timeout_seconds = std::nullopt) {
-    pool_.add(std::make_unique<Worker>(factory, kOursOnly, timeout_seconds));
-  }
-
-  /// A GPU on which kernel 16 faults, and that is then gone.
-  void add_doomed(int index) {
-    add([index, opened = shared_count()](const RunSettings& settings) {
-      if (++*opened > 1) throw Error(Status::kNoDevice, "it fell off the bus");
-      return scripted({{name(16), fault}}, index)(settings);
-    });
-  }
-
-  void submit(std::size_t ticket, int tile_m) {
-    pool_.submit({ticket, {three_kernels().problem, {kernel(tile_m)}}});
-  }
-
-  std::pair<std::size_t, int> next_ticket_and_device() {
-    const Finished finished = pool_.wait();
-    return {finished.ticket, finished.device_index};
-  }
-
-  std::string warnings_;
-  WorkerPool pool_{[this](const std::string& sentence) { warnings_ += sentence; }};
-};
-
-TEST_F(Pool, AFreeWorkerGoesOnWhileAnotherIsBusy) {
-  const auto released = shared_count();
-  const auto linger = [=] {
-    while (*released == 0) usleep(1000);
-  };
-  for (const int gpu : {4, 5}) add(scripted({{name(16), linger}}, gpu));
-  submit(0, 16);
-  for (std::size_t ticket = 1; ticket < 4; ++ticket) {
-    ASSERT_TRUE(pool_.has_room());
-    submit(ticket, 32);
-    EXPECT_FALSE(pool_.has_room());
-    EXPECT_EQ(next_ticket_and_device(), std::pair(ticket, 5));
-  }
-  ++*released;
-  EXPECT_EQ(next_ticket_and_device(), std::pair(std::size_t{0}, 4));
-  EXPECT_FALSE(pool_.is_busy());
-}
-
-TEST_F(Pool, AHangIsNoticedHoweverBusyTheOthersAre) {
-  add(scripted({{name(16), hang}}, 0), 0.3);
-  add(scripted({}, 1));
-  submit(0, 16);
-  Finished finished;
-  do {
-    submit(1, 32);
-    finished = pool_.wait();
-  } while (finished.ticket != 0);
-  EXPECT_THAT(finished.outcome.records, ElementsAre(failed(name(16), "timed out")));
-}
-
-TEST_F(Pool, ALostGpusShareGoesToTheOthers) {
-  add_doomed(0);
-  add(scripted({}, 1));
-  submit(0, 16);
-  EXPECT_THAT(pool_.wait().outcome.records, ElementsAre(failed(name(16), "illegal")));
-  submit(1, 32);
-  EXPECT_EQ(next_ticket_and_device(), std::pair(std::size_t{1}, 1));
-  EXPECT_THAT(warnings_, HasSubstr("GPU 0 (Scripted GPU, 132 SMs) is lost: it fell off the bus"));
-}
-
-TEST_F(Pool, LosingTheLastGpuEndsTheRunRatherThanFailingEveryProblem) {
-  add_doomed(0);
-  submit(0, 16);
-  pool_.wait();
-  EXPECT_THAT([&] { submit(1, 32); }, testing::ThrowsMessage<Error>(HasSubstr("is lost")));
-}
-
-TEST_F(Pool, UnlikeGpusAreRefused) {
-  add(scripted());
-  EXPECT_THAT([&] { add(scripted({}, kOddGpu)); },
-              testing::ThrowsMessage<Error>(HasSubstr("GPU 9 (Odd GPU, 132 SMs) are not alike")));
 }
 
 /// Runs a job whose first kernel signals the parent and then hangs.
