@@ -74,7 +74,7 @@ int64_t experts_per_token(const Keys& keys, int64_t experts) {
 }
 
 void add_notices(const std::vector<Layer>& layers, const std::vector<ListedProblem>& problems,
-                 const Config& config, std::vector<std::string>& notices) {
+                 const Config& config, const Sweep& flags, std::vector<std::string>& notices) {
   const auto scaled = std::ranges::find_if(
       problems, [](auto& problem) { return is_microscaled(problem.request.spec.signature); });
   if (scaled != problems.end()) {
@@ -85,7 +85,8 @@ void add_notices(const std::vector<Layer>& layers, const std::vector<ListedProbl
   }
   const auto has = [&](const auto& test) { return std::ranges::any_of(layers, test); };
   if (has([](const Layer& layer) { return layer.weight.experts > 0; })) {
-    notices.emplace_back("Tokens are spread evenly over the experts, unless --routing is given.");
+    if (flags.only("routing").empty())
+      notices.emplace_back("Tokens are spread evenly over the experts; --routing changes that.");
     if (!config.keys().has("num_experts_per_tok"))
       notices.emplace_back("No config.json gives num_experts_per_tok, so it is taken to be 2.");
   }
@@ -137,7 +138,7 @@ ProblemList problems_of(Model model, const Config& config, const Sweep& flags,
         fmt::format("A pass has {} tokens; --tokens changes that.", sizes[0].values.m));
   }
   std::ranges::move(model.notices, std::back_inserter(list.notices));
-  add_notices(layers, problems, config, list.notices);
+  add_notices(layers, problems, config, flags, list.notices);
   return list;
 }
 

@@ -77,7 +77,10 @@ TEST(ModelConfig, ExpertsShareTheRoutedRows) {
               IsSupersetOf({"gate_up 20x320x64 x1", "expert_gate_up 80x48x64 x5 over 16",
                             "expert_down 80x64x24 x5 over 16", "shared_gate_up 20x96x64 x5"}));
   EXPECT_THAT(layers_in(text, on("1")), Contains("expert_down 4x64x24 x5 over 16"));
-  for (const ProblemRequest& request : list_in(text, flags_of({{"routing", "skewed"}})).requests) {
+  const ProblemList skewed = list_in(text, flags_of({{"routing", "skewed"}}));
+  EXPECT_THAT(list_in(text).notices, Contains(HasSubstr("spread evenly")));
+  EXPECT_THAT(skewed.notices, testing::Not(Contains(HasSubstr("spread evenly"))));
+  for (const ProblemRequest& request : skewed.requests) {
     const Problem problem = resolve(request.spec);
     EXPECT_FALSE(why_invalid(problem));
     EXPECT_EQ(problem.routing.kind == Routing::kSkewed,
