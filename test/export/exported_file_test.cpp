@@ -525,6 +525,7 @@ TEST_F(ExportedFile, DispatchFindsEachWinnerAndSaysWhenItHasNone) {
   EXPECT_THAT(chosen(Call(with_lda(bf16(64), 65)).sizes), HasSubstr("needs A aligned to 8"));
   EXPECT_THAT(chosen(Call(bf16(256)).sizes), HasSubstr("no kernel for 256 x 256 x 256"));
   EXPECT_THAT(chosen({512, 512, 512}), HasSubstr("must name its signature"));
+  EXPECT_THAT(read("winners/kernel.cu"), HasSubstr("stride 2x2, pad 1x1, dilation 1x1: none"));
   EXPECT_EQ(chosen({.signature = "gemm_x"}), "this file has no kernel for gemm_x");
 }
 

@@ -150,6 +150,19 @@ std::string describe(const Signature& signature) {
          describe_scales(signature);
 }
 
+std::string describe_windows(const Problem& problem) {
+  const Convolution& conv = problem.convolution;
+  const bool has_depth = problem.signature.operation == OperationKind::kConv3d;
+  const auto sizes = [&](std::int64_t ConvAxis::*size) {
+    return (has_depth ? fmt::format("{}x", conv.d.*size) : "") +
+           fmt::format("{}x{}", conv.h.*size, conv.w.*size);
+  };
+  return fmt::format(", image {}, filter {}, stride {}, pad {}, dilation {}{}",
+                     sizes(&ConvAxis::input), sizes(&ConvAxis::filter), sizes(&ConvAxis::stride),
+                     sizes(&ConvAxis::pad), sizes(&ConvAxis::dilation),
+                     conv.mode == ConvMode::kConv ? ", mirrored" : "");
+}
+
 std::string describe(const ExportRoute& route) {
   const Problem& problem = *route.problem;
   std::string text =
@@ -162,10 +175,7 @@ std::string describe(const ExportRoute& route) {
     if (leading == packed_strides(problem, operand).leading) continue;
     text += fmt::format(", ld{} {}", "abcd"[static_cast<int>(operand)], leading);
   }
-  if (is_convolution(problem.signature.operation)) {
-    const auto& [h, w] = std::tie(problem.convolution.h, problem.convolution.w);
-    text += fmt::format(", images of {} x {}", h.input, w.input);
-  }
+  if (is_convolution(problem.signature.operation)) text += describe_windows(problem);
   if (problem.beta != 0.0) text += ", with C";
   text += ": " + (route.kernel ? tuning_name(*route.kernel) : "none");
   return route.note.empty() ? text + "\n" : fmt::format("{} ({})\n", text, harmless(route.note));
@@ -249,10 +259,11 @@ std::string describe_plan(const Contents& contents) {
 )",
                                  contents.name_space);
   for (const TunedProduct& product : contents.products) {
-    text +=
-        fmt::format("// Product {} is {}: m x {} x {}, {}\n", &product - contents.products.data(),
-                    harmless(product.name), product.problem.n, product.problem.k,
-                    signature_name(unbatched(product.problem.signature)));
+    const Problem& problem = product.problem;
+    text += fmt::format("// Product {} is {}: m x {} x {}, {}, alpha {}, beta {}\n",
+                        &product - contents.products.data(), harmless(product.name), problem.n,
+                        problem.k, signature_name(unbatched(problem.signature)),
+                        find_field("alpha")->show(problem), find_field("beta")->show(problem));
   }
   return text + "//\n";
 }
