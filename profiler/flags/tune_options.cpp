@@ -21,11 +21,12 @@ FlagGroup only(FlagGroup group, Text names) {
   return group;
 }
 
-/// Without those of the operations that no plan can hold.
+/// Without the flags for what no plan can hold.
 FlagGroup gemm_group(Options& options) {
   FlagGroup group = problem_group(options);
   for (const ProblemField& field : problem_fields()) {
-    if (field.family == kConvolutionFamily || field.family == "blas3")
+    if (field.family == kConvolutionFamily || field.family == "blas3" ||
+        is_spelled_as(field.name, "grouped_along masked slot_rows sm_count"))
       std::erase_if(group.flags, [&](const Flag& flag) { return flag.name == field.name; });
   }
   return group;

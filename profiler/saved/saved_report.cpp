@@ -21,7 +21,9 @@ std::string buffered_start(std::istream& in) {
 }
 
 bool is_plan(std::string_view start) {
-  return start.find("\"gemmprof_plan\"") < start.find("\"format_version\"");
+  // The version may be missing, or come after the products.
+  return std::min(start.find("\"gemmprof_plan\""), start.find("\"keeps_cublas\"")) <
+         start.find("\"format_version\"");
 }
 
 TunedPlan read_plan(std::istream& in) try {

@@ -44,7 +44,8 @@ TEST_F(Tune, WhatNoPlanCanHoldIsRefusedAndTheOldFileStays) {
   expect_refused(brief_ + "--D=f16:column --output=plan.json", "row-major");
   expect_refused(brief_ + "--max-kernels=0 --output=plan.json", "max-kernels");
   expect_refused("tune --output=plan.json", "there is no GPU 0");
-  expect_refused(brief_ + "--stride_h=2", "unknown flag '--stride_h=2'");
+  for (const char* flag : {"--stride_h=2", "--side_mode=left", "--masked", "--sm_count=4"})
+    expect_refused(brief_ + flag, "unknown flag");
   expect_refused(brief_ + "--output=absent/plan.json", "absent");
   EXPECT_EQ(read("plan.json"), "old");
 }
@@ -53,6 +54,7 @@ TEST_F(Tune, APlanOfTheFirstVersionIsExportedWhole) {
   write("plan.json", "\xEF\xBB\xBF" + first_plan().dump());
   const Finished finished = run("export --from=plan.json");
   ASSERT_EQ(finished.status, 0) << finished.err;
+  EXPECT_THAT(finished.out, HasSubstr("alpha 1, beta 0"));
   EXPECT_THAT(finished.out, HasSubstr("1 to 16 x 1024 x 2048: sm90_mma_16x16x512"));
   EXPECT_THAT(finished.out, testing::ContainsRegex("17 to 512 x 1024 x 2048: .*cuBLAS is faster"));
 }
@@ -85,6 +87,7 @@ TEST_F(Tune, ADamagedPlanIsRefusedByPlaceAndCause) {
       {"/products/1", first_plan()["products"][0], "two products are named"},
       {"/batch_invariant", true, "cuBLAS cannot be kept"},
       {"/compute_capability", 80, "sm_90"},
+      {"/compute_capability", 9.0, "9.0 is written as 90"},
   };
   for (const auto& [place, value, cause] : damages) {
     Json plan = first_plan();
@@ -92,6 +95,16 @@ TEST_F(Tune, ADamagedPlanIsRefusedByPlaceAndCause) {
     write("plan.json", plan.dump());
     expect_refused("export --from=plan.json", cause);
   }
+}
+
+TEST_F(Tune, AKeyThatIsRepeatedOrMissingIsNamed) {
+  std::string text = first_plan().dump();
+  write("plan.json", text.insert(text.find("\"last_m\""), "\"last_m\":8,"));
+  expect_refused("export --from=plan.json", "'last_m' appears twice");
+  Json plan = first_plan();
+  plan.erase("gemmprof_plan");
+  write("plan.json", plan.dump());
+  expect_refused("export --from=plan.json", "it has no \"gemmprof_plan\"");
 }
 
 }  // namespace

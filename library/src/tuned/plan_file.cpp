@@ -2,7 +2,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "gemmprof/catalog.hpp"
 #include "gemmprof/fields.hpp"
@@ -18,6 +20,7 @@ using parsing::UsageError;
 constexpr const char* kPlanVersionKey = "gemmprof_plan";
 constexpr int kPlanVersion = 1;
 constexpr int kDeepestPlan = 8;
+constexpr int kLeastCapability = 20;
 
 Json product_object(const TunedProduct& product) {
   Json object{{"name", product.name}};
@@ -145,11 +148,19 @@ TunedProduct read_product(const Json& object, const TunedPlan& plan) {
   return product;
 }
 
-TunedPlan read_plan(std::string_view text) try {
-  const Json document = Json::parse(text, [](int depth, Json::parse_event_t, Json&) {
+Json parse_document(std::string_view text) {
+  std::array<std::set<std::string>, kDeepestPlan + 2> keys;  // Of the open object at each depth.
+  return Json::parse(text, [&](int depth, Json::parse_event_t event, Json& parsed) {
     if (depth > kDeepestPlan) throw UsageError("it is nested too deeply to be a plan");
+    if (event == Json::parse_event_t::object_start) keys[depth + 1].clear();
+    if (event == Json::parse_event_t::key && !keys[depth].insert(parsed.get<std::string>()).second)
+      throw UsageError(parsing::quote(parsed.get<std::string>()) + " appears twice in one object");
     return true;
   });
+}
+
+TunedPlan read_plan(std::string_view text) try {
+  const Json document = parse_document(text);
   if (!document.contains(kPlanVersionKey))
     throw UsageError(fmt::format("this is not a plan: it has no \"{}\"", kPlanVersionKey));
   if (const std::int64_t version = count_in(document, kPlanVersionKey, 1); version > kPlanVersion) {
@@ -159,6 +170,8 @@ TunedPlan read_plan(std::string_view text) try {
   TunedPlan plan{member<std::string>(document, "device"),
                  static_cast<int>(count_in(document, "compute_capability", 0)),
                  member<bool>(document, "batch_invariant")};
+  if (plan.compute_capability > 0 && plan.compute_capability < kLeastCapability)
+    throw UsageError("compute_capability: it has no point, so 9.0 is written as 90");
   for_each_in(document, "products",
               [&](const Json& product) { plan.products.push_back(read_product(product, plan)); });
   return plan;
