@@ -91,7 +91,8 @@ def test_a_saved_plan_serves_again_and_compiles_with_no_break(device, optimized,
     launches.clear()
     compiled = torch.compile(model, fullgraph=True, backend="aot_eager")
     # Compiled, the model gives its attention a mask, for which a GPU has another kernel.
-    torch.testing.assert_close(compiled(ids).logits, expected)
+    exactly = {"atol": 0, "rtol": 0} if device == "cpu" else {}
+    torch.testing.assert_close(compiled(ids).logits, expected, **exactly)
     assert len(launches) == 9
 
 
