@@ -32,10 +32,10 @@ def tune(program: str, plan: Path) -> None:
         print(f"From an empty cache, tuning took {time.monotonic() - start:.0f} s.", flush=True)
 
 
-def untimed_counts(products: list[Row], count: int) -> list[int]:
+def untimed_counts(products: list[Row], count: int, seed: int) -> list[int]:
     """Spread evenly over the logarithm."""
     timed = {sample["m"] for product in products for sample in product["samples"]}
-    draw = random.Random(0)
+    draw = random.Random(seed)
     counts: set[int] = set()
     while len(counts) < count:
         counts |= {round(MOST_TOKENS ** draw.random())} - timed
@@ -65,6 +65,7 @@ def main() -> None:
     parser.add_argument("--program", default=str(build / "bin" / "gemmprof"))
     parser.add_argument("--results", type=Path, default=build / "benchmark")
     parser.add_argument("--counts", type=int, default=40)
+    parser.add_argument("--seed", type=int, default=0, help="draws the counts")
     options = parser.parse_args()
     folder: Path = options.results
     folder.mkdir(parents=True, exist_ok=True)
@@ -74,7 +75,7 @@ def main() -> None:
     products = json.loads((folder / "plan.json").read_text())["products"]
     rows = [
         product["problem"] | stretch | {"m": m}
-        for m in untimed_counts(products, options.counts)
+        for m in untimed_counts(products, options.counts, options.seed)
         for product in products
         for stretch in product["ranges"]
         if stretch["first_m"] <= m <= stretch["last_m"]
