@@ -41,6 +41,8 @@ class TileOrder {
     whole_bands_ = width / group;
   }
 
+  GEMMPROF_HOST_DEVICE constexpr int group() const { return group_.value(); }
+
   GEMMPROF_HOST_DEVICE constexpr TilePosition position(int index) const {
     const int in_batch = batch_tiles_.remainder(index);
     const int band = band_tiles_.quotient(in_batch);

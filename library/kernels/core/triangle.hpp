@@ -43,11 +43,11 @@ class TriangleTiles {
     return tiles;
   }
 
-  /// They go in bands, whose tiles share operands in L2. A band's whole rows come first, and then
-  /// what lies beside the diagonal.
-  GEMMPROF_HOST_DEVICE constexpr Coord position(int index) const {
-    for (int band = 0;; band += kBand) {
-      const int width = min(+kBand, grid_.column - band);
+  /// They go in bands, a group wide, whose tiles share operands in L2. A band's whole rows come
+  /// first, and then what lies beside the diagonal.
+  GEMMPROF_HOST_DEVICE constexpr Coord position(int index, int group) const {
+    for (int band = 0;; band += group) {
+      const int width = min(group, grid_.column - band);
       const int top = first_row(band + width - 1);
       if (index < (grid_.row - top) * width) return at(top + index / width, band + index % width);
       index -= (grid_.row - top) * width;
@@ -59,8 +59,6 @@ class TriangleTiles {
   }
 
  private:
-  static constexpr int kBand = 8;
-
   GEMMPROF_HOST_DEVICE constexpr int first_row(int column) const {
     return column * tile_.column / tile_.row;
   }

@@ -108,6 +108,7 @@ class Gather {
   /// first. Only the last has a value that is not finite, which the others would make a NaN.
   GEMMPROF_DEVICE static float part_for(int run, float value) {
     constexpr float kLargestTf32 = 0x1.FFCp127F;
+    // Cheaper than `round_to_tf32`, which minds ties and NaN.
     const auto rounded = [](float finite) {
       return bit_cast<float>((bit_cast<uint32>(finite) + 0x1000) & ~0x1FFFU);
     };

@@ -101,7 +101,7 @@ struct Tiling {
     const WorkPlan& plan = params.work;
     if constexpr (kTriangle.is_output()) {
       const TriangleTiles tiles(params.m, kExtent, kTriangle.is_lower);
-      return {tiles.position(plan.triangle_tiles.remainder(tile)),
+      return {tiles.position(plan.triangle_tiles.remainder(tile), plan.order.group()),
               plan.triangle_tiles.quotient(tile)};
     } else if constexpr (kTriangle.has_zeros) {
       const Coord grid{ceil_div(params.m, kExtent.row), ceil_div(params.n, kExtent.column)};

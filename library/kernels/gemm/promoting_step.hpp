@@ -75,7 +75,8 @@ class PromotingStep {
         shared_(shared),
         team_(team),
         k_tile_(k_begin),
-        small_k_tiles_(params.k / 3 * 2 / Config::kGeometry.tile.k) {}
+        small_k_tiles_((params.k - params.k / depth_of(Reading::kSplit)) /
+                       Config::kGeometry.tile.k) {}
 
   template <class Meanwhile, class Release>
   GEMMPROF_DEVICE void multiply(uint32 stage, bool /*is_first*/, Meanwhile meanwhile,

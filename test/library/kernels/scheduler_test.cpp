@@ -6,10 +6,12 @@
 #include <deque>
 #include <numeric>
 #include <random>
+#include <set>
 #include <vector>
 
 #include "catalog/launch_plan.hpp"
 #include "core/expert_queue.hpp"
+#include "core/triangle.hpp"
 
 namespace gemmprof::kernel {
 namespace {
@@ -45,6 +47,29 @@ TEST(TileOrder, VisitsEveryTileOfEveryBatchOnce) {
           ++visits.at((batch * tiles.row + tile.row) * tiles.column + tile.column);
         }
         ASSERT_THAT(visits, Each(1)) << tiles.row << "x" << tiles.column << " by " << group;
+      }
+    }
+  }
+}
+
+TEST(TriangleTiles, VisitsOnceEachTileThatHoldsAnElement) {
+  constexpr int kSize = 75;
+  for (const Coord tile : {Coord{8, 8}, {4, 16}, {16, 6}, {128, 8}}) {
+    for (const bool is_lower : {false, true}) {
+      std::set<std::pair<int, int>> holding;
+      for (int row = 0; row < kSize; ++row) {
+        for (int column = is_lower ? 0 : row; column < (is_lower ? row + 1 : kSize); ++column)
+          holding.emplace(row / tile.row, column / tile.column);
+      }
+      const TriangleTiles tiles(kSize, tile, is_lower);
+      for (const int group : {1, 3, 8, 1024}) {
+        std::vector<std::pair<int, int>> path;
+        for (int i = 0; i < tiles.count(); ++i) {
+          const auto [row, column] = tiles.position(i, group);
+          path.emplace_back(row, column);
+        }
+        EXPECT_THAT(path, ::testing::UnorderedElementsAreArray(holding))
+            << tile.row << "x" << tile.column << " by " << group;
       }
     }
   }
