@@ -37,6 +37,7 @@ LLAMA = transformers.LlamaConfig(
     num_key_value_heads=8,
     vocab_size=128256,
     use_cache=False,
+    dtype=torch.bfloat16,
 )
 QWEN = transformers.Qwen3MoeConfig(num_hidden_layers=1, vocab_size=128)
 ROUNDS = 30
@@ -53,10 +54,10 @@ def as_graph(call: Call) -> Call:
     return graph.replay  # type: ignore[no-any-return]
 
 
-def alternate(theirs: Call, ours: Call) -> tuple[float, float]:
+def alternate(theirs: Call, ours: Call, rounds: int = ROUNDS) -> tuple[float, float]:
     """Each side's microseconds. They take turns to go first."""
     times: dict[Call, list[float]] = {theirs: [], ours: []}
-    for turn in range(ROUNDS + 4):
+    for turn in range(rounds + 4):
         for call in (theirs, ours)[:: 1 if turn % 2 else -1]:
             start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
             call()  # So that the GPU is already busy.
@@ -182,12 +183,12 @@ class Bench:
                 if saving["problem"]["m"] == count and saving["problem"]["n"] != LLAMA.vocab_size
             )
             layers = ServedLayers(count)
-            before, after = alternate(
-                *(
-                    as_graph(functools.partial(layers.run, op))
-                    for op in (their_linear, gemmprof.torch.linear)
-                )
+            theirs, ours = (
+                as_graph(functools.partial(layers.run, op))
+                for op in (their_linear, gemmprof.torch.linear)
             )
+            # A saving is a few percent of either time, so it needs more rounds than a ratio.
+            before, after = alternate(theirs, ours, 10 * ROUNDS)
             real = (before - after) / LLAMA.num_hidden_layers
             print(f"{count} tokens: a layer saves {real:.1f} us, and {said:.1f} us was reported")
 
