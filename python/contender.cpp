@@ -155,6 +155,7 @@ class CallablePlan final : public Plan {
 
   nb::object bind(const Buffers& buffers) const {
     const nb::dict views;
+    for (const auto& [role, keyword] : kKeywords) views[keyword] = nb::none();
     for (const ProblemTensor& tensor : tensors_) {
       if (keyword_of(tensor) == nullptr) continue;
       const int device = gpu_ < 0 ? nb::device::cpu::value : nb::device::cuda::value;

@@ -29,9 +29,6 @@ _DTYPES = {
     "cf64": "complex128",
 }
 _STEMS = {"f": "float", "s": "int", "u": "uint"}
-_OPTIONAL = (
-    "c bias scale_a scale_b scale_d block_scales_a block_scales_b zero_points groups metadata"
-)
 
 _loaded: dict[str, Kernels] = {}
 
@@ -136,12 +133,12 @@ class Contender:
             return None
         return f"the function has no parameter named {' or '.join(dict.fromkeys(lacking))}"
 
-    def bind(self, views: Mapping[str, View]) -> Callable[[int, bool], None]:
+    def bind(self, views: Mapping[str, View | None]) -> Callable[[int, bool], None]:
         """The result takes the stream to run on, and whether D must be written."""
         import torch
 
         problem = self._problem
-        given = {name: _tensor(view) for name, view in views.items()}
+        given = {name: _tensor(view) for name, view in views.items() if view}
         given.setdefault("b", given["a"])  # rank_k has no B.
         for name in "ab":
             if problem[f"transform_{name}"] == "conjugate" and given[name].is_complex():
@@ -149,7 +146,7 @@ class Contender:
         self._lent += map(weakref.ref, given.values())
         a, b, out = given.pop("a"), given.pop("b"), given["out"]
         given = (
-            {name: None for name in _OPTIONAL.split() if not self._has_default(name)}
+            {name: None for name in views.keys() - {"a", "b"} if not self._has_default(name)}
             | {name: _scalar(problem[name]) for name in ("alpha", "beta")}
             | {"activation": problem["activation"], "problem": problem}
             | given

@@ -219,7 +219,7 @@ PackedWeights pack_weights(const Problem& problem, const StoredWeights& weights)
 }
 
 Bytes pack_scales(const Problem& problem, Role role, const HostArray& scales) {
-  const bool is_scales = role == Role::kBlockScalesA || role == Role::kBlockScalesB;
+  const bool is_scales = role == block_scales_of(Role::kA) || role == block_scales_of(Role::kB);
   if (!is_scales || !has_f32_scales(problem.signature.block_scale))
     throw Error(invalid_problem("only row, block128 and vec128 scales are packed by themselves"));
   if (const Objection why = why_invalid(problem)) throw Error(*why);
