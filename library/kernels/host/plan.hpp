@@ -87,6 +87,7 @@ inline TileOrder order_tiles(const KernelSpec& spec, Coord grid, int workers) {
   if (spec.grouping.is_ragged(0) != spec.grouping.is_ragged(1))
     along_m = spec.grouping.is_ragged(1);
   if (spec.raster != Raster::kHeuristic) along_m = spec.raster == Raster::kAlongM;
+  if (spec.triangle.is_output()) along_m = spec.triangle.is_lower;  // As `TriangleTiles` goes.
   if (spec.group > 0) return {grid, spec.group, along_m};
 
   const Coord tile = bits * spec.cluster.mn();

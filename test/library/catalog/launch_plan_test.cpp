@@ -32,6 +32,18 @@ TEST(LaunchPlan, OtherKernelsTakeABlockForEachTileAndSlice) {
   EXPECT_EQ(plan("sm90_wgmma_64x64x64_w4x1_s4_c1x1x4", {640, 640, 256}).gemm.blocks, 400);
 }
 
+TEST(LaunchPlan, ATrianglesTilesInFlightFormASquare) {
+  const auto band = [](const std::string& fill) {
+    const KernelConfig config =
+        parse_kernel_name("rank_k_f16_f32_f16_ttt" + fill + "_sm90_wgmma_128x256x64_w8x1_s4")
+            .value();
+    return plan_launch(config, make_problem(config.signature, 8192, 8192, 64), 132)
+        .work.order.group();
+  };
+  EXPECT_EQ(band(""), 2048 / 256) << "columns of tiles";
+  EXPECT_EQ(band("_upper"), 2048 / 128) << "rows of tiles";
+}
+
 TEST(LaunchPlan, AnEmptyOutputLaunchesNothingAndAnEmptyKStillStores) {
   EXPECT_EQ(plan("sm80_mma_64x64x32_w2x2_s3", {0, 64, 64}).gemm.blocks, 0);
   const LaunchPlan empty_k = plan("sm90_wgmma_64x64x64_w4x1_s4_a1x1x1", {64, 64, 0});
