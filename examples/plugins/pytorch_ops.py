@@ -1,8 +1,9 @@
-"""PyTorch's own op for each family, as contenders.
+"""PyTorch's own ops, as contenders.
 
 gemmprof --plugin=pytorch_ops.py --A=bf16 --D=bf16:row --kernels=torch_mm,wgmma
 
-Each is right only for its family, so name the one that suits the problem.
+Each is right only for its family, so name the one that suits the problem. PyTorch has no BLAS-3 op,
+and its sparse one needs an A that it has compressed itself.
 """
 
 from typing import Any
@@ -31,10 +32,9 @@ def scaled_mm(
     block_scales_a: torch.Tensor,
     block_scales_b: torch.Tensor,
 ) -> None:
-    """For --block_scale=row with a row-major D."""
-    torch._scaled_mm(
-        a, b, block_scales_a[:, None], block_scales_b[None, :], out_dtype=out.dtype, out=out
-    )
+    """For --block_scale=row with a row-major D. On a GPU it takes block128 too."""
+    of_a, of_b = (each if each.ndim == 2 else each[:, None] for each in (block_scales_a, block_scales_b))
+    torch._scaled_mm(a, b, of_a, of_b.T, out_dtype=out.dtype, out=out)
 
 
 def widened_mm(
@@ -72,6 +72,14 @@ def scaled_grouped_mm(
     )
 
 
+def conv2d(a: torch.Tensor, b: torch.Tensor, problem: dict[str, Any]) -> torch.Tensor:
+    """For --operation=conv2d: fprop, in one group."""
+    images = a.reshape([problem[size] for size in "nhwc"]).permute(0, 3, 1, 2)
+    filters = b.T.reshape([problem[size] for size in "krsc"]).permute(0, 3, 1, 2)
+    steps = ([problem[f"{name}_{axis}"] for axis in "hw"] for name in ("stride", "pad", "dilation"))
+    return torch.conv2d(images, filters, None, *steps).permute(0, 2, 3, 1).flatten(0, 2)
+
+
 KERNELS = {
     "torch_mm": torch.matmul,
     "torch_addmm": addmm,
@@ -80,4 +88,5 @@ KERNELS = {
     "torch_widened_mm": widened_mm,
     "torch_grouped_mm": grouped_mm,
     "torch_scaled_grouped_mm": scaled_grouped_mm,
+    "torch_conv2d": conv2d,
 }

@@ -1,4 +1,5 @@
 import json
+import runpy
 from pathlib import Path
 
 import gemmprof
@@ -60,12 +61,7 @@ def test_scales_come_as_tensors(brief):
 
 
 def test_pytorch_agrees_with_our_convolution(brief):
-    def convolve(a, b, problem):
-        images = a.reshape(*(problem[size] for size in "nhwc")).permute(0, 3, 1, 2)
-        filters = b.T.reshape(*(problem[size] for size in "krsc")).permute(0, 3, 1, 2)
-        output = torch.conv2d(images, filters, stride=(2, 1), padding=(1, 0), dilation=(1, 2))
-        return output.permute(0, 2, 3, 1).flatten(0, 2)
-
+    convolve = runpy.run_path(str(EXAMPLES / "pytorch_ops.py"))["conv2d"]
     flags = {"operation": "conv2d", "m": None, "n": 2, "k": 5, "c": 3, "h": 7, "w": 9}
     flags |= {"A": "f64", "stride_h": 2, "pad_w": 0, "dilation_w": 2}
     assert contender_row(convolve, brief, **flags)["disposition"] == "passed"
