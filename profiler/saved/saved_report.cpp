@@ -48,6 +48,8 @@ Json conditions_of(const Report& report) {
     if (is_spelled_as(name, kEnvironmentNames)) conditions[name] = value;
   }
   conditions.update(heading["settings"]);
+  // A report leaves out the default, which has a name.
+  conditions["context"] = std::string(to_string(report.settings.run.timing.context));
   for (const char* name : {"command", "shard", "min_speedup"}) conditions.erase(name);
   return conditions;
 }

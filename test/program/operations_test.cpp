@@ -193,7 +193,7 @@ TEST_F(Operations, ContradictionsAreRefusedByName) {
         {"--operation=conv2d --d=4", "conv2d has no depth"},
         {"--operation=conv2d --A=f16:nchw", "nhwc"},
         {"--operation=rank_k --A=f32 --blas_mode=hermitian", "only complex matrices"},
-        {"--operation=trmm --beta=1", "void"},
+        {"--operation=trmm --beta=1", "trmm has no C"},
         {"--fill_mode=upper", "takes no fill_mode"},
         {"--A=f16 --math_op=multiply_add_fast_tf32", "multiply_add_fast_tf32"}}) {
     const Finished finished = run(flags);

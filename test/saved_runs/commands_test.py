@@ -143,6 +143,7 @@ class Compare(ProgramTest):
             "--save-workspace=incorrect": "save_workspace: never -> incorrect",
             "--seed=9007199254740993": "seed: 2019 -> 9007199254740993",
             "--profiling-enabled=false": "timing_enabled: true -> false",
+            "--context=layer": "context: back_to_back -> layer",
             "--warmup-iterations=3": "warmup_iterations: 10 -> 3",
             "--profiling-iterations=4": "iterations: 0 -> 4",
             "--profiling-duration=1.5": "duration_ms: 10 -> 1.5",

@@ -97,7 +97,9 @@ Objection why_invalid_scalars(const Problem& problem) {
   if (auto why = why_unfit("alpha", problem.alpha, signature.compute)) return why;
   if (auto why = why_unfit("beta", problem.beta, signature.compute)) return why;
   if (problem.beta != 0.0 && signature.c.element == NumericType::kVoid) {
-    return invalid_problem("beta is {}, but C is void", format_scalar(problem.beta));
+    return invalid_problem(
+        "beta is {}, but {}", format_scalar(problem.beta),
+        signature.operation == OperationKind::kTrmm ? "trmm has no C" : "C is void");
   }
   if ((problem.scale_a != 1 || problem.scale_b != 1) && !takes_tensor_scales(signature)) {
     return breaking("only e4m3, e5m2 and e2m1 take scales", signature);
