@@ -33,7 +33,9 @@ def scaled_mm(
     block_scales_b: torch.Tensor,
 ) -> None:
     """For --block_scale=row with a row-major D. On a GPU it takes block128 too."""
-    of_a, of_b = (each if each.ndim == 2 else each[:, None] for each in (block_scales_a, block_scales_b))
+    of_a, of_b = (
+        each if each.ndim == 2 else each[:, None] for each in (block_scales_a, block_scales_b)
+    )
     torch._scaled_mm(a, b, of_a, of_b.T, out_dtype=out.dtype, out=out)
 
 
