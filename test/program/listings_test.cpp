@@ -40,7 +40,7 @@ TEST_F(Listings, ASearchForAModelLeavesOutTheDirectKernelUnlessItIsAskedFor) {
       return row["kernel"].get<std::string>().find("_direct") != std::string::npos;
     });
   };
-  ASSERT_EQ(shell("printf 'm,n,k,count\\n1,4096,4096,32\\n' > model.csv").status, 0);
+  write("model.csv", "m,n,k,count\n1,4096,4096,32\n");
   EXPECT_TRUE(has_direct("--mnk=1x4096x4096"));
   EXPECT_FALSE(has_direct("--mnk=1x4096x4096 --context=layer"));
   EXPECT_FALSE(has_direct("--problems=model.csv"));
