@@ -247,14 +247,8 @@ void read_problems(Options& options, Listener& listener) {
   if (!options.problem_file && (options.model.tokens || options.model.tensor_parallel)) {
     throw UsageError("--tokens and --tp need a model: --problems=FOLDER or config.json");
   }
-  if (options.is_workload) {
-    read(options.problem_file.value_or("--mnk"), read_list);
-  } else {
-    options.problems = requests_of(options.sweep);
-  }
-  options.selection.is_for_model =
-      options.run.timing.context == Context::kLayer ||
-      std::ranges::any_of(options.problems, [](const auto& problem) { return problem.calls > 1; });
+  if (options.is_workload) return read(options.problem_file.value_or("--mnk"), read_list);
+  options.problems = requests_of(options.sweep);
 }
 
 }  // namespace gemmprof::profiler

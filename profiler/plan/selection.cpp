@@ -153,9 +153,6 @@ bool selects(const Selection& selection, const KernelConfig& config) {
     if (!filter.values.contains(trait_flag(trait).of(config))) return false;
   }
   if (!selection.names.empty() && !any_matches(selection.names, config)) return false;
-  // Right after a wgmma kernel it can take half as long again, which no timing of ours would show.
-  const bool is_asked_for = !selection.names.empty() || selection.filters.contains(kSchedule);
-  if (selection.is_for_model && config.schedule == Schedule::kDirect && !is_asked_for) return false;
   return !any_matches(selection.ignored, config);
 }
 

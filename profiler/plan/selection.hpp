@@ -127,7 +127,6 @@ struct Selection {
   std::optional<Search> search;
   Search default_search = Search::kQuick;  // Where neither a name nor a tile flag is given.
   bool explain = false;                    // Every kernel that is left out is to be accounted for.
-  bool is_for_model = false;               // A kernel may then follow any other of ours.
   std::vector<PluginKernel> plugins;       // Only the names select among them.
   std::vector<Provider> providers{Provider::kGemmprof};
 

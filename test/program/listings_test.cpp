@@ -33,20 +33,6 @@ TEST_F(Listings, ADryRunCountsWithoutAllocatingOrCompiling) {
   EXPECT_NE(shell("ls cache").status, 0);
 }
 
-TEST_F(Listings, ASearchForAModelLeavesOutTheDirectKernelUnlessItIsAskedFor) {
-  const auto has_direct = [&](const std::string& flags) {
-    const Json report = json_of("--mode=dry_run --arch=h100 --A=bf16:row --D=bf16:row " + flags);
-    return std::ranges::any_of(report["results"], [](const Json& row) {
-      return row["kernel"].get<std::string>().find("_direct") != std::string::npos;
-    });
-  };
-  write("model.csv", "m,n,k,count\n1,4096,4096,32\n");
-  EXPECT_TRUE(has_direct("--mnk=1x4096x4096"));
-  EXPECT_FALSE(has_direct("--mnk=1x4096x4096 --context=layer"));
-  EXPECT_FALSE(has_direct("--problems=model.csv"));
-  EXPECT_TRUE(has_direct("--problems=model.csv --schedule=direct --search=one"));
-}
-
 TEST_F(Listings, ARangeMayRunDown) {
   const Json report = json_of("--m=512:128:-128 --mode=dry_run --search=one");
   std::vector<int> sizes;

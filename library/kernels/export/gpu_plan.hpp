@@ -31,10 +31,7 @@ inline int load(const Kernel& kernel) {
   int device = 0;
   check_cuda(cudaGetDevice(&device), "cudaGetDevice");
   int& blocks = resident_blocks[{device, &kernel}];
-  if (blocks == 0) {
-    blocks = host::count_resident_blocks(kernel.entries.gemm, host::one_cluster(kernel.spec),
-                                         check_cuda);
-  }
+  if (blocks == 0) blocks = host::fit_to_gpu(kernel.entries.gemm, kernel.spec, check_cuda);
   return blocks;
 }
 

@@ -24,9 +24,8 @@ inline void load_kernel(const void* kernel, int shared_bytes, CheckCuda check) {
 
 /// An SM must drain to change its split between L1 and shared memory, so a small kernel that keeps
 /// the large split can run beside a large one.
-inline void prefer_shared_memory(const void* kernel, CheckCuda check) {
-  check(cudaFuncSetAttribute(kernel, cudaFuncAttributePreferredSharedMemoryCarveout,
-                             cudaSharedmemCarveoutMaxShared),
+inline void prefer_shared_memory(const void* kernel, CheckCuda check, int percent = 100) {
+  check(cudaFuncSetAttribute(kernel, cudaFuncAttributePreferredSharedMemoryCarveout, percent),
         "cudaFuncSetAttribute(PreferredSharedMemoryCarveout)");
 }
 
@@ -80,6 +79,16 @@ inline int device_attribute(cudaDeviceAttr attribute, CheckCuda check) {
   check(cudaGetDevice(&device), "cudaGetDevice");
   check(cudaDeviceGetAttribute(&value, attribute, device), "cudaDeviceGetAttribute");
   return value;
+}
+
+/// A kernel that starts beside another keeps that one's split between L1 and shared memory, unless
+/// it names its own. This names the least shared memory that holds `resident_blocks`.
+inline void prefer_l1(const void* kernel, int shared_bytes, int resident_blocks, CheckCuda check) {
+  const auto attribute = [&](cudaDeviceAttr name) { return device_attribute(name, check); };
+  const int needed = resident_blocks / attribute(cudaDevAttrMultiProcessorCount) *
+                     (shared_bytes + attribute(cudaDevAttrReservedSharedMemoryPerBlock));
+  const int most = attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor);
+  prefer_shared_memory(kernel, check, (100 * needed + most - 1) / most);
 }
 
 /// How many of the grid's blocks the GPU holds at once, in whole clusters.

@@ -15,6 +15,13 @@ struct Entries {
   const void* reduce;
 };
 
+/// Fits a loaded kernel to the current GPU, and returns how many of its blocks that holds at once.
+inline int fit_to_gpu(const void* gemm, const KernelSpec& spec, CheckCuda check) {
+  const int blocks = count_resident_blocks(gemm, one_cluster(spec), check);
+  if (spec.needs_l1) prefer_l1(gemm, spec.shared_bytes, blocks, check);
+  return blocks;
+}
+
 /// The flags that blocks signal each other with must start as zeros. They lie at the end of the
 /// workspace and are cleared at each launch, until the plan is given flags of its own.
 ///

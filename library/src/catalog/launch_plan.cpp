@@ -106,6 +106,7 @@ host::KernelSpec kernel_spec(const KernelConfig& config) {
                         .group = config.swizzle_size,
                         .persistent = geometry.grouping.is_grouped(),
                         .dependent = config.dependent_launch,
+                        .needs_l1 = is_direct(config),
                         .triangle = geometry.triangle,
                         .conv_kind = config.signature.conv_kind,
                         .rounds_inputs = rounds_inputs(config.signature),

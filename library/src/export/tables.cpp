@@ -33,7 +33,8 @@ std::string spec_source(const host::KernelSpec& spec) {
   const auto& [atom, swaps_operands, addressing, grouping, a, b, c, d, scale_elements, input_roles,
                has_bias, has_scales, has_output_scale, scaling, scale_boxes, compute, tile, cluster,
                threads, shared_bytes, tile_threads, sum_bits, split, slices, chain_length, raster,
-               group, persistent, dependent, triangle, conv_kind, rounds_inputs, by_phases] = spec;
+               group, persistent, dependent, needs_l1, triangle, conv_kind, rounds_inputs,
+               by_phases] = spec;
   std::string text = "constexpr host::KernelSpec kSpec{\n";
   const auto add = [&](std::string_view name, const auto& value) {
     text += fmt::format("    /*{}=*/{},\n", name, value);
@@ -68,6 +69,7 @@ std::string spec_source(const host::KernelSpec& spec) {
   add("group", group);
   add("persistent", persistent);
   add("dependent", dependent);
+  add("needs_l1", needs_l1);
   add("triangle", gemmprof::source_text(triangle));
   add("conv_kind", gemmprof::source_text(conv_kind));
   add("rounds_inputs", rounds_inputs);

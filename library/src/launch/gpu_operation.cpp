@@ -18,8 +18,7 @@ host::CudaPlan plan_for(const host::KernelSpec& spec, const Problem& problem,
                         const Module& module) {
   const void* const gemm = module.function("gemm", spec.shared_bytes).handle();
   const LaunchPlan plan =
-      host::plan_launch(spec, sizes_of(problem),
-                        host::count_resident_blocks(gemm, host::one_cluster(spec), check_cuda));
+      host::plan_launch(spec, sizes_of(problem), host::fit_to_gpu(gemm, spec, check_cuda));
   const auto helper = [&](const char* name, const host::Grid& grid) {
     return grid.blocks > 0 ? module.function(name).handle() : nullptr;
   };
