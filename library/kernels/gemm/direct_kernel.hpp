@@ -7,6 +7,7 @@
 #include "gemm/epilogue.hpp"
 #include "gemm/mma_atom.hpp"
 #include "gemm/queues.hpp"
+#include "ptx/tma.hpp"
 
 namespace gemmprof::kernel {
 
@@ -55,12 +56,13 @@ class DirectInput {
     return stage;
   }
 
-  /// Asks L2 for the next k-tile. Two loads lie in one line.
+  /// Asks L2 for the block's next k-tile, with the policy of the loads. Each row is asked for by
+  /// the thread that starts it.
   GEMMPROF_DEVICE void prefetch() const {
+    if (ptx::thread_index() >= 32 || ptx::lane_index() % 4 != 0 || depth_ <= 0) return;
     GEMMPROF_UNROLL
-    for (int i = 0; i < Stage::kSize; i += min(+kLoads, 2)) {
-      if (is_inside(i)) ptx::prefetch_line(address(i));
-    }
+    for (int i = 0; i < kRowBlocks; ++i)
+      ptx::prefetch_bytes(rows_[i], min(depth_, +kTile.k) * kElementBytes, kEvictFirst);
   }
 
   /// A load is two steps. They take k out of order, which a sum allows since both inputs agree.

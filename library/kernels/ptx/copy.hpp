@@ -24,11 +24,6 @@ GEMMPROF_DEVICE void load_global(Fragment<uint32, 4>& to, const void* from, bool
 #undef GEMMPROF_LOAD
 }
 
-/// Into L2. It reads nothing on the thread's behalf, so the data need not be final yet.
-GEMMPROF_DEVICE void prefetch_line(const void* line) {
-  asm volatile("prefetch.global.L2 [%0];" : : "l"(line));
-}
-
 /// From global to shared memory. Unless `is_read`, it writes zeros and leaves `from` alone.
 template <int kBytes>
 GEMMPROF_DEVICE void copy_async(void* to, const void* from, bool is_read) {

@@ -139,7 +139,6 @@ constexpr Model kCopyModels[] = {
     {"cp.async.commit_group", [](Call& call) { call.thread.copies.commit(); }},
     {"cp.async.wait_group",
      [](Call& call) { call.thread.copies.complete_all_but(call.integer(0)); }},
-    {"prefetch.global.L2", [](Call& call) { global_memory(call.get(0), 1, 1); }},
     {"ld.global.*v4.u32", load_global},
     {"ld.shared*.[bsu]32", load_words},
     {"st.shared*.[bsu]32", store_words},
