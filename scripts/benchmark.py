@@ -120,6 +120,13 @@ def run_models(bench: Bench) -> None:
             bench.profile(f"{name}_{search}", *flags, f"--search={search}")
 
 
+def run_clock(bench: Bench) -> None:
+    """The clock falls as a load goes on, so both runs start at rest and last 0.3 s a problem."""
+    flags = [SUITE[0], "--sleep-duration=200", "--advice=false"]
+    bench.profile("clock_alone", *flags, "--providers=cublas", "--profiling-duration=300")
+    bench.profile("clock_shared", *flags, "--profiling-duration=50")  # Six contenders.
+
+
 STEPS: dict[str, Callable[[Bench], None]] = {
     "full": lambda bench: bench.profile("full", *SUITE, "--search=full"),
     "no_pdl": lambda bench: bench.profile("no_pdl", *SUITE, "--search=full", "--use_pdl=false"),
@@ -132,6 +139,7 @@ STEPS: dict[str, Callable[[Bench], None]] = {
     "operations": lambda bench: bench.profile("operations", *OPERATIONS, "--search=full"),
     "commands": run_commands,
     "baseline": lambda bench: bench.profile("baseline", SUITE[0], "--providers=cublas"),
+    "clock": run_clock,
     "sustained": lambda bench: bench.profile("sustained", *SUSTAINED),
 }
 
@@ -282,6 +290,12 @@ def baseline_figure(bench: Bench, name: str, title: str, known_times: Path) -> l
     ]
 
 
+def clock_figure(bench: Bench) -> list[str]:
+    runs = (bench.fastest(f"clock_{name}", "cublas") for name in ("shared", "alone"))
+    ratios = [one["runtime_us"] / alone["runtime_us"] for one, alone in zip(*runs, strict=True)]
+    return ["`cublas` in our run, over its time alone", f"{min(ratios):.3f} to {max(ratios):.3f}"]
+
+
 def print_sustained(bench: Bench) -> None:
     print("Sustained: the cost model's pick and `cublas`, each alone for seconds.\n")
     print_table(
@@ -319,6 +333,8 @@ def print_report(bench: Bench, known_times: Path | None) -> None:
         figures.append(
             ["f64, four layouts, 2000 to 5000", mean_text(speedups(bench.fastest("f64")))]
         )
+    if bench.has("clock_shared.json"):
+        figures.append(clock_figure(bench))
     if bench.has("full.json"):
         environment = bench.report("full")["environment"]
         print(f"{environment['device']}, cuBLAS {environment['cublas_version']}.\n")

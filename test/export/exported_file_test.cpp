@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <fstream>
 #include <sstream>
+#include <thread>
 
 #include "export/plan_interface.hpp"
 #include "fake_cuda.hpp"
@@ -27,6 +28,8 @@ using testing::HasSubstr;
 using testing::Not;
 namespace fs = std::filesystem;
 
+constexpr const char* kDirect =
+    "gemm_bf16_f32_bf16_tnt_sm90_mma_8x16x1024_w1x1x8_s1_direct_swap_pdl";
 // Each has a signature of its own.
 constexpr const char* kAnySize[] = {
     ("gemm_e4m3_f32_bf16_tnt_bias_gelu_sm90_wgmma_16x64x128_w1x4_s4_swap_a1x16x8_parallel_serial5_"
@@ -43,6 +46,7 @@ constexpr const char* kAnySize[] = {
     "conv2d_bf16_f32_bf16_ttt_dgrad_sm90_wgmma_64x32x64_w4x1_s2_phases",
     "trmm_f64_f64_f64_tnn_c_void_n_right_upper_sm80_mma_32x32x16_w2x2_s2_a1x1x1",
     "rank_2k_f32_f32_f32_nnn_sm80_fma_16x32x4_w1x1_s2_a1x1x1",
+    kDirect,
 };
 constexpr const char* kLarge = "gemm_bf16_f32_bf16_tnn_sm90_wgmma_128x64x64_w8x1_s4_overlapped_pdl";
 constexpr const char* kOdd = "gemm_bf16_f32_bf16_tnn_sm80_wmma_16x16x16_w1x1_s2_a1x1x1";
@@ -509,6 +513,16 @@ TEST_F(ExportedFile, ATensorMapIsEncodedAgainOnlyWhenItsPointerOrSizeChanges) {
   EXPECT_EQ(encodings(1048, 0), 0);
   EXPECT_EQ(encodings(1048, 12), 1);
   EXPECT_EQ(encodings(1056, 12), 2);
+}
+
+TEST_F(ExportedFile, ADirectKernelAsksForNoMoreSharedMemoryThanItsBlockNeeds) {
+  const Call call(make_problem(named(kDirect).signature, 1, 64, 1024));
+  // A kernel is fitted to the GPU once in each thread.
+  std::thread([&] {
+    EXPECT_EQ(any_->launch(call.sizes, call.arguments, kStream), std::nullopt);
+  }).join();
+  EXPECT_THAT(fake_cuda.shared_percents, testing::ElementsAre(5))
+      << "8 x 16 sums of 8 warps, and 1 KiB";
 }
 
 TEST_F(ExportedFile, DispatchFindsEachWinnerAndSaysWhenItHasNone) {

@@ -158,9 +158,14 @@ cudaError_t __wrap_cudaGetDevice(int* device) {
 }
 
 cudaError_t __wrap_cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int) {
-  *value = attribute == cudaDevAttrComputeCapabilityMajor   ? fake_cuda.compute_capability / 10
-           : attribute == cudaDevAttrComputeCapabilityMinor ? fake_cuda.compute_capability % 10
-                                                            : FakeCuda::kSms;
+  *value =
+      std::map<cudaDeviceAttr, int>{
+          {cudaDevAttrComputeCapabilityMajor, fake_cuda.compute_capability / 10},
+          {cudaDevAttrComputeCapabilityMinor, fake_cuda.compute_capability % 10},
+          {cudaDevAttrMultiProcessorCount, FakeCuda::kSms},
+          {cudaDevAttrMaxSharedMemoryPerMultiprocessor, 100 << 10},
+          {cudaDevAttrReservedSharedMemoryPerBlock, 1 << 10}}
+          .at(attribute);
   return cudaSuccess;
 }
 
@@ -170,6 +175,8 @@ cudaError_t __wrap_cudaFuncSetAttribute(const void* function, cudaFuncAttribute 
                                         int value) {
   if (attribute == cudaFuncAttributeMaxDynamicSharedMemorySize)
     fake_cuda.shared_bytes[function] = value;
+  if (attribute == cudaFuncAttributePreferredSharedMemoryCarveout)
+    fake_cuda.shared_percents.push_back(value);
   return cudaSuccess;
 }
 

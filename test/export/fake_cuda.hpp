@@ -34,6 +34,7 @@ struct FakeCuda {
   int encodings = 0;                        // Of tensor maps.
   int allocations = 0;                      // Those not yet freed.
   std::map<const void*, int> shared_bytes;  // What each kernel has reserved.
+  std::vector<int> shared_percents;         // Of the 100 KiB of an SM, as kernels asked for them.
 };
 
 inline FakeCuda fake_cuda;

@@ -281,3 +281,8 @@ def test_bad_requests_change_nothing(device, optimized):
         with pytest.raises(gemmprof.Error, match=cause):
             optimized(model, **more)
     assert "forward" not in vars(model)
+
+
+def test_keywords_are_named_where_nothing_is_tuned(caplog):
+    gemmprof.torch.optimize(Gated(), token=8)
+    assert caplog.messages == ["Nothing is tuned, so these keywords are ignored: token"]

@@ -172,6 +172,8 @@ def optimize(
     has_plan = isinstance(plan, Plan) or (plan is not None and Path(plan).exists())
     if any(site.products[0].device >= 0 for site in sites) or not (has_plan or "device" in flags):
         sites = [site for site in sites if site.products[0].device >= 0]
+    if (has_plan or not sites) and (unused := sorted(flags.keys() - {"device", "batch_invariant"})):
+        _NOTICES.warning("Nothing is tuned, so these keywords are ignored: %s", ", ".join(unused))
     if not sites:
         result = Optimization(None, "Nothing was changed: no layer on a GPU is left to swap.")
     else:
