@@ -124,6 +124,10 @@ FinishedRun run_in_process(const std::vector<std::string>& arguments, bool has_c
       on_notice, [&](Listener& listener) { return run_flags(arguments, has_callables, listener); });
 }
 
+void check_tune_flags(const std::vector<std::string>& arguments, nb::handle on_notice) {
+  in_process(on_notice, [&](Listener& listener) { return read_tune_options(arguments, listener); });
+}
+
 TunedPlan tune_in_process(const std::vector<std::string>& arguments, nb::handle on_notice) {
   return in_process(on_notice, [&](Listener& listener) {
     return tune_and_save(read_tune_options(arguments, listener), listener).plan;
@@ -174,6 +178,7 @@ NB_MODULE(_core, module) {       // NOLINT(performance-unnecessary-value-param)
       .def_prop_ro("errors", errors_of)
       .def("formatted", formatted);
   module.def("run_in_process", run_in_process);
+  module.def("check_tune_flags", check_tune_flags);
   module.def("tune_in_process", tune_in_process);
   module.def("run_as_command", run_as_command);
 }

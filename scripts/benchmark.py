@@ -293,7 +293,8 @@ def baseline_figure(bench: Bench, name: str, title: str, known_times: Path) -> l
 def clock_figure(bench: Bench) -> list[str]:
     runs = (bench.fastest(f"clock_{name}", "cublas") for name in ("shared", "alone"))
     ratios = [one["runtime_us"] / alone["runtime_us"] for one, alone in zip(*runs, strict=True)]
-    return ["`cublas` in our run, over its time alone", f"{min(ratios):.3f} to {max(ratios):.3f}"]
+    title = "`cublas` beside our finalists over `cublas` alone, both from rest and for 0.3 s"
+    return [title, f"{min(ratios):.3f} to {max(ratios):.3f}"]
 
 
 def print_sustained(bench: Bench) -> None:

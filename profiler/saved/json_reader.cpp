@@ -119,8 +119,7 @@ Json parse_streaming(std::istream& in, const std::function<void(const Json&)>& t
     });
   } catch (const Json::exception& error) {
     const std::string_view message = error.what();
-    throw usage_error("a JSON report or a journal is needed, and this is not valid JSON:{}",
-                      message.substr(message.find(']') + 1));
+    throw usage_error("this is not valid JSON:{}", message.substr(message.find(']') + 1));
   }
 }
 

@@ -58,6 +58,11 @@ def _running() -> Iterator[Callable[[str], None]]:
         _ONE_RUN.release()
 
 
+def check_tune_flags(flags: Mapping[str, object]) -> None:
+    with refusals_as_errors():
+        _core.check_tune_flags(_arguments(flags), lambda _notice: None)
+
+
 def tune(**flags: object) -> Plan:
     """Runs what `gemmprof tune` would, with its flags as keywords.
 

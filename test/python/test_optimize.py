@@ -276,13 +276,9 @@ def test_bad_requests_change_nothing(device, optimized):
     for more, cause in [
         *(({"tokens": tokens}, "tokens must") for tokens in ([], "1:8", 12.0, None)),
         ({"plan": "no/p.json"}, "no writable"),
+        ({"plan": free, "serach": "full"}, "serach"),
         ({"plan": free, "batch_invariant": True}, "tuned without batch_invariant"),
     ]:
         with pytest.raises(gemmprof.Error, match=cause):
             optimized(model, **more)
     assert "forward" not in vars(model)
-
-
-def test_keywords_are_named_where_nothing_is_tuned(caplog):
-    gemmprof.torch.optimize(Gated(), token=8)
-    assert caplog.messages == ["Nothing is tuned, so these keywords are ignored: token"]

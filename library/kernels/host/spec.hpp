@@ -75,7 +75,7 @@ struct KernelSpec {
   int group;        // Tiles side by side in a band; 0 lets the plan choose.
   bool persistent;  // A block does one tile after another.
   bool dependent;   // Starts while the previous kernel in the stream ends.
-  bool needs_l1;    // Its loads pass through L1, whose size limits how many are on their way.
+  bool needs_l1;    // Its loads take room in L1 while they are on their way.
   Triangle triangle;
   ConvKind conv_kind;
   bool rounds_inputs;  // From f32 to tf32.

@@ -13,7 +13,7 @@ from pathlib import Path
 from torch import nn
 
 from .._plan import Plan
-from .._profile import tune
+from .._profile import check_tune_flags, tune
 from .._report import Error, Record
 from ._experts import experts_site
 from ._fusion import fused_site
@@ -168,12 +168,12 @@ def optimize(
     `plan` is a plan or its file. A file that is not there yet gets the plan that is made. `merge`
     lets layers that share an input run as one. Other keywords are flags of `gemmprof tune`.
     """
+    flags = {name: value for name, value in flags.items() if value is not None}
+    check_tune_flags(flags)  # A saved plan would hide a mistake in them.
     counts, sites = _counts_in(tokens), _find_sites(model, merge)
     has_plan = isinstance(plan, Plan) or (plan is not None and Path(plan).exists())
     if any(site.products[0].device >= 0 for site in sites) or not (has_plan or "device" in flags):
         sites = [site for site in sites if site.products[0].device >= 0]
-    if (has_plan or not sites) and (unused := sorted(flags.keys() - {"device", "batch_invariant"})):
-        _NOTICES.warning("Nothing is tuned, so these keywords are ignored: %s", ", ".join(unused))
     if not sites:
         result = Optimization(None, "Nothing was changed: no layer on a GPU is left to swap.")
     else:
