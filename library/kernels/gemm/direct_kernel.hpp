@@ -7,7 +7,6 @@
 #include "gemm/epilogue.hpp"
 #include "gemm/mma_atom.hpp"
 #include "gemm/queues.hpp"
-#include "ptx/tma.hpp"
 
 namespace gemmprof::kernel {
 
@@ -48,21 +47,14 @@ class DirectInput {
     Stage stage{};
     GEMMPROF_UNROLL
     for (int i = 0; i < Stage::kSize; ++i) {
-      ptx::load_global<kInput == 0>(stage[i], address(i), is_inside(i));
+      const int place = i % kLoads;
+      ptx::load_global<kInput == 0>(stage[i], rows_[i / kLoads] + place * kDirectLoadBytes,
+                                    place * kLoadDepth < depth_);
     }
     GEMMPROF_UNROLL
     for (int i = 0; i < kRowBlocks; ++i) rows_[i] += kTile.k * kElementBytes;
     depth_ -= kTile.k;
     return stage;
-  }
-
-  /// Asks L2 for the block's next k-tile, with the policy of the loads. Each row is asked for by
-  /// the thread that starts it.
-  GEMMPROF_DEVICE void prefetch() const {
-    if (ptx::thread_index() >= 32 || ptx::lane_index() % 4 != 0 || depth_ <= 0) return;
-    GEMMPROF_UNROLL
-    for (int i = 0; i < kRowBlocks; ++i)
-      ptx::prefetch_bytes(rows_[i], min(depth_, +kTile.k) * kElementBytes, kEvictFirst);
   }
 
   /// A load is two steps. They take k out of order, which a sum allows since both inputs agree.
@@ -77,12 +69,6 @@ class DirectInput {
   }
 
  private:
-  GEMMPROF_DEVICE bool is_inside(int load) const { return load % kLoads * kLoadDepth < depth_; }
-
-  GEMMPROF_DEVICE const uint8* address(int load) const {
-    return rows_[load / kLoads] + load % kLoads * kDirectLoadBytes;
-  }
-
   Fragment<const uint8*, kRowBlocks> rows_;
   int depth_;  // What is left of k, from this thread's next element on.
 };
@@ -127,11 +113,8 @@ class DirectKernel {
   GEMMPROF_DEVICE static auto multiply(const GemmParams& params, Place place, int k_tiles) {
     InputA a(params, place);
     InputB b(params, place);
-    if constexpr (!kWaitsFirst && Config::kMinCc >= 90) {
-      // Even a constant input is only asked of L2: a load would hold up the wait.
-      a.prefetch();
-      ptx::wait_for_previous_grid();
-    }
+    // Even a constant input is not loaded before this: the load would hold up the wait.
+    if constexpr (!kWaitsFirst) wait_for_previous_kernel<Config>();
     // Other warps hide the latency. A second stage would not: a warp's loads are awaited together.
     WarpAtom atom;
     GEMMPROF_UNROLL_BY(1)

@@ -127,11 +127,9 @@ class InputLoader {
     }
   }
 
-  /// With the policy of the loads, or these lines would outstay all that the loads bring.
   GEMMPROF_DEVICE void prefetch(int k_tile) const {
     GEMMPROF_UNROLL_BY(1)
-    for (int box = 0; box < boxes_ * kHalves; ++box)
-      ptx::prefetch_box(*map_, origin(k_tile, box), policy_);
+    for (int box = 0; box < boxes_ * kHalves; ++box) ptx::prefetch_box(*map_, origin(k_tile, box));
   }
 
  private:

@@ -252,7 +252,9 @@ inline LaunchPlan plan_launch(const KernelSpec& spec, const Sizes& problem, int 
     plan.repack_b = plan_repack(spec.b, plan.sizes.n, plan.sizes.b, plan);
   }
   for (const int input : {0, 1}) plan.is_read_once[input] = is_read_once(plan, input);
-  if (spec.dependent && plan.repack.blocks == 0) {
+  // Prefetched lines outstay those that are read once. They would stay warm from call to call, and
+  // win nothing where they are cold.
+  if (spec.dependent && plan.repack.blocks == 0 && !plan.is_read_once[0] && !plan.is_read_once[1]) {
     plan.prefetch_k_tiles = count_prefetch_k_tiles(plan);
   }
   return plan;

@@ -18,18 +18,10 @@ GEMMPROF_DEVICE void prefetch_tensor_map(const TensorMap& map) {
 }
 
 /// Into L2. It reads nothing on the thread's behalf, so the data need not be final yet.
-GEMMPROF_DEVICE void prefetch_box(const TensorMap& map, BoxOrigin origin,
-                                  uint64 policy = kNoCachePolicy) {
-  asm volatile("cp.async.bulk.prefetch.tensor.3d.L2.global.L2::cache_hint [%0, {%1, %2, %3}], %4;"
+GEMMPROF_DEVICE void prefetch_box(const TensorMap& map, BoxOrigin origin) {
+  asm volatile("cp.async.bulk.prefetch.tensor.3d.L2.global [%0, {%1, %2, %3}];"
                :
-               : "l"(&map), "r"(origin.position), "r"(origin.line), "r"(origin.batch), "l"(policy));
-}
-
-/// Likewise, for memory that starts and ends on 16 bytes.
-GEMMPROF_DEVICE void prefetch_bytes(const void* from, int bytes, uint64 policy) {
-  asm volatile("cp.async.bulk.prefetch.L2.global.L2::cache_hint [%0], %1, %2;"
-               :
-               : "l"(from), "r"(bytes), "l"(policy));
+               : "l"(&map), "r"(origin.position), "r"(origin.line), "r"(origin.batch));
 }
 
 GEMMPROF_DEVICE void load_box(uint32 to, const TensorMap& map, BoxOrigin origin, uint32 barrier,

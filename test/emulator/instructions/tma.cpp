@@ -140,17 +140,9 @@ void wait_for_stores(Call& call) {
   call.thread.box_stores.complete_all_but(call.integer(0));
 }
 
-void prefetch_bytes(Call& call) {
-  const int bytes = call.integer(1);
-  require(bytes > 0 && bytes % 16 == 0, "it cannot ask for {} bytes", bytes);
-  global_memory(call.get(0), bytes, 16);
-}
-
 constexpr Model kTmaModels[] = {
-    {"cp.async.bulk.prefetch.L2.global.L2::cache_hint", prefetch_bytes},
     {"prefetch.tensormap", no_effect},
-    {"cp.async.bulk.prefetch.tensor.3d.L2.global.L2::cache_hint",
-     [](Call& call) { (void)Box(call, 0, 0); }},
+    {"cp.async.bulk.prefetch.tensor.3d.L2.global", [](Call& call) { (void)Box(call, 0, 0); }},
     {"cp.async.bulk.tensor.3d.*shared::cluster.global.mbarrier::complete_tx::bytes*", load_box},
     {"cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes*",
      load_box},

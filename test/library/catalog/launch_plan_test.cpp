@@ -26,6 +26,12 @@ TEST(LaunchPlan, APersistentKernelTakesOneWaveAtMost) {
   EXPECT_EQ(plan("sm90_wgmma_128x256x64_w8x1_s4_c2x1", {384, 257, 64}).gemm.blocks, 8);
 }
 
+TEST(LaunchPlan, WeightsThatAreReadOnceAreNotPrefetched) {
+  const std::string kernel = "sm90_wgmma_64x64x64_w4x1_s4_pdl";
+  EXPECT_EQ(plan(kernel, {64, 4096, 4096}).prefetch_k_tiles, 0);
+  EXPECT_GT(plan(kernel, {128, 4096, 4096}).prefetch_k_tiles, 0);
+}
+
 TEST(LaunchPlan, OtherKernelsTakeABlockForEachTileAndSlice) {
   EXPECT_EQ(plan("sm80_mma_64x64x32_w2x2_s3", {72, 8, 8}, 70000).gemm.blocks, 140000);
   EXPECT_EQ(plan("sm80_mma_64x64x32_w2x2_s3_serial3", {640, 640, 96}).gemm.blocks, 300);
