@@ -30,8 +30,8 @@ constexpr int64_t kSlicesPerStint = 5;
 constexpr double kSustainedTurnUs = 4000;
 
 /// Contenders that do the same work in about the same time draw about the same power.
-constexpr double kUnequalPowerRatio = 1.15;
-constexpr double kSlowedRatio = 1.02;
+constexpr double kUnequalPowerRatio = 1.08;
+constexpr double kSlowedRatio = 1.04;  // Under a power limit, the clock swings by about as much.
 constexpr double kClockSettlingUs = 1e5;
 
 /// Graphs point into their contenders' plans, so none may outlive the call that was lent those.

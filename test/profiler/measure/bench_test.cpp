@@ -164,6 +164,12 @@ TEST(Bench, AFrugalBaselineThatAnotherSlowsIsTimedAtItsOwnClock) {
   EXPECT_TRUE(measured[0].has_own_clock && measured[1].has_own_clock);
 }
 
+TEST(Bench, ABaselineThatIsOnlyALittleSlowerIsTimedAtItsOwnClockToo) {
+  const auto measured = measure_beside_a_hungry_one("111", 1.06);
+  EXPECT_DOUBLE_EQ(median(measured[0].launch_us), 111);
+  EXPECT_TRUE(measured[0].has_own_clock);
+}
+
 TEST(Bench, ContendersStayInterleavedIfNeitherSlowsTheOtherOrTheyAreClose) {
   EXPECT_FALSE(measure_beside_a_hungry_one("400", 1)[0].has_own_clock);
   const auto close = measure_beside_a_hungry_one("105", 1.2);
