@@ -124,8 +124,9 @@ FinishedRun run_in_process(const std::vector<std::string>& arguments, bool has_c
       on_notice, [&](Listener& listener) { return run_flags(arguments, has_callables, listener); });
 }
 
-void check_tune_flags(const std::vector<std::string>& arguments, nb::handle on_notice) {
-  in_process(on_notice, [&](Listener& listener) { return read_tune_options(arguments, listener); });
+void check_tune_flags(const std::vector<std::string>& arguments) {
+  Listener silent;
+  read_tune_options(arguments, silent);
 }
 
 TunedPlan tune_in_process(const std::vector<std::string>& arguments, nb::handle on_notice) {

@@ -60,7 +60,7 @@ def _running() -> Iterator[Callable[[str], None]]:
 
 def check_tune_flags(flags: Mapping[str, object]) -> None:
     with refusals_as_errors():
-        _core.check_tune_flags(_arguments(flags), lambda _notice: None)
+        _core.check_tune_flags(_arguments(flags))
 
 
 def tune(**flags: object) -> Plan:
