@@ -21,10 +21,10 @@ constexpr int kParallelStreams = 4;
 class CompletedPlan final : public Plan {
  public:
   CompletedPlan(CublasContext& context, const Problem& problem, const Problem& part,
-                std::unique_ptr<Plan> part_plan)
+                Provider provider, std::unique_ptr<Plan> part_plan)
       : problem_(problem), part_(part), part_plan_(std::move(part_plan)) {
     if (!needs_finishing(problem.signature)) return;
-    finishing_.emplace(problem, part_, context.architecture(), context.compiler());
+    finishing_.emplace(problem, part_, provider, context.architecture(), context.compiler());
   }
 
   std::int64_t workspace_bytes() const override {
@@ -97,7 +97,8 @@ class CublasOperation final : public Operation {
     std::unique_ptr<Plan> plan = plan_part(part);
     if (!plan) throw Error(no_algorithm(problem));
     if (part == problem) return plan;
-    return std::make_unique<CompletedPlan>(*context_, problem, part, std::move(plan));
+    return std::make_unique<CompletedPlan>(*context_, problem, part, description_.provider,
+                                           std::move(plan));
   }
 
  private:

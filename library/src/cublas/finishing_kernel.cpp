@@ -16,15 +16,22 @@ Problem without_cublas_part(Problem problem) {
   return problem;
 }
 
+/// Only its epilogue is used.
+KernelConfig config_for(const Problem& rest, Provider provider, const Architecture& architecture) {
+  KernelConfig config =
+      make_kernel({.atom = Atom::kFma, .tile = {64, 64, 16}, .warps = Shape{}, .stages = 2}, false,
+                  rest.signature, accesses_of(rest), architecture);
+  config.dependent_launch &= provider == Provider::kCublasTuned;
+  return config;
+}
+
 }  // namespace
 
-FinishingKernel::FinishingKernel(const Problem& problem, const Problem& part,
+FinishingKernel::FinishingKernel(const Problem& problem, const Problem& part, Provider provider,
                                  const Architecture& architecture, Compiler& compiler)
     : rest_(without_cublas_part(problem)),
       sum_strides_(part.d),
-      // Only its epilogue is used.
-      config_(make_kernel({.atom = Atom::kFma, .tile = {64, 64, 16}, .warps = Shape{}, .stages = 2},
-                          false, rest_.signature, accesses_of(rest_), architecture)),
+      config_(config_for(rest_, provider, architecture)),
       module_(compiler
                   .compile(finish_source(config_, part.signature.d.element),
                            compile_target(architecture))

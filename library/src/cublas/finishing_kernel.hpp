@@ -7,12 +7,13 @@
 
 namespace gemmprof {
 
-/// It moves 16 bytes at a time where D allows that, and starts while the GEMM ends.
+/// It moves 16 bytes at a time where D allows that. For `cublas` it is an ordinary launch, as a
+/// framework's is. For `cublas_tuned` it starts while the GEMM ends.
 class FinishingKernel {
  public:
   /// `part` is what cuBLAS computes of the problem.
-  FinishingKernel(const Problem& problem, const Problem& part, const Architecture& architecture,
-                  Compiler& compiler);
+  FinishingKernel(const Problem& problem, const Problem& part, Provider provider,
+                  const Architecture& architecture, Compiler& compiler);
 
   void launch(const Arguments& arguments, const void* sums, Stream stream) const;
 

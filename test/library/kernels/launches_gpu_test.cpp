@@ -286,5 +286,39 @@ TEST_F(LaunchesOnGpu, FastF32HasAtMostTwiceTheErrorOfCublasF32) {
   }
 }
 
+#if CUDART_VERSION >= 13000  // Where cudaGraphGetEdges gives their types.
+TEST_F(LaunchesOnGpu, OnlyTunedCublasStartsItsElementwiseKernelEarly) {
+  if (architecture().compute_capability < 90) GTEST_SKIP() << "needs dependent launch";
+  Signature gated = default_signature(NumericType::kBF16);
+  gated.activation = Activation::kSwiglu;
+  const Problem problem = make_problem(gated, 64, 256, 256);
+  const Memory inputs = upload(gaussian(problem.n * problem.k, 1));
+  const Memory d = upload(Bf16Codes(problem.m * problem.n));
+  const Cublas cublas(device());
+  for (const Provider provider : {Provider::kCublas, Provider::kCublasTuned}) {
+    const auto plan = cublas.operations(problem, provider).at(0)->configure(problem);
+    const Memory workspace = device().allocate(plan->workspace_bytes());
+    cudaGraph_t graph = nullptr;
+    ASSERT_EQ(cudaStreamBeginCapture(device().stream(), cudaStreamCaptureModeThreadLocal),
+              cudaSuccess);
+    plan->launch({.operands = Matrices{.a = inputs.get(), .b = inputs.get(), .d = d.get()},
+                  .workspace = workspace.get()},
+                 device().stream());
+    ASSERT_EQ(cudaStreamEndCapture(device().stream(), &graph), cudaSuccess);
+    std::array<cudaGraphNode_t, 8> from{};
+    std::array<cudaGraphNode_t, 8> to{};
+    std::array<cudaGraphEdgeData, 8> edges{};
+    std::size_t count = edges.size();
+    ASSERT_EQ(cudaGraphGetEdges(graph, from.data(), to.data(), edges.data(), &count), cudaSuccess);
+    const auto last = std::ranges::find_if(
+        to, [&](cudaGraphNode_t node) { return std::ranges::count(from, node) == 0; });
+    ASSERT_NE(last, to.end());
+    EXPECT_EQ(edges[last - to.begin()].type == cudaGraphDependencyTypeProgrammatic,
+              provider == Provider::kCublasTuned);
+    cudaGraphDestroy(graph);
+  }
+}
+#endif
+
 }  // namespace
 }  // namespace gemmprof::test
