@@ -1,5 +1,6 @@
 // What runs around a call in a model: a small kernel that writes its A, and one that reads its D.
-// Where A is constant, as weights are, the first writes B.
+// Where A is constant, as weights are, the first writes B. The second also reads a residual, so a
+// call pays for the model's data that it drives out of L2.
 #pragma once
 
 #include "run/operands.hpp"
@@ -17,10 +18,12 @@ class Neighbours {
     before_.writes = true;
   }
 
-  void surround(const OperandSet& set, const auto& call) const {
-    touch(before_, set.addresses[role_of(input_)]);
+  /// The residual is the D of the call before.
+  void surround(std::span<const OperandSet> sets, std::size_t set, const auto& call) const {
+    const OperandSet& previous = sets[(set + sets.size() - 1) % sets.size()];
+    touch(before_, sets[set].addresses[role_of(input_)]);
     call();
-    touch(after_, set.addresses[Role::kD]);
+    touch(after_, sets[set].addresses[Role::kD], previous.addresses[Role::kD]);
   }
 
  private:
@@ -30,8 +33,9 @@ class Neighbours {
                                           sizeof(reference::WordPair))};
   }
 
-  void touch(reference::Touch task, void* tensor) const {
+  void touch(reference::Touch task, void* tensor, const void* residual = nullptr) const {
     task.pairs = static_cast<reference::WordPair*>(tensor);
+    task.residual = static_cast<const reference::WordPair*>(residual);
     reference_.touch(task);
   }
 

@@ -104,7 +104,7 @@ void ProblemRun::prepare() {
 
 void ProblemRun::launch_in_context(int set, const auto& call) const {
   if (launch_context_ == Context::kBackToBack || !is_timed(settings())) return call();
-  neighbours_.surround(operands_.sets()[set], call);
+  neighbours_.surround(operands_.sets(), set, call);
 }
 
 Contender ProblemRun::contender_of(const Candidate& candidate, bool needs_d) const {

@@ -12,6 +12,7 @@ struct alignas(16) WordPair {
 
 struct Touch {
   WordPair* pairs = nullptr;
+  const WordPair* residual = nullptr;  // If there is one, it is as long, and is only read.
   Index count = 0;
   bool writes = false;
   Word zero = 0;  // Unknown to the compiler, which therefore keeps the loads and the stores.
@@ -19,7 +20,8 @@ struct Touch {
 
 GEMMPROF_ELEMENT void touch_pair(const Touch& touch, Index index) {
   const WordPair pair = touch.pairs[index];
-  if (touch.writes || ((pair.low | pair.high) & touch.zero) != 0) {
+  const WordPair other = touch.residual == nullptr ? WordPair{} : touch.residual[index];
+  if (touch.writes || ((pair.low | pair.high | other.low | other.high) & touch.zero) != 0) {
     touch.pairs[index] = {pair.low ^ touch.zero, pair.high ^ touch.zero};
   }
 }
