@@ -7,6 +7,8 @@
 
 #include <string>
 
+#include "core/integer.hpp"
+
 namespace gemmprof::kernel::host {
 
 /// Throws, naming `call`, unless `cuda_error` is `cudaSuccess`.
@@ -22,11 +24,16 @@ inline void load_kernel(const void* kernel, int shared_bytes, CheckCuda check) {
         ("reserving " + std::to_string(shared_bytes) + " bytes of shared memory").c_str());
 }
 
-/// An SM must drain to change its split between L1 and shared memory, so a small kernel that keeps
-/// the large split can run beside a large one.
-inline void prefer_shared_memory(const void* kernel, CheckCuda check, int percent = 100) {
+/// Asks for `percent` of the most shared memory that an SM can have. The rest is L1.
+inline void prefer_split(const void* kernel, int percent, CheckCuda check) {
   check(cudaFuncSetAttribute(kernel, cudaFuncAttributePreferredSharedMemoryCarveout, percent),
         "cudaFuncSetAttribute(PreferredSharedMemoryCarveout)");
+}
+
+/// An SM must drain to change its split between L1 and shared memory, so a small kernel that keeps
+/// the large split can run beside a large one.
+inline void prefer_shared_memory(const void* kernel, CheckCuda check) {
+  prefer_split(kernel, 100, check);
 }
 
 /// The result points into `attributes`.
@@ -88,7 +95,7 @@ inline void prefer_l1(const void* kernel, int shared_bytes, int resident_blocks,
   const int needed = resident_blocks / attribute(cudaDevAttrMultiProcessorCount) *
                      (shared_bytes + attribute(cudaDevAttrReservedSharedMemoryPerBlock));
   const int most = attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor);
-  prefer_shared_memory(kernel, check, (100 * needed + most - 1) / most);
+  prefer_split(kernel, ceil_div(100 * needed, most), check);
 }
 
 /// How many of the grid's blocks the GPU holds at once, in whole clusters.
