@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Measures gemmprof inside PyTorch, for docs/performance.md. It needs a GPU and transformers.
 
-The model is a Llama of 3 8B's shape with 8 layers and random weights. Each figure is the median
-over rounds of the untouched side's time divided by ours.
+The model is a Llama of 3 8B's shape with random weights. It has 8 layers, but 32 for the saving.
+Each figure is the median over rounds of the untouched side's time divided by ours.
 """
 
 import argparse
@@ -41,6 +41,7 @@ LLAMA = transformers.LlamaConfig(
 )
 QWEN = transformers.Qwen3MoeConfig(num_hidden_layers=1, vocab_size=128)
 ROUNDS = 30
+MOST_SERVED_TOKENS = 512  # Past this, the power limit moves a layer by more than it saves.
 PLAN_HEADING = ("device", "compute_capability")
 PLAN_FIELDS = ("n", "k", "A", "B", "D", "activation")
 
@@ -85,6 +86,7 @@ class Bench:
     def __init__(self, options: argparse.Namespace) -> None:
         self.tokens: list[int] = options.tokens
         self.folder: Path = options.results
+        self.config: Path = options.config
         self.tuned = self.tokens if options.only_these else range(1, 4097)
 
     def with_twin(self, model: nn.Module, name: str) -> tuple[nn.Module, nn.Module]:
@@ -172,25 +174,30 @@ class Bench:
 
     def saving(self) -> None:
         """What the summary says that a layer saves, and what a server's form of that layer does."""
-        LLAMA.to_json_file(self.folder / "config.json")
-        counts = [count for count in self.tokens if count <= 64]
-        report = gemmprof.profile(problems=self.folder / "config.json", tokens=counts)
+        config = transformers.LlamaConfig.from_json_file(self.config)
+        counts = [count for count in self.tokens if count <= MOST_SERVED_TOKENS]
+        report = gemmprof.profile(problems=self.config, tokens=counts)
         gemmprof.torch.use_plan(plan_of_winners(report))
+        layers = ServedLayers(config)
         for count in counts:
             said = sum(
-                saving["saved_us"] / LLAMA.num_hidden_layers
+                saving["saved_us"] / config.num_hidden_layers
                 for saving in report.document["summary"]["savings"]
-                if saving["problem"]["m"] == count and saving["problem"]["n"] != LLAMA.vocab_size
+                if saving["problem"]["m"] == count and saving["problem"]["n"] != config.vocab_size
             )
-            layers = ServedLayers(count)
+            x = torch.randn(count, config.hidden_size, device="cuda", dtype=torch.bfloat16)
             theirs, ours = (
-                as_graph(functools.partial(layers.run, op))
+                as_graph(functools.partial(layers.run, op, x))
                 for op in (their_linear, gemmprof.torch.linear)
             )
             # A saving is a few percent of either time, so it needs more rounds than a ratio.
-            before, after = alternate(theirs, ours, 10 * ROUNDS)
-            real = (before - after) / LLAMA.num_hidden_layers
-            print(f"{count} tokens: a layer saves {real:.1f} us, and {said:.1f} us was reported")
+            before, after = (
+                us / config.num_hidden_layers for us in alternate(theirs, ours, 2 * ROUNDS)
+            )
+            print(
+                f"{count} tokens: a layer of {before:.0f} us saves {before - after:.1f}, "
+                f"and {said:.1f} was reported"
+            )
 
 
 def fastest(provider: str, rows: list[Record]) -> Record:
@@ -249,29 +256,37 @@ def their_linear(x: Tensor, weight: Tensor, activation: str = "identity") -> Ten
 
 
 class ServedLayers:
-    """With merged projections, one kernel for SwiGLU, and 512 tokens of context."""
+    """With merged projections, one kernel for SwiGLU, and 512 tokens of context.
 
-    def __init__(self, tokens: int) -> None:
+    It has all the model's layers: the keys and values of a few would stay in L2.
+    """
+
+    def __init__(self, config: Any) -> None:
         def draw(*shape: int) -> Tensor:
             return torch.randn(shape, device="cuda", dtype=torch.bfloat16)
 
-        shapes = ((6144, 4096), (4096, 4096), (28672, 4096), (4096, 14336))
-        self.weights = [
-            [draw(n, k) / k**0.5 for n, k in shapes] for _ in range(LLAMA.num_hidden_layers)
+        width, inner, self.head = config.hidden_size, config.intermediate_size, config.head_dim
+        self.queries, keys = config.num_attention_heads * self.head, config.num_key_value_heads
+        qkv = self.queries + 2 * keys * self.head
+        shapes = ((qkv, width), (width, self.queries), (2 * inner, width), (width, inner))
+        self.layers = [
+            (
+                [draw(n, k) / k**0.5 for n, k in shapes],
+                draw(2, width),
+                draw(2, 1, keys, 512, self.head),
+            )
+            for _ in range(config.num_hidden_layers)
         ]
-        self.x, self.context = draw(tokens, 4096), draw(1, 8, 512, 128)
 
-    def run(self, linear: Callable[..., Tensor]) -> Tensor:
-        x = self.x
-        for qkv, o, gate_up, down in self.weights:
-            q = linear(functional.rms_norm(x, (4096,)), qkv)[:, :4096].view(1, -1, 32, 128)
+    def run(self, linear: Callable[..., Tensor], x: Tensor) -> Tensor:
+        for (qkv, o, gate_up, down), gains, context in self.layers:
+            q = linear(functional.rms_norm(x, x.shape[1:], gains[0]), qkv)[:, : self.queries]
             heads = functional.scaled_dot_product_attention(
-                q.transpose(1, 2), self.context, self.context, enable_gqa=True
+                q.view(1, len(x), -1, self.head).transpose(1, 2), *context, enable_gqa=True
             )
-            x = x + linear(heads.transpose(1, 2).reshape(-1, 4096).contiguous(), o)
-            x = x + linear(
-                linear(functional.rms_norm(x, (4096,)), gate_up, activation="swiglu"), down
-            )
+            x = x + linear(heads.transpose(1, 2).reshape(len(x), -1).contiguous(), o)
+            normed = functional.rms_norm(x, x.shape[1:], gains[1])
+            x = x + linear(linear(normed, gate_up, activation="swiglu"), down)
         return x
 
 
@@ -281,6 +296,12 @@ def main() -> None:
     parser.add_argument("--steps", nargs="+", choices=steps, default=steps)
     parser.add_argument("--tokens", nargs="+", type=int, default=[1, 16, 64, 2048])
     parser.add_argument("--only-these", action="store_true", help="tune no other token counts")
+    parser.add_argument(
+        "--config",
+        type=Path,
+        default=SCRIPTS / "llama_3_8b.json",
+        help="the config.json of a Llama-like bf16 model, for the step `saving`",
+    )
     parser.add_argument("--results", type=Path, default=SCRIPTS.parent / "build/benchmark")
     options = parser.parse_args()
     options.results.mkdir(parents=True, exist_ok=True)
