@@ -112,7 +112,7 @@ auto in_process(nb::handle on_notice, const auto& work) {
     throw UsageError("gemmprof --help lists the flags");
   } catch (const Interrupted&) {  // NOLINT(bugprone-empty-catch): Python's own exception follows.
   } catch (const std::exception& error) {
-    throw UsageError(valid_utf8(error.what()));
+    throw UsageError(error.what());
   }
   listener.raise_if_interrupted();
   return finished;
@@ -170,7 +170,9 @@ NB_MODULE(_core, module) {       // NOLINT(performance-unnecessary-value-param)
     try {
       std::rethrow_exception(thrown);
     } catch (const Error& error) {
-      throw UsageError(error.what());
+      throw UsageError(valid_utf8(error.what()));
+    } catch (const UsageError& error) {
+      throw UsageError(valid_utf8(error.what()));
     }
   });
   bind_plans(module);

@@ -12,6 +12,7 @@ import numpy
 import pandas
 import pytest
 import torch
+from gemmprof._profile import check_tune_flags
 
 
 def test_profiling_neither_imports_torch_nor_keeps_it_from_loading():
@@ -111,3 +112,11 @@ def test_it_runs_off_the_main_thread(brief):
     thread.start()
     thread.join()
     assert reports[0].passed
+
+
+def test_a_refusal_that_quotes_a_byte_of_no_encoding_is_still_an_error(tmp_path):
+    problems = tmp_path / "problems.csv"
+    problems.write_bytes(b"m,n,k,A\n1,2,3,\xe9x\n")
+    for call in (check_tune_flags, lambda flags: gemmprof.profile(**flags)):
+        with pytest.raises(gemmprof.Error, match="problems.csv"):
+            call({"problems": problems})
