@@ -251,6 +251,7 @@ void ProblemRun::report(Group& group, size_t baselines, std::span<const Measurem
     record.telemetry = measurements[i].telemetry;
     if (measurements[i].has_own_clock) record.own_clock = true;
     if (!in_layer.empty()) {
+      if (in_layer[i].has_own_clock) record.own_clock = true;
       const Samples& own_anchor = in_layer[staying.front()].launch_us;
       record.layer_us = group[staying.front()]->record.layer_us.value_or(median(own_anchor)) /
                         paired_speedup(own_anchor, in_layer[i].launch_us).ratio;

@@ -165,13 +165,13 @@ TEST(Bench, AFrugalBaselineThatAnotherSlowsIsTimedAtItsOwnClock) {
 }
 
 TEST(Bench, ABaselineThatIsOnlyALittleSlowerIsTimedAtItsOwnClockToo) {
-  const auto measured = measure_beside_a_hungry_one("111", 1.06);
+  const auto measured = measure_beside_a_hungry_one("111", 1.045);
   EXPECT_DOUBLE_EQ(median(measured[0].launch_us), 111);
   EXPECT_TRUE(measured[0].has_own_clock);
 }
 
 TEST(Bench, ContendersStayInterleavedIfNeitherSlowsTheOtherOrTheyAreClose) {
-  EXPECT_FALSE(measure_beside_a_hungry_one("400", 1)[0].has_own_clock);
+  EXPECT_FALSE(measure_beside_a_hungry_one("400", 1.035)[0].has_own_clock);
   const auto close = measure_beside_a_hungry_one("105", 1.2);
   EXPECT_FALSE(close[0].has_own_clock);
   EXPECT_NEAR(paired_speedup(close[0].launch_us, close[1].launch_us).ratio, 1.05, 1e-9);
