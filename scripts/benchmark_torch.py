@@ -244,7 +244,7 @@ def plan_of_winners(report: gemmprof.Report) -> gemmprof.Plan:
     )
 
 
-@torch.compile(dynamic=False)  # type: ignore[untyped-decorator]
+@torch.compile(dynamic=False, fullgraph=True)  # type: ignore[untyped-decorator]
 def swiglu(sums: Tensor) -> Tensor:
     gates, values = sums.chunk(2, dim=-1)
     return functional.silu(gates) * values

@@ -16,6 +16,8 @@ class Neighbours {
         before_(touch_of(problem, input_)),
         after_(touch_of(problem, Operand::kD)) {
     before_.writes = true;
+    // A residual has the model's width, which is the lesser of n and k.
+    after_.residual_count = std::min(before_.count, after_.count);
   }
 
   /// The residual is the D of the call before.

@@ -1,4 +1,4 @@
-gemmprof_test(runner_test SOURCES runner_test.cpp LIBRARIES gemmprof_profiler)
+gemmprof_test(runner_test SOURCES neighbours_test.cpp runner_test.cpp LIBRARIES gemmprof_profiler)
 gemmprof_test(runner_gpu_test GPU SOURCES runner_gpu_test.cpp LIBRARIES gemmprof_profiler)
 
 if(TARGET runner_gpu_test)
