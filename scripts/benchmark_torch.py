@@ -41,7 +41,7 @@ LLAMA = transformers.LlamaConfig(
 )
 QWEN = transformers.Qwen3MoeConfig(num_hidden_layers=1, vocab_size=128)
 ROUNDS = 30
-MOST_SERVED_TOKENS = 512  # Past this, the power limit moves a layer by more than it saves.
+MOST_SERVED_TOKENS = 512  # In long prompts, the power limit's swings may hide the saving.
 PLAN_HEADING = ("device", "compute_capability")
 PLAN_FIELDS = ("n", "k", "A", "B", "D", "activation")
 
